@@ -1,0 +1,130 @@
+import { decodeXML } from 'entities/decode';
+import { Tokenizer, type TokenizerCallbacks } from 'htmlparser2';
+
+export interface Tag {
+  /** In lower case, as is `name`. Empty if there is none. */
+  prefix: string;
+  name: string;
+}
+
+export interface TagHandler {
+  /** Returns whether it wants the text between this tag and the next. */
+  open(tag: Tag, attributes: ReadonlyMap<string, string>): boolean;
+  close(tag: Tag): void;
+  text(text: string): void;
+}
+
+const MAX_ATTRIBUTES = 64;
+
+/**
+ * XML as a flat run of tags. It stands on htmlparser2's tokenizer because the parser above that keeps a stack,
+ * which takes quadratic time when tags are left open.
+ */
+export class TagStream implements TokenizerCallbacks {
+  readonly #handler: TagHandler;
+  readonly #tokenizer = new Tokenizer({ xmlMode: true, decodeEntities: false }, this);
+  /** The input from `#windowStart` on. The tokenizer reports positions, and a token may span chunks. */
+  #window = '';
+  #windowStart = 0;
+  #consumed = 0;
+  #tag: Tag = { prefix: '', name: '' };
+  readonly #attributes = new Map<string, string>();
+  #attributeName = '';
+  #attributeValue = '';
+  #wantsText = false;
+  #decodedText = '';
+  #rawText = '';
+
+  constructor(handler: TagHandler) {
+    this.#handler = handler;
+  }
+
+  /** Whether the input so far stops in the middle of text that the handler wants. */
+  get inWantedText(): boolean {
+    return this.#wantsText;
+  }
+
+  write(text: string): void {
+    this.#window += text;
+    this.#tokenizer.write(text);
+    if (this.#consumed === this.#windowStart) return;
+    this.#window = this.#window.slice(this.#consumed - this.#windowStart);
+    this.#windowStart = this.#consumed;
+  }
+
+  onopentagname(start: number, end: number): void {
+    this.#finishText();
+    this.#tag = parseName(this.#take(start, end));
+    if (this.#attributes.size > 0) this.#attributes.clear();
+  }
+
+  onattribname(start: number, end: number): void {
+    this.#attributeName = this.#take(start, end).toLowerCase();
+    this.#attributeValue = '';
+  }
+
+  onattribdata(start: number, end: number): void {
+    this.#attributeValue += this.#take(start, end);
+  }
+
+  onattribend(): void {
+    if (this.#attributes.size >= MAX_ATTRIBUTES) return;
+    this.#attributes.set(this.#attributeName, decodeXML(this.#attributeValue));
+  }
+
+  onopentagend(): void {
+    this.#wantsText = this.#handler.open(this.#tag, this.#attributes);
+  }
+
+  onselfclosingtag(): void {
+    this.#handler.open(this.#tag, this.#attributes);
+    this.#handler.close(this.#tag);
+  }
+
+  onclosetag(start: number, end: number): void {
+    this.#finishText();
+    this.#handler.close(parseName(this.#take(start, end)));
+  }
+
+  ontext(start: number, end: number): void {
+    if (this.#wantsText) this.#rawText += this.#take(start, end);
+    else this.#consumed = end;
+  }
+
+  oncdata(start: number, end: number, closerLength: number): void {
+    const data = this.#take(start, end - closerLength);
+    if (!this.#wantsText) return;
+    this.#decodedText += decodeXML(this.#rawText) + data;
+    this.#rawText = '';
+  }
+
+  oncomment(_start: number, end: number): void {
+    this.#consumed = end;
+  }
+
+  // The tokenizer requires these, and none of them bears on a URL.
+  ondeclaration(): void {}
+  onprocessinginstruction(): void {}
+  onattribentity(): void {}
+  ontextentity(): void {}
+  onend(): void {}
+
+  #take(start: number, end: number): string {
+    this.#consumed = end;
+    return this.#window.slice(start - this.#windowStart, end - this.#windowStart);
+  }
+
+  #finishText(): void {
+    if (!this.#wantsText) return;
+    const text = this.#decodedText + decodeXML(this.#rawText);
+    this.#wantsText = false;
+    this.#decodedText = this.#rawText = '';
+    this.#handler.text(text);
+  }
+}
+
+function parseName(qualified: string): Tag {
+  const lower = qualified.toLowerCase();
+  const colon = lower.indexOf(':');
+  return { prefix: colon === -1 ? '' : lower.slice(0, colon), name: lower.slice(colon + 1) };
+}

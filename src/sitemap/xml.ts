@@ -1,0 +1,81 @@
+import { NOT_A_SITEMAP, type OnUrl, type Reader } from './reader.js';
+import { type Tag, type TagHandler, TagStream } from './tags.js';
+
+interface Format {
+  /** The elements that stand for one URL each. */
+  entries: readonly string[];
+  /** The element in an entry that holds the URL. */
+  address: string;
+  /** Elements in an entry whose own addresses are no pages. */
+  asides: readonly string[];
+}
+
+const SITEMAP: Format = { entries: ['url', 'sitemap'], address: 'loc', asides: ['image', 'video'] };
+const FEED: Format = { entries: ['item', 'entry'], address: 'link', asides: ['image', 'source'] };
+const FORMAT_BY_ROOT = new Map([
+  ['urlset', SITEMAP],
+  ['sitemapindex', SITEMAP],
+  ['rss', FEED],
+  ['rdf', FEED],
+  ['feed', FEED],
+]);
+const HTML_TAGS = new Set(['html', 'head', 'body', 'title', 'meta']);
+
+/** A urlset, a sitemap index, or an RSS or Atom feed. It relies on no tag being closed. */
+export class XmlReader implements Reader, TagHandler {
+  readonly #onUrl: OnUrl;
+  readonly #tags = new TagStream(this);
+  #format: Format | undefined;
+  #entry: Tag | undefined;
+  #inAside = false;
+
+  constructor(onUrl: OnUrl) {
+    this.#onUrl = onUrl;
+  }
+
+  write(text: string): void {
+    this.#tags.write(text);
+  }
+
+  end(): void {
+    if (this.#format === undefined) throw new Error(NOT_A_SITEMAP);
+    if (this.#tags.inWantedText) throw new Error('it ends in the middle of a URL');
+  }
+
+  open(tag: Tag, attributes: ReadonlyMap<string, string>): boolean {
+    const format = this.#format;
+    if (format === undefined) {
+      this.#lookForRoot(tag);
+    } else if (format.entries.includes(tag.name) && this.#isOwn(tag)) {
+      this.#entry = tag;
+      this.#inAside = false;
+    } else if (format.asides.includes(tag.name)) {
+      this.#inAside = true;
+    } else if (tag.name === format.address && this.#entry !== undefined && !this.#inAside && this.#isOwn(tag)) {
+      const href = attributes.get('href');
+      if (href === undefined) return true;
+      if ((attributes.get('rel') ?? 'alternate').toLowerCase() === 'alternate') this.text(href);
+    }
+    return false;
+  }
+
+  close(tag: Tag): void {
+    if (this.#format?.asides.includes(tag.name)) this.#inAside = false;
+    else if (tag.name === this.#entry?.name && this.#isOwn(tag)) this.#entry = undefined;
+  }
+
+  text(reference: string): void {
+    this.#onUrl(this.#entry?.name === 'sitemap' ? 'sitemaps' : 'pages', reference.trim());
+  }
+
+  // Other tags may come first: a server's script often prints its warnings ahead of the XML.
+  #lookForRoot(tag: Tag): void {
+    if (HTML_TAGS.has(tag.name)) throw new Error('it is an HTML page, not a sitemap');
+    this.#format = FORMAT_BY_ROOT.get(tag.name);
+  }
+
+  // Inside an entry, another prefix marks an extension such as `image:loc`.
+  #isOwn(tag: Tag): boolean {
+    return this.#entry === undefined || tag.prefix === '' || tag.prefix === this.#entry.prefix;
+  }
+}
