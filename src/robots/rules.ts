@@ -22,7 +22,7 @@ interface Rule {
   readonly pattern: Pattern;
 }
 
-const OBJECT_BYTES = 200;
+const OBJECT_BYTES = 300;
 const STRING_BYTES = 40;
 
 class Rules implements RobotsRules {

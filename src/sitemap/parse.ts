@@ -1,15 +1,12 @@
 import { canonicalUrl } from '../url/canonical.js';
 import { forEachChunk } from './chunks.js';
 import { SitemapDocument } from './document.js';
-import type { OnUrl } from './reader.js';
+import { MAX_REFERENCE_LENGTH, type OnUrl } from './reader.js';
 
 /** The protocol's limit for one file, uncompressed. */
 export const MAX_SITEMAP_BYTES: number = 50 * 1024 * 1024;
 /** The protocol's limit for one file, pages and sitemaps together. */
 export const MAX_SITEMAP_URLS = 50_000;
-
-// Far above the protocol's 2,048. It only keeps megabytes of junk from the URL parser.
-const MAX_REFERENCE_LENGTH = 64 * 1024;
 
 export interface Sitemap {
   /** Canonical URLs in the file's order, as are `sitemaps`. */

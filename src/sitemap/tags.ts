@@ -1,5 +1,6 @@
 import { decodeXML } from 'entities/decode';
 import { Tokenizer, type TokenizerCallbacks } from 'htmlparser2';
+import { MAX_REFERENCE_LENGTH } from './reader.js';
 
 export interface Tag {
   /** In lower case, as is `name`. Empty if there is none. */
@@ -87,8 +88,10 @@ export class TagStream implements TokenizerCallbacks {
   }
 
   ontext(start: number, end: number): void {
-    if (this.#wantsText) this.#rawText += this.#take(start, end);
-    else this.#consumed = end;
+    this.#consumed = end;
+    if (!this.#wantsText) return;
+    this.#rawText += this.#take(start, end);
+    this.#dropOverlongText();
   }
 
   oncdata(start: number, end: number, closerLength: number): void {
@@ -96,6 +99,7 @@ export class TagStream implements TokenizerCallbacks {
     if (!this.#wantsText) return;
     this.#decodedText += decodeXML(this.#rawText) + data;
     this.#rawText = '';
+    this.#dropOverlongText();
   }
 
   oncomment(_start: number, end: number): void {
@@ -117,9 +121,17 @@ export class TagStream implements TokenizerCallbacks {
   #finishText(): void {
     if (!this.#wantsText) return;
     const text = this.#decodedText + decodeXML(this.#rawText);
+    this.#dropText();
+    this.#handler.text(text);
+  }
+
+  #dropOverlongText(): void {
+    if (this.#decodedText.length + this.#rawText.length > MAX_REFERENCE_LENGTH) this.#dropText();
+  }
+
+  #dropText(): void {
     this.#wantsText = false;
     this.#decodedText = this.#rawText = '';
-    this.#handler.text(text);
   }
 }
 

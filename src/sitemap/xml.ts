@@ -26,6 +26,7 @@ export class XmlReader implements Reader, TagHandler {
   readonly #onUrl: OnUrl;
   readonly #tags = new TagStream(this);
   #format: Format | undefined;
+  #isIndex = false;
   #entry: Tag | undefined;
   #inAside = false;
 
@@ -51,7 +52,7 @@ export class XmlReader implements Reader, TagHandler {
       this.#inAside = false;
     } else if (format.asides.includes(tag.name)) {
       this.#inAside = true;
-    } else if (tag.name === format.address && this.#entry !== undefined && !this.#inAside && this.#isOwn(tag)) {
+    } else if (tag.name === format.address && this.#namesEntry(tag)) {
       const href = attributes.get('href');
       if (href === undefined) return true;
       if ((attributes.get('rel') ?? 'alternate').toLowerCase() === 'alternate') this.text(href);
@@ -65,13 +66,20 @@ export class XmlReader implements Reader, TagHandler {
   }
 
   text(reference: string): void {
-    this.#onUrl(this.#entry?.name === 'sitemap' ? 'sitemaps' : 'pages', reference.trim());
+    this.#onUrl(this.#isIndex || this.#entry?.name === 'sitemap' ? 'sitemaps' : 'pages', reference.trim());
   }
 
   // Other tags may come first: a server's script often prints its warnings ahead of the XML.
   #lookForRoot(tag: Tag): void {
     if (HTML_TAGS.has(tag.name)) throw new Error('it is an HTML page, not a sitemap');
     this.#format = FORMAT_BY_ROOT.get(tag.name);
+    this.#isIndex = tag.name === 'sitemapindex';
+  }
+
+  // A feed's link outside its entries names the site, but a `loc` there has only lost its wrapper.
+  #namesEntry(address: Tag): boolean {
+    if (this.#inAside) return false;
+    return this.#entry === undefined ? this.#format === SITEMAP && address.prefix === '' : this.#isOwn(address);
   }
 
   // Inside an entry, another prefix marks an extension such as `image:loc`.

@@ -1,0 +1,35 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import { expect, test } from 'vitest';
+import { parseRobots } from '../../src/robots/rules.js';
+import { parseSitemap } from '../../src/sitemap/parse.js';
+
+const FILES = 100;
+const PADDING = '-'.repeat(400_000);
+
+setFlagsFromString('--expose-gc');
+const collectGarbage = runInNewContext('gc') as () => void;
+
+function heapUsed(): number {
+  collectGarbage();
+  return process.memoryUsage().heapUsed;
+}
+
+async function bytesKeptByEach(parse: () => unknown): Promise<number> {
+  const kept = [await parse()];
+  const before = heapUsed();
+  while (kept.length < FILES) kept.push(await parse());
+  return (heapUsed() - before) / kept.length;
+}
+
+test('rules do not keep their robots.txt alive', async () => {
+  const body = Buffer.from(
+    `User-agent: *\nDisallow: /a/rather/long/path #${PADDING}\nSitemap: /a/rather/long/name.xml`,
+  );
+  expect(await bytesKeptByEach(() => parseRobots(body, 'rxcrawl'))).toBeLessThan(20_000);
+});
+
+test('URLs do not keep their sitemap alive', async () => {
+  const body = Buffer.from(`<urlset><url><loc>https://shop.example/a/rather/long/path</loc></url>${PADDING}</urlset>`);
+  expect(await bytesKeptByEach(() => parseSitemap(body, 'https://shop.example/'))).toBeLessThan(20_000);
+});
