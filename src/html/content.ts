@@ -1,0 +1,193 @@
+import { isAscii } from 'node:buffer';
+import type { Content } from '../../operators/types/page.js';
+import type { PageMeta, ResponseHeaders } from '../../operators/types/record.js';
+import { charsetOf } from './charset.js';
+import { PageDom } from './dom/page-dom.js';
+import { resolveLinks, resolveReference } from './links.js';
+import { decodePage, isReadableUndecoded, type Markup } from './markup.js';
+import { charsetLabelOf, mediaTypeOf, sniffMediaType } from './media-type.js';
+import { refreshTarget } from './refresh.js';
+import { saysNofollow } from './robots-directives.js';
+import { type Scan, scan } from './scan.js';
+import { detach } from './strings.js';
+import { readableText } from './text.js';
+
+export { MAX_LINKS, TooManyLinksError } from './links.js';
+
+export interface ContentSource {
+  url: string;
+  /** Decompressed. */
+  body: Buffer;
+  headers: ResponseHeaders;
+  /** The part of the page that `text` and `markdown` cover. */
+  contentSelector?: string | undefined;
+  /** Whether `#/cart` and `#!/cart` are links to pages of their own. */
+  keepRoutes?: boolean | undefined;
+}
+
+// Room for "Please enable JavaScript" and a link that says how.
+const SHELL_MAX_LINKS = 2;
+const SHELL_MAX_TEXT = 200;
+
+/** An HTML response, read as a browser reads it. Each property is computed on first use and then kept. */
+export class HtmlContent implements Content {
+  readonly url: string;
+  readonly body: Buffer;
+  readonly headers: ResponseHeaders;
+  readonly contentSelector: string | undefined;
+  readonly #keepRoutes: boolean;
+  #xml: boolean | undefined;
+  #bytes: string | undefined;
+  #charset: string | undefined;
+  #html: string | undefined;
+  #scan: Scan | undefined;
+  #base: string | undefined;
+  #hrefs: string[] | undefined;
+  #links: string[] | undefined;
+  #text: string | undefined;
+  #dom: PageDom | undefined;
+
+  constructor(source: ContentSource) {
+    this.url = source.url;
+    this.body = source.body;
+    this.headers = source.headers;
+    this.contentSelector = source.contentSelector;
+    this.#keepRoutes = source.keepRoutes ?? false;
+  }
+
+  /** Whether the page is XHTML, served as such. */
+  get xml(): boolean {
+    this.#xml ??= (mediaTypeOf(this.headers['content-type']) ?? sniffMediaType(this.body)) === 'application/xhtml+xml';
+    return this.#xml;
+  }
+
+  get charset(): string {
+    this.#charset ??= charsetOf(
+      this.body,
+      { source: this.#byteString(), xml: this.xml },
+      charsetLabelOf(this.headers['content-type']),
+    );
+    return this.#charset;
+  }
+
+  get html(): string {
+    this.#html ??=
+      isAscii(this.body) && isReadableUndecoded('', this.charset)
+        ? this.#byteString()
+        : decodePage(this.body, this.charset);
+    return this.#html;
+  }
+
+  get title(): string {
+    return this.#scanned().title;
+  }
+
+  /** Whether a robots meta tag or the X-Robots-Tag header asks us not to follow the page's links. */
+  get nofollow(): boolean {
+    const header = this.headers['x-robots-tag'];
+    return (header !== undefined && saysNofollow(header)) || this.#scanned().nofollow;
+  }
+
+  /** The URL that the page's references are relative to. */
+  get base(): string {
+    if (this.#base === undefined) {
+      const { base } = this.#scanned();
+      const declared = base === undefined ? undefined : resolveReference(base, this.url, this.charset);
+      this.#base = declared === undefined || /^(?:data|javascript):/.test(declared) ? this.url : declared;
+    }
+    return this.#base;
+  }
+
+  /** The references of links, frames and meta refreshes as the page wrote them, with entities decoded. */
+  get hrefs(): string[] {
+    this.#hrefs ??= this.#scanned().references.map(detach);
+    return this.#hrefs;
+  }
+
+  /** Throws `TooManyLinksError` past `MAX_LINKS`. */
+  get links(): string[] {
+    if (this.#links === undefined) {
+      const { references } = this.#scanned();
+      const refresh = this.#refreshHeaderTarget();
+      this.#links = this.#resolveAll(refresh === undefined ? references : [refresh, ...references]);
+    }
+    return this.#links;
+  }
+
+  get text(): string {
+    this.#text ??= readableText(this.contentSelector === undefined ? this.#whole() : this.#part(this.contentSelector));
+    return this.#text;
+  }
+
+  /** Whether the page has scripts and next to nothing else, and so needs a browser. */
+  get isShell(): boolean {
+    const { hasScripts, references } = this.#scanned();
+    return hasScripts && references.length <= SHELL_MAX_LINKS && readableText(this.#whole()).length <= SHELL_MAX_TEXT;
+  }
+
+  get document(): Document {
+    return this.#parsed().document;
+  }
+
+  get markdown(): string {
+    return this.#parsed().markdown;
+  }
+
+  get meta(): PageMeta {
+    return this.#parsed().meta;
+  }
+
+  select(selector: string, attribute?: string): (string | null)[] {
+    return this.#parsed().select(selector, attribute);
+  }
+
+  linksIn(selector: string): string[] {
+    return this.#resolveAll(scan(this.#part(selector)).references);
+  }
+
+  /** The absolute URL, of any scheme and with its fragment. Undefined where the reference is not valid. */
+  resolve(reference: string): string | undefined {
+    return resolveReference(reference, this.base, this.charset);
+  }
+
+  /** One character for each byte: a plain copy, and so far cheaper than decoding. */
+  #byteString(): string {
+    this.#bytes ??= this.body.toString('latin1');
+    return this.#bytes;
+  }
+
+  #scanned(): Scan {
+    if (this.#scan === undefined) {
+      const { charset, xml } = this;
+      const source = this.#byteString();
+      this.#scan = scan(isReadableUndecoded(source, charset) ? { source, xml, undecoded: charset } : this.#whole());
+    }
+    return this.#scan;
+  }
+
+  #whole(): Markup {
+    return { source: this.html, xml: this.xml };
+  }
+
+  #part(selector: string): Markup {
+    return { source: this.#parsed().htmlIn(selector), xml: false };
+  }
+
+  #parsed(): PageDom {
+    this.#dom ??= new PageDom(this);
+    return this.#dom;
+  }
+
+  #resolveAll(references: string[]): string[] {
+    return resolveLinks(references, this.base, this.charset, this.#keepRoutes);
+  }
+
+  /** The header comes before any `<base>`, and its bytes above ASCII are escaped as they are. */
+  #refreshHeaderTarget(): string | undefined {
+    const { refresh } = this.headers;
+    if (refresh === undefined) return undefined;
+    const escaped = refresh.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+    const target = refreshTarget(escaped);
+    return target === undefined ? undefined : URL.parse(target, this.url)?.href;
+  }
+}

@@ -1,0 +1,40 @@
+import { encodings } from './libraries.js';
+import { NON_ASCII } from './strings.js';
+
+/** What the tokenizer reads. */
+export interface Markup {
+  readonly source: string;
+  /** Whether XML's rules hold, as in XHTML. */
+  readonly xml: boolean;
+  /** Where `source` has one character for each byte, the encoding of those bytes. Absent where it is decoded text. */
+  readonly undecoded?: string;
+}
+
+const NOT_ASCII_COMPATIBLE = new Set(['utf-16le', 'utf-16be', 'iso-2022-jp', 'replacement']);
+const ASCII_TRAIL_BYTES = new Set(['shift_jis', 'gbk', 'gb18030', 'big5']);
+// Trail bytes start at "@", above all of markup's punctuation but the brackets that end a CDATA section.
+const FALSE_CDATA_END = /[\x81-\xfe]\]\]>/;
+
+/** Whether tags can be found in a page's bytes without decoding them. */
+export function isReadableUndecoded(bytes: string, charset: string): boolean {
+  return !NOT_ASCII_COMPATIBLE.has(charset) && !(ASCII_TRAIL_BYTES.has(charset) && FALSE_CDATA_END.test(bytes));
+}
+
+/** A whole page's text, without its byte order mark. */
+export function decodePage(body: Buffer, charset: string): string {
+  if (charset !== 'utf-8') return encodings().legacyHookDecode(body, charset);
+  const text = body.toString('utf8');
+  return text.startsWith('\ufeff') ? text.slice(1) : text;
+}
+
+const decoders = new Map<string, TextDecoder>();
+
+/** The text of a stretch of `markup.source`. */
+export function decodePiece(piece: string, { undecoded: charset }: Markup): string {
+  if (charset === undefined || !NON_ASCII.test(piece)) return piece;
+  const bytes = Buffer.from(piece, 'latin1');
+  if (charset === 'utf-8') return bytes.toString('utf8');
+  const decoder = decoders.get(charset) ?? new (encodings().TextDecoder)(charset);
+  decoders.set(charset, decoder);
+  return decoder.decode(bytes);
+}

@@ -1,0 +1,12 @@
+const DELAY = /^\s*[\d.]+(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?/i;
+
+/** The reference in a Refresh header or meta tag, such as `0; url='/next'`. Undefined where the page only reloads. */
+export function refreshTarget(value: string): string | undefined {
+  const delay = DELAY.exec(value);
+  if (delay === null) return undefined;
+  const target = value.slice(delay[0].length);
+  const quote = target[0];
+  if (quote !== '"' && quote !== "'") return target || undefined;
+  const end = target.indexOf(quote, 1);
+  return target.slice(1, end === -1 ? undefined : end) || undefined;
+}

@@ -1,0 +1,87 @@
+import type { Markup } from './markup.js';
+import { refreshTarget } from './refresh.js';
+import { metaSaysNofollow } from './robots-directives.js';
+import { PLAIN_ANCHOR, skipper } from './skip.js';
+import { collapseSpaces, detach, trimSpace } from './strings.js';
+import type { Tag } from './tag.js';
+import { Tokenizer } from './tokenizer.js';
+
+/** What the crawler needs from every page. */
+export interface Scan {
+  /** As `document.title` gives it. */
+  title: string;
+  /** The first `<base href>`. */
+  base: string | undefined;
+  /** Of links, frames and meta refreshes, decoded, in source order. They may be slices of the page. */
+  references: string[];
+  nofollow: boolean;
+  hasScripts: boolean;
+}
+
+const SKIP = skipper(['a', 'area', 'base', 'frame', 'meta'], PLAIN_ANCHOR);
+const SCRIPT_TYPE = /^$|module|(?:java|ecma)script/i;
+
+function referenceOf(tag: Tag, isHtml: boolean): string | undefined {
+  if (!isHtml) return tag.name === 'a' ? (tag.attribute('href') ?? tag.attribute('xlink:href')) : undefined;
+  switch (tag.name) {
+    case 'a':
+    case 'area':
+      return tag.attribute('href');
+    case 'frame':
+    case 'iframe':
+      // An empty frame is blank, whereas an empty link leads to its own page.
+      return tag.attribute('src') || undefined;
+    case 'meta':
+      if (tag.attribute('http-equiv')?.toLowerCase() !== 'refresh') return undefined;
+      return refreshTarget(tag.attribute('content') ?? '');
+    default:
+      return undefined;
+  }
+}
+
+function noteFacts(tag: Tag, found: Scan): void {
+  if (tag.name === 'base') found.base ??= tag.attribute('href');
+  else if (tag.name === 'meta') found.nofollow ||= metaSaysNofollow(tag);
+  else if (tag.name === 'script') found.hasScripts ||= SCRIPT_TYPE.test(tag.attribute('type') ?? '');
+}
+
+/** Moves past ordinary markup and the plain links in it. Nearly all of a page goes by in this loop. */
+function skipAhead(source: string, from: number, references: string[]): number {
+  SKIP.lastIndex = from;
+  for (;;) {
+    const reference = SKIP.exec(source)?.[1];
+    if (reference === undefined) return SKIP.lastIndex;
+    references.push(reference);
+  }
+}
+
+function scanWith(tokens: Tokenizer, skippable: string | undefined): Scan {
+  const found: Scan = { title: '', base: undefined, references: [], nofollow: false, hasScripts: false };
+  const { tag, open } = tokens;
+  let titleElement: object | undefined;
+  while (!open.unsure) {
+    if (skippable !== undefined && open.depth === 0) {
+      tokens.position = skipAhead(skippable, tokens.position, found.references);
+    }
+    const token = tokens.next();
+    if (token === 'end') break;
+    if (token === 'text' && open.current === titleElement) found.title += tokens.text();
+    if (token !== 'start-tag' || open.current.template > 0) continue;
+    const isHtml = open.namespace === 'html';
+    const reference = referenceOf(tag, isHtml);
+    if (reference !== undefined) found.references.push(reference);
+    if (!isHtml) continue;
+    if (tag.name === 'title') titleElement ??= open.opened ? open.current : {};
+    else noteFacts(tag, found);
+  }
+  found.title = detach(trimSpace(collapseSpaces(found.title)));
+  return found;
+}
+
+/** Reads a page as a browser with scripts turned off would, in linear time and without building a tree. */
+export function scan(markup: Markup): Scan {
+  const skipping = new Tokenizer(markup, 'contexts');
+  const found = scanWith(skipping, markup.source);
+  // Whether a stray end tag closes an <svg> depends on the tags that were skipped.
+  return skipping.open.unsure ? scanWith(new Tokenizer(markup, 'all-elements'), undefined) : found;
+}

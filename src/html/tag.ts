@@ -1,0 +1,109 @@
+import { decodeReferences } from './character-references.js';
+import { decodePiece, type Markup } from './markup.js';
+
+const QUOTE = 0x22;
+const APOSTROPHE = 0x27;
+const SLASH = 0x2f;
+const EQUALS = 0x3d;
+const CLOSE = 0x3e;
+
+// Later attributes are passed over, which bounds the memory that one tag can take.
+const MAX_ATTRIBUTES = 4096;
+
+function isSpace(code: number): boolean {
+  return code <= 0x20 && (code === 0x20 || code === 0x0a || code === 0x09 || code === 0x0d || code === 0x0c);
+}
+
+function endsName(code: number): boolean {
+  return code === CLOSE || code === SLASH || isSpace(code);
+}
+
+/** One tag at a time. Its attributes are kept as positions, and become strings only when asked for. */
+export class Tag {
+  /** In lower case. */
+  name = '';
+  selfClosing = false;
+  readonly #markup: Markup;
+  /** Four for each attribute: where its name starts and ends, and where its value does. */
+  readonly #bounds: number[] = [];
+  #boundsUsed = 0;
+
+  constructor(markup: Markup) {
+    this.#markup = markup;
+  }
+
+  /** Reads the tag whose name starts at `from`. Gives the position after it, or -1 where the source ends first. */
+  read(from: number): number {
+    const { source } = this.#markup;
+    let at = from;
+    let hasCapitals = false;
+    for (; at < source.length; at++) {
+      const code = source.charCodeAt(at);
+      if (endsName(code)) break;
+      if (code >= 0x41 && code <= 0x5a) hasCapitals = true;
+    }
+    this.name = hasCapitals ? source.slice(from, at).toLowerCase() : source.slice(from, at);
+    this.#boundsUsed = 0;
+    this.selfClosing = false;
+    while (at < source.length) {
+      const code = source.charCodeAt(at);
+      if (code === CLOSE) return at + 1;
+      this.selfClosing = code === SLASH;
+      at = endsName(code) ? at + 1 : this.#readAttribute(source, at);
+    }
+    return -1;
+  }
+
+  /** The decoded value of the first attribute of this lower-case name. */
+  attribute(name: string): string | undefined {
+    const { source } = this.#markup;
+    const bounds = this.#bounds;
+    for (let i = 0; i < this.#boundsUsed; i += 4) {
+      const start = bounds[i] as number;
+      if (bounds[i + 1] !== start + name.length || (source.charCodeAt(start) | 0x20) !== name.charCodeAt(0)) continue;
+      if (source.slice(start, start + name.length).toLowerCase() !== name) continue;
+      const value = decodePiece(source.slice(bounds[i + 2], bounds[i + 3]), this.#markup);
+      return decodeReferences(value.includes('\0') ? value.replaceAll('\0', '\ufffd') : value, 'attribute');
+    }
+    return undefined;
+  }
+
+  #readAttribute(source: string, start: number): number {
+    const { length } = source;
+    let at = start + 1;
+    for (; at < length; at++) {
+      const code = source.charCodeAt(at);
+      if (code === EQUALS || endsName(code)) break;
+    }
+    const nameEnd = at;
+    while (at < length && isSpace(source.charCodeAt(at))) at++;
+    if (at === length || source.charCodeAt(at) !== EQUALS) {
+      this.#keep(start, nameEnd, at, at);
+      return at;
+    }
+    do at++;
+    while (at < length && isSpace(source.charCodeAt(at)));
+    const first = source.charCodeAt(at);
+    if (first === QUOTE || first === APOSTROPHE) {
+      const end = source.indexOf(first === QUOTE ? '"' : "'", at + 1);
+      if (end === -1) return length;
+      this.#keep(start, nameEnd, at + 1, end);
+      return end + 1;
+    }
+    const valueStart = at;
+    for (; at < length; at++) {
+      const code = source.charCodeAt(at);
+      if (code === CLOSE || isSpace(code)) break;
+    }
+    this.#keep(start, nameEnd, valueStart, at);
+    return at;
+  }
+
+  #keep(nameStart: number, nameEnd: number, valueStart: number, valueEnd: number): void {
+    if (this.#boundsUsed === 4 * MAX_ATTRIBUTES) return;
+    this.#bounds[this.#boundsUsed++] = nameStart;
+    this.#bounds[this.#boundsUsed++] = nameEnd;
+    this.#bounds[this.#boundsUsed++] = valueStart;
+    this.#bounds[this.#boundsUsed++] = valueEnd;
+  }
+}
