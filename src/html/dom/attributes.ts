@@ -1,0 +1,31 @@
+import { attributeOf, type TreeElement } from './tree.js';
+
+/** Gives a reference's absolute URL, of any scheme. */
+export type Resolve = (reference: string) => string | undefined;
+
+const URL_ATTRIBUTES = new Set(
+  'href xlink:href src action formaction poster data cite background longdesc data-src data-href'.split(' '),
+);
+const SRCSET_ATTRIBUTES = new Set(['srcset', 'imagesrcset', 'data-srcset']);
+
+// A candidate's URL runs to white space and may hold commas; its descriptor runs to the next comma.
+const SRCSET_CANDIDATE = /([^\s,]\S*)(?<!,)(?!\S)([^,]*)|[^\s,]\S*/g;
+
+/** An attribute's value, with any URLs in it made absolute. One that is no URL stays as it was written. */
+export function resolvedAttribute(element: TreeElement, name: string, resolve: Resolve): string | undefined {
+  const value = attributeOf(element, name);
+  if (value === undefined) return undefined;
+  if (SRCSET_ATTRIBUTES.has(name)) return resolveSrcset(value, resolve);
+  const holdsUrl = URL_ATTRIBUTES.has(name) && (name !== 'data' || element.tagName === 'object');
+  // An empty `src` loads nothing, where an empty `href` means this page.
+  if (!holdsUrl || (name.endsWith('src') && value.trim() === '')) return value;
+  return resolve(value) ?? value;
+}
+
+function resolveSrcset(srcset: string, resolve: Resolve): string {
+  const candidates = Array.from(srcset.matchAll(SRCSET_CANDIDATE), ([whole, url, descriptor = '']) => {
+    const reference = url ?? whole.replace(/(?<!,),+$/, '');
+    return `${resolve(reference) ?? reference} ${descriptor.trim()}`.trimEnd();
+  });
+  return candidates.join(', ');
+}

@@ -1,0 +1,27 @@
+/** As in Chromium, elements nested deeper than this become siblings. It also makes recursion over a tree safe. */
+export const MAX_DEPTH = 512;
+export const MAX_NODES = 2_000_000;
+/** Nodes that one selector may look at on one page: a second or two of work. */
+export const MAX_SELECTOR_STEPS = 300_000_000;
+/** Characters in one page's Markdown, or in the values of one selector. */
+export const MAX_OUTPUT = 100_000_000;
+
+/** Counts work on a page, and throws once there has been too much. */
+export class Budget {
+  readonly #refusal: string;
+  #left: number;
+
+  constructor(limit: number, refusal: string) {
+    this.#left = limit;
+    this.#refusal = refusal;
+  }
+
+  spend(amount: number): void {
+    this.#left -= amount;
+    if (this.#left < 0) throw new RangeError(this.#refusal);
+  }
+}
+
+export function outputBudget(): Budget {
+  return new Budget(MAX_OUTPUT, `The page gives more than ${MAX_OUTPUT / 1e6} million characters of output.`);
+}

@@ -1,0 +1,68 @@
+import type { PageMeta } from '../../../operators/types/record.js';
+import type { Resolve } from './attributes.js';
+import { collapse, detach, linesOf } from './text.js';
+import { attributeOf, type Tree, type TreeElement } from './tree.js';
+
+// JSON.parse takes any depth, but JSON.stringify overflows the stack, and the record would then be lost.
+const MAX_JSON_DEPTH = 100;
+const OPEN_GRAPH_URL = /^(url|(image|audio|video)(:(secure_)?url)?)$/;
+
+/** What a page says about itself. Where it says a thing twice, the first counts. */
+export function metaOf({ elements }: Tree, resolve: Resolve): PageMeta {
+  const named = (tagName: string): TreeElement[] => elements.filter((element) => element.tagName === tagName);
+  const [html] = elements;
+  const metas = named('meta');
+  const description = metas.find((meta) => keyword(meta, 'name') === 'description' && tidy(meta, 'content'));
+  const canonical = named('link').find(
+    (link) => keyword(link, 'rel').split(' ').includes('canonical') && attributeOf(link, 'href') !== undefined,
+  );
+  const canonicalUrl = canonical && resolve(attributeOf(canonical, 'href') ?? '');
+  return {
+    lang: (html && (tidy(html, 'lang') || tidy(html, 'xml:lang'))) || null,
+    description: description ? tidy(description, 'content') : null,
+    canonical: canonicalUrl ? detach(canonicalUrl) : null,
+    openGraph: openGraphOf(metas, resolve),
+    jsonLd: named('script')
+      .filter((script) => /^application\/ld\+json ?(;|$)/.test(keyword(script, 'type')))
+      .flatMap((script) => jsonLdItems(linesOf(script))),
+  };
+}
+
+function tidy(element: TreeElement, name: string): string {
+  return detach(collapse(attributeOf(element, name) ?? '').trim());
+}
+
+function keyword(element: TreeElement, name: string): string {
+  return tidy(element, name).toLowerCase();
+}
+
+function openGraphOf(metas: TreeElement[], resolve: Resolve): Record<string, string> {
+  const properties = new Map<string, string>();
+  for (const meta of metas) {
+    // Many sites write `name` where the protocol asks for `property`.
+    const name = [keyword(meta, 'property'), keyword(meta, 'name')].find((key) => key.startsWith('og:'))?.slice(3);
+    const content = tidy(meta, 'content');
+    if (!name || !content || properties.has(name)) continue;
+    properties.set(name, OPEN_GRAPH_URL.test(name) ? detach(resolve(content) ?? content) : content);
+  }
+  return Object.fromEntries(properties);
+}
+
+/** A block's item, or its items where it is an array; none where it is not JSON. */
+function jsonLdItems(source: string): unknown[] {
+  // Sites wrap blocks in CDATA or comment marks, and leave raw line breaks inside strings.
+  const json = source.replace(/<!\[CDATA\[/, '').replace(/[\t\n]/g, ' ');
+  const start = json.search(/[[{]/);
+  const body = json.slice(start).replace(/\]\]>[\s*/]*$/, '');
+  try {
+    const value: unknown = JSON.parse(body.slice(0, body.lastIndexOf(body.startsWith('{') ? '}' : ']') + 1));
+    return isShallow(value, MAX_JSON_DEPTH) ? [value].flat() : [];
+  } catch {
+    return [];
+  }
+}
+
+function isShallow(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  return levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1));
+}
