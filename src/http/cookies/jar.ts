@@ -1,0 +1,92 @@
+import { createRequire } from 'node:module';
+import type { Trust } from '../trust.js';
+import { CookieStore, type StoredCookie } from './store.js';
+
+const require = createRequire(import.meta.url);
+const MAX_COOKIE_BYTES = 4096;
+const MAX_ATTRIBUTE_BYTES = 1024;
+const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\])$/;
+const ADDRESS = /^[\d.]+$|^\[/;
+
+// Loaded on first use, and synchronously, because the next request must already carry the cookie.
+function toughCookie(): typeof import('tough-cookie') {
+  return require('tough-cookie');
+}
+
+/** Browsers count loopback as secure. */
+function isSecure({ protocol, hostname }: URL): boolean {
+  return protocol === 'https:' || LOOPBACK.test(hostname);
+}
+
+/** `a.b.c`, `b.c`, `c` */
+function domainsOf(hostname: string): string[] {
+  if (ADDRESS.test(hostname)) return [hostname];
+  return hostname.split('.').map((_, at, labels) => labels.slice(at).join('.'));
+}
+
+function isPublicSuffix(domain: string): boolean {
+  return toughCookie().getPublicSuffix(domain, { allowSpecialUseDomain: true, ignoreError: true }) === undefined;
+}
+
+/** Undefined for a cookie that a browser would refuse. */
+function parseSetCookie(header: string, url: URL): StoredCookie | undefined {
+  const { Cookie, defaultPath } = toughCookie();
+  const cookie = Cookie.parse(header, { loose: true });
+  if (cookie === undefined || (cookie.secure && !isSecure(url))) return undefined;
+  const { key: name, value, secure } = cookie;
+  const size = name.length + value.length;
+  if (size === 0 || size > MAX_COOKIE_BYTES) return undefined;
+  const domain = cookie.domain || url.hostname;
+  const hostOnly = !cookie.domain || ADDRESS.test(url.hostname) || isPublicSuffix(domain);
+  if (hostOnly ? domain !== url.hostname : !domainsOf(url.hostname).includes(domain)) return undefined;
+  const path = cookie.path && cookie.path.length <= MAX_ATTRIBUTE_BYTES ? cookie.path : defaultPath(url.pathname);
+  const expiresAt = cookie.expiryTime(new Date()) ?? Number.POSITIVE_INFINITY;
+  return { name, value, domain, hostOnly, path, secure, expiresAt };
+}
+
+/** Takes cookies from responses and picks them for requests. It costs nothing until a cookie is set. */
+export class CookieJar {
+  readonly #trust: Trust;
+  readonly #store = new CookieStore();
+  #digestKey: Buffer | undefined;
+
+  constructor(trust: Trust) {
+    this.#trust = trust;
+  }
+
+  /** Adds a cookie that the user gave. */
+  add(cookie: StoredCookie): void {
+    this.#store.put(cookie, true);
+  }
+
+  receive(url: string, setCookies: readonly string[]): void {
+    const from = new URL(url);
+    for (const header of setCookies) {
+      const cookie = parseSetCookie(header, from);
+      if (cookie !== undefined) this.#store.put(cookie, this.#trust.names(from.hostname));
+    }
+  }
+
+  /** The Cookie header for `url`, or the empty string. */
+  headerFor(url: string): string {
+    if (this.#store.isEmpty) return '';
+    const to = new URL(url);
+    const { pathMatch } = toughCookie();
+    return domainsOf(to.hostname)
+      .flatMap((domain) => this.#store.living(domain))
+      .filter(({ hostOnly, domain }) => !hostOnly || domain === to.hostname)
+      .filter(({ secure, path }) => (!secure || isSecure(to)) && pathMatch(to.pathname, path))
+      .sort((a, b) => b.path.length - a.path.length)
+      .map(({ name, value }) => (name === '' ? value : `${name}=${value}`))
+      .join('; ');
+  }
+
+  /** A digest of `headerFor(url)`. Its key lives and dies with the jar, so a stored digest confirms no guess. */
+  stateOf(url: string): string {
+    const header = this.headerFor(url);
+    if (header === '') return '';
+    const { createHmac, randomBytes } = require('node:crypto') as typeof import('node:crypto');
+    this.#digestKey ??= randomBytes(16);
+    return createHmac('sha256', this.#digestKey).update(header).digest('base64url').slice(0, 11);
+  }
+}

@@ -1,0 +1,58 @@
+import { UsageError } from '../errors.js';
+import type { Log } from '../log.js';
+import { parsePins } from './connect/pins.js';
+import { Proxies } from './connect/proxies.js';
+import type { Lookup } from './connect/resolver.js';
+
+export interface HttpOptions {
+  /** Silence while resolving, connecting or reading. A whole request gets ten times this. */
+  timeoutMs: number;
+  /** After decompression. */
+  maxBodyBytes: number;
+  /** How many requests the caller keeps under way. It sizes the pools; nothing here queues. */
+  concurrency: number;
+  userAgent: string;
+  /** Sent only to typed origins, except User-Agent. An empty value removes a default header. */
+  headers: Record<string, string>;
+  /** `name:password` */
+  user: string | undefined;
+  /** The path of a cookie file. */
+  cookies: string | undefined;
+  /** The canonical URL of a page with a password form. */
+  login: string | undefined;
+  loginFields: Record<string, string>;
+  /** Empty for no proxy at all; undefined to follow the environment. */
+  proxy: string | undefined;
+  /** Each is `HOST:PORT:ADDR`. */
+  resolve: readonly string[];
+  insecure: boolean;
+  allowPrivate: boolean;
+  log: Log;
+  /** Stands in for the system's resolver. */
+  lookup?: Lookup | undefined;
+}
+
+const HEADER_NAME = /^[!#$%&'*+.^`|~\w-]+$/;
+const HEADER_VALUE = /^[\t\x20-\x7e\x80-\uffff]*$/;
+const FRAMING_HEADERS = new Set(['content-length', 'transfer-encoding', 'keep-alive', 'upgrade', 'expect']);
+
+function checkHeader(name: string, value: string): void {
+  // A malformed name is not echoed: it may be a secret that lost its "Name:".
+  if (!HEADER_NAME.test(name)) throw new UsageError('--header needs "Name: value", with a valid header name');
+  if (FRAMING_HEADERS.has(name.toLowerCase())) throw new UsageError(`--header cannot set ${name}`);
+  if (!HEADER_VALUE.test(value)) throw new UsageError(`--header ${name} has a line break or a control character`);
+}
+
+/** Throws a UsageError for an option that makes no sense. It touches neither the disk nor the network. */
+export function checkHttpOptions(options: HttpOptions): void {
+  for (const [name, value] of Object.entries(options.headers)) checkHeader(name, value);
+  if (!HEADER_VALUE.test(options.userAgent)) {
+    throw new UsageError('--user-agent has a line break or a control character');
+  }
+  if (options.user?.includes(':') === false) throw new UsageError('--user needs NAME:PASSWORD');
+  if (options.login === undefined && Object.keys(options.loginFields).length > 0) {
+    throw new UsageError('--login-field needs --login');
+  }
+  parsePins(options.resolve);
+  new Proxies(options.proxy, process.env);
+}

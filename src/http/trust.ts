@@ -1,0 +1,51 @@
+import { FingerprintMap } from '../url/fingerprint-map.js';
+import { basicAuthorization, credentialsOf } from './credentials.js';
+
+// How far a host is trusted. Lower is wider, because the map keeps the lowest value.
+const BOTH_SCHEMES = 0;
+const HTTPS_ONLY = 1;
+const NAMED_ON_ANOTHER_PORT = 2;
+
+function withoutWww(host: string): string {
+  return host.startsWith('www.') ? host.slice(4) : host;
+}
+
+function hostIn(origin: string): string {
+  return origin.slice(origin.indexOf('/') + 2);
+}
+
+/** What the user typed in this run. It decides where secrets may go, and which hosts may be private. */
+export class Trust {
+  readonly #hosts = new FingerprintMap();
+  readonly #authorizations = new Map<string, string>();
+
+  add(typed: URL): void {
+    this.#hosts.lower(withoutWww(typed.host), typed.protocol === 'https:' ? HTTPS_ONLY : BOTH_SCHEMES);
+    if (typed.port !== '') this.#hosts.lower(withoutWww(typed.hostname), NAMED_ON_ANOTHER_PORT);
+    const credentials = credentialsOf(typed);
+    if (credentials === undefined) return;
+    this.#authorizations.set(typed.origin, basicAuthorization(`${credentials.name}:${credentials.password}`));
+  }
+
+  /** Whether the user typed this host or its `www.` twin, with any port. */
+  names(hostname: string): boolean {
+    return this.#hosts.has(withoutWww(hostname));
+  }
+
+  /** Whether the user typed this origin, or one of which it is the https or `www.` twin. */
+  sharesSecretsWith(origin: string): boolean {
+    const level = this.#hosts.get(withoutWww(hostIn(origin)));
+    return level === BOTH_SCHEMES || (level === HTTPS_ONLY && origin.startsWith('https:'));
+  }
+
+  /** The Authorization value from a password typed in a URL of this origin, or of one whose twin it is. */
+  authorizationFor(origin: string): string | undefined {
+    if (this.#authorizations.size === 0) return undefined;
+    const host = hostIn(origin);
+    const twin = host.startsWith('www.') ? withoutWww(host) : `www.${host}`;
+    const schemes = origin.startsWith('https:') ? ['https', 'http'] : ['http'];
+    return [host, twin]
+      .flatMap((name) => schemes.map((scheme) => this.#authorizations.get(`${scheme}://${name}`)))
+      .find((authorization) => authorization !== undefined);
+  }
+}

@@ -1,0 +1,172 @@
+import { createRequire } from 'node:module';
+import type { Socket } from 'node:net';
+import type { Client, Dispatcher } from 'undici';
+import { asHttpError, cutShort, HttpError } from '../failure.js';
+import { ChunkTidier } from './chunk-tidier.js';
+import type { Head } from './head.js';
+import { HeadReader } from './head-reader.js';
+
+// The package's index also loads fetch, WebSocket, caches and mocks, which triples the time to start.
+const UndiciClient: typeof Client = createRequire(import.meta.url)('undici/lib/dispatcher/client.js');
+
+const IDLE_MS = 15_000;
+
+/** How far a request had come when its connection broke. */
+export type Progress = 'unsent' | 'sent' | 'answered';
+
+/** Gets one response. After `onEnd` or `onBreak`, or once it has closed the connection, it hears nothing more. */
+export interface Receiver {
+  onBytes(): void;
+  onHead(head: Head): void;
+  onData(chunk: Buffer): void;
+  onEnd(): void;
+  onBreak(error: HttpError, progress: Progress): void;
+}
+
+/** All that undici needs to know of a head: where the body ends. */
+function tidyHead({ framing }: Head): Buffer {
+  const field =
+    framing === 'close'
+      ? 'connection:close'
+      : framing === 'chunked'
+        ? 'transfer-encoding:chunked'
+        : `content-length:${framing}`;
+  return Buffer.from(`HTTP/1.1 200\r\n${field}\r\n\r\n`, 'latin1');
+}
+
+/**
+ * One socket, driven by an undici client that can get no other, and so can never resend. undici's parser refuses
+ * much that browsers accept, so it reads the socket through a filter that hands it every response in tidy form.
+ */
+export class Connection implements Dispatcher.DispatchHandler {
+  readonly origin: string;
+  readonly #socket: Socket;
+  readonly #client: Client;
+  readonly #readSocket: (size?: number) => Buffer | null;
+  readonly #tidy: Buffer[] = [];
+  #receiver: Receiver | undefined;
+  #heads: HeadReader | undefined;
+  #chunks: ChunkTidier | undefined;
+  #paused = false;
+  #keepAlive = true;
+
+  constructor(origin: string, socket: Socket) {
+    this.origin = origin;
+    this.#socket = socket;
+    this.#readSocket = socket.read.bind(socket);
+    // Only undici reads without a size; the stream itself calls read(0) to fill its buffer.
+    socket.read = (size): Buffer | null => (size === undefined ? this.#readTidy() : this.#readSocket(size));
+    let spent = false;
+    this.#client = new UndiciClient(origin, {
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      keepAliveTimeout: IDLE_MS,
+      connect: (_, connected): void => {
+        if (spent) queueMicrotask(() => connected(new Error('connection closed'), null));
+        else queueMicrotask(() => connected(null, socket));
+        spent = true;
+      },
+    });
+  }
+
+  get reusable(): boolean {
+    return this.#keepAlive && !this.#socket.destroyed;
+  }
+
+  send(request: Dispatcher.DispatchOptions, receiver: Receiver): void {
+    this.#receiver = receiver;
+    this.#client.dispatch(request, this);
+  }
+
+  /** Gives the rest of the current response to another receiver. */
+  handOver(receiver: Receiver): void {
+    this.#receiver = receiver;
+    this.resume();
+  }
+
+  pause(): void {
+    this.#paused = true;
+  }
+
+  resume(): void {
+    if (!this.#paused) return;
+    this.#paused = false;
+    // undici has one parser for all sockets, and it may be running now.
+    process.nextTick(() => this.#socket.emit('readable'));
+  }
+
+  close(): void {
+    this.#receiver = undefined;
+    this.#socket.destroy();
+  }
+
+  #readTidy(): Buffer | null {
+    while (this.#tidy.length === 0) {
+      const bytes = this.#paused || this.#socket.destroyed ? null : this.#readSocket();
+      if (bytes === null) return null;
+      try {
+        this.#take(bytes);
+      } catch (error) {
+        this.#break(asHttpError(error));
+        return null;
+      }
+    }
+    return this.#tidy.shift() as Buffer;
+  }
+
+  #take(bytes: Buffer): void {
+    const heads = this.#heads;
+    if (heads === undefined) throw new HttpError('connection', 'the server spoke before it was asked');
+    this.#receiver?.onBytes();
+    let body = bytes;
+    if (heads.head === undefined) {
+      body = bytes.subarray(heads.push(bytes));
+      const head = heads.head as Head | undefined;
+      if (head === undefined) return;
+      this.#chunks = head.framing === 'chunked' ? new ChunkTidier() : undefined;
+      this.#tidy.push(tidyHead(head));
+    }
+    if (this.#chunks !== undefined) this.#chunks.push(body, this.#tidy);
+    else if (body.length > 0) this.#tidy.push(body);
+  }
+
+  #break(error: HttpError): void {
+    const receiver = this.#receiver;
+    this.close();
+    const heads = this.#heads;
+    receiver?.onBreak(error, heads === undefined ? 'unsent' : heads.size === 0 ? 'sent' : 'answered');
+  }
+
+  onRequestStart(): void {
+    this.#heads = new HeadReader();
+  }
+
+  onResponseStart(): void {
+    const head = this.#heads?.head as Head;
+    this.#keepAlive = head.keepAlive;
+    this.#receiver?.onHead(head);
+  }
+
+  onResponseData(_: unknown, chunk: Buffer): void {
+    this.#receiver?.onData(chunk);
+  }
+
+  onResponseEnd(): void {
+    // undici takes a reset for the proper end of a body that has no length.
+    if (this.#socket.errored) return void this.#break(cutShort());
+    const receiver = this.#receiver;
+    this.#receiver = this.#heads = undefined;
+    this.resume();
+    receiver?.onEnd();
+  }
+
+  onResponseError(_: unknown, error: Error): void {
+    if (!this.#heads?.size) return void this.#break(asHttpError(error));
+    // Browsers follow a redirect whose sender hung up before the blank line.
+    const head = this.#heads.unfinished();
+    if (head?.headers.location === undefined || head.status < 300) return void this.#break(cutShort());
+    this.#keepAlive = false;
+    this.#receiver?.onHead({ ...head, framing: 0, keepAlive: false });
+    this.onResponseEnd();
+  }
+}
