@@ -4,13 +4,13 @@ import type { PageMeta, ResponseHeaders } from '../../operators/types/record.js'
 import { charsetOf } from './charset.js';
 import { PageDom } from './dom/page-dom.js';
 import { resolveLinks, resolveReference } from './links.js';
-import { decodePage, isReadableUndecoded, type Markup } from './markup.js';
+import { decodePage, isAsciiCompatible, isReadableUndecoded, type Markup } from './markup.js';
 import { charsetLabelOf, mediaTypeOf, sniffMediaType } from './media-type.js';
 import { refreshTarget } from './refresh.js';
 import { saysNofollow } from './robots-directives.js';
 import { type Scan, scan } from './scan.js';
 import { detach } from './strings.js';
-import { readableText } from './text.js';
+import { excerptText, pageText } from './text.js';
 
 export { MAX_LINKS, TooManyLinksError } from './links.js';
 
@@ -72,9 +72,7 @@ export class HtmlContent implements Content {
 
   get html(): string {
     this.#html ??=
-      isAscii(this.body) && isReadableUndecoded('', this.charset)
-        ? this.#byteString()
-        : decodePage(this.body, this.charset);
+      isAscii(this.body) && isAsciiCompatible(this.charset) ? this.#byteString() : decodePage(this.body, this.charset);
     return this.#html;
   }
 
@@ -100,7 +98,7 @@ export class HtmlContent implements Content {
 
   /** The references of links, frames and meta refreshes as the page wrote them, with entities decoded. */
   get hrefs(): string[] {
-    this.#hrefs ??= this.#scanned().references.map(detach);
+    this.#hrefs ??= scan(this.#cheapestMarkup(), true).references.map(detach);
     return this.#hrefs;
   }
 
@@ -115,14 +113,15 @@ export class HtmlContent implements Content {
   }
 
   get text(): string {
-    this.#text ??= readableText(this.contentSelector === undefined ? this.#whole() : this.#part(this.contentSelector));
+    const selector = this.contentSelector;
+    this.#text ??= selector === undefined ? pageText(this.#whole()) : excerptText(this.#parsed().htmlIn(selector));
     return this.#text;
   }
 
   /** Whether the page has scripts and next to nothing else, and so needs a browser. */
   get isShell(): boolean {
     const { hasScripts, references } = this.#scanned();
-    return hasScripts && references.length <= SHELL_MAX_LINKS && readableText(this.#whole()).length <= SHELL_MAX_TEXT;
+    return hasScripts && references.length <= SHELL_MAX_LINKS && pageText(this.#whole()).length <= SHELL_MAX_TEXT;
   }
 
   get document(): Document {
@@ -142,7 +141,7 @@ export class HtmlContent implements Content {
   }
 
   linksIn(selector: string): string[] {
-    return this.#resolveAll(scan(this.#part(selector)).references);
+    return this.#resolveAll(scan({ source: this.#parsed().htmlIn(selector), xml: false }, true).references);
   }
 
   /** The absolute URL, of any scheme and with its fragment. Undefined where the reference is not valid. */
@@ -157,20 +156,18 @@ export class HtmlContent implements Content {
   }
 
   #scanned(): Scan {
-    if (this.#scan === undefined) {
-      const { charset, xml } = this;
-      const source = this.#byteString();
-      this.#scan = scan(isReadableUndecoded(source, charset) ? { source, xml, undecoded: charset } : this.#whole());
-    }
+    this.#scan ??= scan(this.#cheapestMarkup(), this.#keepRoutes);
     return this.#scan;
+  }
+
+  #cheapestMarkup(): Markup {
+    const { charset, xml } = this;
+    const source = this.#byteString();
+    return isReadableUndecoded(source, charset) ? { source, xml, undecoded: charset } : this.#whole();
   }
 
   #whole(): Markup {
     return { source: this.html, xml: this.xml };
-  }
-
-  #part(selector: string): Markup {
-    return { source: this.#parsed().htmlIn(selector), xml: false };
   }
 
   #parsed(): PageDom {

@@ -24,6 +24,8 @@ export const BOX = 4096;
 export const PREFORMATTED = 8192;
 /** Its content is not shown. */
 export const UNSEEN = 16384;
+/** The same, in SVG and MathML. */
+export const UNSEEN_FOREIGN = 32768;
 
 const HEADINGS = 'h1 h2 h3 h4 h5 h6';
 const SECTIONS = `address article aside blockquote center dd details dir div dl dt fieldset figcaption figure footer form
@@ -51,10 +53,8 @@ const MEMBERS: [number, string][] = [
   [BLOCK, `${SECTIONS} br caption dialog legend optgroup option tr`],
   [BOX, 'button input select td text textarea th'],
   [PREFORMATTED, 'listing plaintext pre textarea xmp'],
-  [
-    UNSEEN,
-    `annotation annotation-xml audio datalist desc iframe metadata noembed noframes rp script style title video`,
-  ],
+  [UNSEEN, 'audio datalist iframe noembed noframes rp script style title video'],
+  [UNSEEN_FOREIGN, 'annotation annotation-xml desc metadata script style title'],
 ];
 
 const TRAITS = new Map<string, number>();

@@ -15,9 +15,13 @@ const ASCII_TRAIL_BYTES = new Set(['shift_jis', 'gbk', 'gb18030', 'big5']);
 // Trail bytes start at "@", above all of markup's punctuation but the brackets that end a CDATA section.
 const FALSE_CDATA_END = /[\x81-\xfe]\]\]>/;
 
+export function isAsciiCompatible(charset: string): boolean {
+  return !NOT_ASCII_COMPATIBLE.has(charset);
+}
+
 /** Whether tags can be found in a page's bytes without decoding them. */
 export function isReadableUndecoded(bytes: string, charset: string): boolean {
-  return !NOT_ASCII_COMPATIBLE.has(charset) && !(ASCII_TRAIL_BYTES.has(charset) && FALSE_CDATA_END.test(bytes));
+  return isAsciiCompatible(charset) && !(ASCII_TRAIL_BYTES.has(charset) && FALSE_CDATA_END.test(bytes));
 }
 
 /** A whole page's text, without its byte order mark. */

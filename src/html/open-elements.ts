@@ -42,6 +42,8 @@ export interface OpenElement {
   /** What keeps a new list item from ending an open one. */
   readonly list: number;
   readonly template: number;
+  /** Inside a template that is not a declarative shadow root, and so no part of the page. */
+  readonly inert: boolean;
 }
 
 const ROOT: OpenElement = {
@@ -56,6 +58,7 @@ const ROOT: OpenElement = {
   scope: 0,
   list: 0,
   template: 0,
+  inert: false,
 };
 
 // Bounds on memory, for a page that is nothing but start tags.
@@ -230,6 +233,7 @@ export class OpenElements {
     const parent = this.current;
     const depth = ++this.depth;
     const isHtml = namespace === 'html';
+    const isTemplate = isHtml && name === 'template';
     const holds = holdsHtml(tag, namespace);
     const isScope = isHtml ? (traits & SCOPE) !== 0 : holds || (namespace === 'math' && name === 'annotation-xml');
     const isSpecial = isHtml ? (traits & SPECIAL) !== 0 : isScope;
@@ -244,7 +248,8 @@ export class OpenElements {
       special: isSpecial ? depth : parent.special,
       scope: isScope ? depth : parent.scope,
       list: isSpecial && name !== 'div' && name !== 'p' && name !== 'address' ? depth : parent.list,
-      template: isHtml && name === 'template' ? depth : parent.template,
+      template: isTemplate ? depth : parent.template,
+      inert: parent.inert || (isTemplate && tag.attribute('shadowrootmode') === undefined),
     };
     this.#stack.push(this.current);
     kind.depth = depth;

@@ -1,7 +1,7 @@
 import type { Markup } from './markup.js';
 import { refreshTarget } from './refresh.js';
 import { metaSaysNofollow } from './robots-directives.js';
-import { PLAIN_ANCHOR, skipper } from './skip.js';
+import { SKIP_TO_REFERENCE, SKIP_TO_TARGET } from './skip.js';
 import { collapseSpaces, detach, trimSpace } from './strings.js';
 import type { Tag } from './tag.js';
 import { Tokenizer } from './tokenizer.js';
@@ -18,7 +18,6 @@ export interface Scan {
   hasScripts: boolean;
 }
 
-const SKIP = skipper(['a', 'area', 'base', 'frame', 'meta'], PLAIN_ANCHOR);
 const SCRIPT_TYPE = /^$|module|(?:java|ecma)script/i;
 
 function referenceOf(tag: Tag, isHtml: boolean): string | undefined {
@@ -46,27 +45,27 @@ function noteFacts(tag: Tag, found: Scan): void {
 }
 
 /** Moves past ordinary markup and the plain links in it. Nearly all of a page goes by in this loop. */
-function skipAhead(source: string, from: number, references: string[]): number {
-  SKIP.lastIndex = from;
+function skipAhead(skip: RegExp, source: string, from: number, references: string[]): number {
+  skip.lastIndex = from;
   for (;;) {
-    const reference = SKIP.exec(source)?.[1];
-    if (reference === undefined) return SKIP.lastIndex;
+    const reference = skip.exec(source)?.[1];
+    if (reference === undefined) return skip.lastIndex;
     references.push(reference);
   }
 }
 
-function scanWith(tokens: Tokenizer, skippable: string | undefined): Scan {
+function scanWith(tokens: Tokenizer, source: string, skip: RegExp | undefined): Scan {
   const found: Scan = { title: '', base: undefined, references: [], nofollow: false, hasScripts: false };
   const { tag, open } = tokens;
   let titleElement: object | undefined;
   while (!open.unsure) {
-    if (skippable !== undefined && open.depth === 0) {
-      tokens.position = skipAhead(skippable, tokens.position, found.references);
+    if (skip !== undefined && open.depth === 0) {
+      tokens.position = skipAhead(skip, source, tokens.position, found.references);
     }
     const token = tokens.next();
     if (token === 'end') break;
     if (token === 'text' && open.current === titleElement) found.title += tokens.text();
-    if (token !== 'start-tag' || open.current.template > 0) continue;
+    if (token !== 'start-tag' || open.current.inert) continue;
     const isHtml = open.namespace === 'html';
     const reference = referenceOf(tag, isHtml);
     if (reference !== undefined) found.references.push(reference);
@@ -78,10 +77,13 @@ function scanWith(tokens: Tokenizer, skippable: string | undefined): Scan {
   return found;
 }
 
-/** Reads a page as a browser with scripts turned off would, in linear time and without building a tree. */
-export function scan(markup: Markup): Scan {
+/**
+ * Reads a page as a browser with scripts turned off would, in linear time and without building a tree.
+ * Unless `needsFragments`, references may come without theirs, which is quicker.
+ */
+export function scan(markup: Markup, needsFragments: boolean): Scan {
   const skipping = new Tokenizer(markup, 'contexts');
-  const found = scanWith(skipping, markup.source);
+  const found = scanWith(skipping, markup.source, needsFragments ? SKIP_TO_REFERENCE : SKIP_TO_TARGET);
   // Whether a stray end tag closes an <svg> depends on the tags that were skipped.
-  return skipping.open.unsure ? scanWith(new Tokenizer(markup, 'all-elements'), undefined) : found;
+  return skipping.open.unsure ? scanWith(new Tokenizer(markup, 'all-elements'), markup.source, undefined) : found;
 }

@@ -1,14 +1,13 @@
-import { BLOCK, BOX, PREFORMATTED, UNSEEN } from './elements.js';
+import { BLOCK, BOX, PREFORMATTED, UNSEEN, UNSEEN_FOREIGN } from './elements.js';
 import type { Markup } from './markup.js';
 import { collapseSpaces, detach, trimSpace } from './strings.js';
-import type { Tag } from './tag.js';
 import { Tokenizer } from './tokenizer.js';
 
 const HIDING_STYLE = /(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)\b/i;
 const NOWHERE = Number.MAX_SAFE_INTEGER;
 
-function hides(tag: Tag, traits: number): boolean {
-  if (traits & UNSEEN || tag.name === 'template') return true;
+function hides({ tag, open }: Tokenizer): boolean {
+  if (open.traits & (open.namespace === 'html' ? UNSEEN : UNSEEN_FOREIGN) || open.current.inert) return true;
   if (tag.name === 'dialog' && tag.attribute('open') === undefined) return true;
   const hidden = tag.attribute('hidden');
   if (hidden !== undefined && hidden.toLowerCase() !== 'until-found') return true;
@@ -53,8 +52,8 @@ class TextWriter {
   }
 }
 
-/** The text that a reader sees with scripts off and no style sheets: a line for each block, `pre` as it is written. */
-export function readableText(markup: Markup): string {
+/** A line ends wherever `linesAtDepth` elements are left open. */
+function readableText(markup: Markup, linesAtDepth: number): string {
   const tokens = new Tokenizer(markup, 'all-elements');
   const { tag, open } = tokens;
   const writer = new TextWriter();
@@ -73,13 +72,25 @@ export function readableText(markup: Markup): string {
     const opened = token === 'start-tag' && open.opened;
     const parentDepth = opened ? open.depth - 1 : open.depth;
     if (parentDepth >= hiddenFrom) continue;
-    const wasHidden = hiddenFrom !== NOWHERE;
-    const isHidden = token === 'start-tag' && hides(tag, open.traits);
+    // Browsers read `</br>` as `<br>`, and a stray `</p>` as an empty paragraph.
+    if (parentDepth === linesAtDepth || tag.name === 'br') writer.separate(BLOCK);
+    else if (parentDepth + 1 !== hiddenFrom) writer.separate(tag.name === 'p' && !opened ? BLOCK : open.closed);
+    const isHidden = token === 'start-tag' && hides(tokens);
     hiddenFrom = opened && isHidden ? open.depth : NOWHERE;
     opensVerbatim = opened && (open.traits & PREFORMATTED) !== 0;
     if (parentDepth < verbatimFrom) verbatimFrom = opensVerbatim ? open.depth : NOWHERE;
     if (token === 'start-tag' && !isHidden) writer.separate(open.traits);
-    if (!wasHidden) writer.separate(open.closed);
   }
   return writer.finish();
+}
+
+/** The text that a reader sees with scripts off and no style sheets: a line for each block, `pre` as it is written. */
+export function pageText(markup: Markup): string {
+  return readableText(markup, NOWHERE);
+}
+
+/** The same for elements that were cut out of a page and put end to end. Each starts a line. */
+export function excerptText(html: string): string {
+  // Rows and cells count only inside a table, and other elements read the same there.
+  return readableText({ source: `<table>${html}`, xml: false }, 1);
 }
