@@ -1,58 +1,17 @@
-import type { Exchange, HttpClient, HttpRequest } from '../../operators/types/http.js';
-import { Budget } from './body/budget.js';
-import { Dialer } from './connect/dialer.js';
+import type { HttpClient } from '../../operators/types/http.js';
 import { CookieJar } from './cookies/jar.js';
 import { checkHttpOptions, type HttpOptions } from './options.js';
-import { RequestHeaders } from './request-headers.js';
-import { type Shared, Transfer } from './transfer.js';
+import { PlainClient } from './plain-client.js';
 import type { Trust } from './trust.js';
-import { Watchdog } from './watchdog.js';
-import { Pool } from './wire/pool.js';
 
 export { checkHttpOptions, type HttpOptions };
-
-/** The client without sessions: each request goes out as it is. */
-class PlainClient implements HttpClient {
-  readonly #shared: Shared;
-  #closed = false;
-
-  constructor(options: HttpOptions, trust: Trust, jar: CookieJar) {
-    this.#shared = {
-      options,
-      jar,
-      headers: new RequestHeaders(options, trust),
-      dialer: new Dialer(options, trust),
-      pool: new Pool(options.concurrency),
-      budget: new Budget(),
-      watchdog: new Watchdog(options.timeoutMs),
-    };
-  }
-
-  send(request: HttpRequest): Exchange {
-    const transfer = new Transfer(this.#shared, request);
-    if (this.#closed) transfer.release();
-    else transfer.start();
-    return transfer;
-  }
-
-  cookieState(url: string): string {
-    return this.#shared.jar.stateOf(url);
-  }
-
-  async close(): Promise<void> {
-    const { watchdog, pool, dialer } = this.#shared;
-    this.#closed = true;
-    for (const transfer of watchdog.watched) transfer.release();
-    watchdog.stop();
-    pool.close();
-    dialer.close();
-  }
-}
 
 /** Reads the cookie file and logs in, where the options ask for that. Rejects with an RxcrawlError if either fails. */
 export async function openHttpClient(options: HttpOptions, trust: Trust): Promise<HttpClient> {
   checkHttpOptions(options);
-  if (options.login !== undefined) trust.add(new URL(options.login));
-  const jar = new CookieJar(trust);
-  return new PlainClient(options, trust, jar);
+  if (options.login === undefined && options.cookies === undefined) {
+    return new PlainClient(options, trust, new CookieJar(trust));
+  }
+  const { openSession } = await import('./login/open-session.js');
+  return openSession(options, trust);
 }

@@ -19,7 +19,7 @@ export function credentialsOf(url: URL): Credentials | undefined {
   return { name: percentDecode(url.username), password: percentDecode(url.password) };
 }
 
-// decodeURIComponent would throw on a bare percent sign, which passwords do have.
-function percentDecode(text: string): string {
+/** Gives bytes, one to a character. decodeURIComponent would throw on a bare percent sign, which passwords do have. */
+export function percentDecode(text: string): string {
   return text.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
 }

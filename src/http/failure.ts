@@ -1,3 +1,4 @@
+import type { Failure } from '../../operators/types/http.js';
 import type { ErrorCode } from '../../operators/types/record.js';
 import { messageOf } from '../errors.js';
 
@@ -41,4 +42,12 @@ export function asHttpError(error: unknown): HttpError {
 
 export function cutShort(): HttpError {
   return new HttpError('truncated', 'the response was cut short');
+}
+
+export function cancelled(): HttpError {
+  return new HttpError('connection', 'the request was cancelled');
+}
+
+export function failureOf(error: HttpError, host: string, status: number | undefined, resent: boolean): Failure {
+  return { kind: 'failure', error: { code: error.code, message: `${host}: ${error.message}` }, status, resent };
 }

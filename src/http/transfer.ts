@@ -4,7 +4,7 @@ import type { Budget } from './body/budget.js';
 import { Download, type DownloadOwner } from './body/download.js';
 import type { Dialer } from './connect/dialer.js';
 import type { CookieJar } from './cookies/jar.js';
-import { asHttpError, HttpError } from './failure.js';
+import { asHttpError, cancelled, failureOf, HttpError } from './failure.js';
 import type { HttpOptions } from './options.js';
 import type { RequestHeaders } from './request-headers.js';
 import type { Watchdog, Watched } from './watchdog.js';
@@ -70,7 +70,7 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   }
 
   release(): void {
-    if (this.#resolve !== undefined) this.fail(new HttpError('connection', 'the request was cancelled'));
+    if (this.#resolve !== undefined) this.fail(cancelled());
     this.#download?.release();
   }
 
@@ -167,11 +167,10 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
     this.#settle({ kind: 'answer', status, headers, mediaType, body, location, resent: this.#resent });
   }
 
-  fail({ code, message }: HttpError): void {
+  fail(error: HttpError): void {
     this.#dialing?.abort();
     this.#connection?.close();
-    const error = { code, message: `${hostOf(this.#request.url)}: ${message}` };
-    this.#settle({ kind: 'failure', error, status: this.#head?.status, resent: this.#resent });
+    this.#settle(failureOf(error, hostOf(this.#request.url), this.#head?.status, this.#resent));
     this.#download?.release();
   }
 

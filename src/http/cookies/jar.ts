@@ -19,7 +19,7 @@ function isSecure({ protocol, hostname }: URL): boolean {
 }
 
 /** `a.b.c`, `b.c`, `c` */
-function domainsOf(hostname: string): string[] {
+export function domainsOf(hostname: string): string[] {
   if (ADDRESS.test(hostname)) return [hostname];
   return hostname.split('.').map((_, at, labels) => labels.slice(at).join('.'));
 }
@@ -67,6 +67,11 @@ export class CookieJar {
     }
   }
 
+  /** Those of `hostname` and its parent domains that have cookies. */
+  domainsWithCookiesFor(hostname: string): string[] {
+    return domainsOf(hostname).filter((domain) => this.#store.living(domain).length > 0);
+  }
+
   /** The Cookie header for `url`, or the empty string. */
   headerFor(url: string): string {
     if (this.#store.isEmpty) return '';
@@ -85,7 +90,7 @@ export class CookieJar {
   stateOf(url: string): string {
     const header = this.headerFor(url);
     if (header === '') return '';
-    const { createHmac, randomBytes } = require('node:crypto') as typeof import('node:crypto');
+    const { createHmac, randomBytes } = process.getBuiltinModule('node:crypto');
     this.#digestKey ??= randomBytes(16);
     return createHmac('sha256', this.#digestKey).update(header).digest('base64url').slice(0, 11);
   }

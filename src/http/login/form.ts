@@ -1,0 +1,109 @@
+import type { Answer } from '../../../operators/types/http.js';
+import { HtmlContent } from '../../html/content.js';
+import { isHtml } from '../../html/media-type.js';
+
+export type Entry = [name: string, value: string];
+
+/** A form with a password box, as it stands before anyone types. */
+export interface PasswordForm {
+  /** Absolute, of any scheme. Undefined where it is not a valid URL. */
+  action: string | undefined;
+  method: 'GET' | 'POST';
+  multipart: boolean;
+  charset: string;
+  /** What pressing Enter would submit. */
+  entries: Entry[];
+  /** Every control's name, also of boxes that are not ticked. */
+  names: string[];
+  passwordNames: string[];
+}
+
+const PASSWORD_INPUT = /type\s*=\s*["']?password/i;
+const BUTTONS = new Set(['submit', 'image', 'button', 'reset']);
+
+function typeOf(control: Element): string {
+  const type = control.getAttribute('type')?.toLowerCase();
+  if (control.localName === 'button') return type === 'button' || type === 'reset' ? type : 'submit';
+  return control.localName === 'input' ? (type ?? 'text') : control.localName;
+}
+
+function nameOf(control: Element): string {
+  return control.getAttribute('name') ?? '';
+}
+
+function controlsByForm(document: Document): Map<Element, Element[]> {
+  const forms = new Map<Element, Element[]>();
+  // A form opened between a table's rows is left empty by the parser, and owns the controls that follow it.
+  let emptied: Element | undefined;
+  for (const element of document.querySelectorAll('form, input, select, textarea, button')) {
+    if (element.localName === 'form') {
+      emptied = element.children.length === 0 ? element : undefined;
+      continue;
+    }
+    const id = element.getAttribute('form');
+    const form = id ? document.getElementById(id) : (element.closest('form') ?? emptied);
+    if (!form || element.closest('template') !== null) continue;
+    if (!forms.has(form)) forms.set(form, []);
+    forms.get(form)?.push(element);
+  }
+  return forms;
+}
+
+function selectedValues(select: Element): string[] {
+  const options = [...select.querySelectorAll('option')];
+  const enabled = options.filter((option) => option.closest('[disabled]') === null);
+  let chosen = options.filter((option) => option.hasAttribute('selected'));
+  if (!select.hasAttribute('multiple')) chosen = chosen.length > 0 ? chosen.slice(-1) : enabled.slice(0, 1);
+  return chosen
+    .filter((option) => enabled.includes(option))
+    .map((option) => option.getAttribute('value') ?? option.textContent.trim().replace(/\s+/g, ' '));
+}
+
+function entriesOf(control: Element, charset: string): Entry[] {
+  const [type, name, value] = [typeOf(control), nameOf(control), control.getAttribute('value')];
+  if (type === 'image') return ['x', 'y'].map((axis) => [name === '' ? axis : `${name}.${axis}`, '0']);
+  if (name === '') return [];
+  if (type === 'select') return selectedValues(control).map((selected) => [name, selected]);
+  if (type === 'textarea') return [[name, control.textContent]];
+  if (type === 'checkbox' || type === 'radio') return control.hasAttribute('checked') ? [[name, value ?? 'on']] : [];
+  if (type === 'hidden' && name === '_charset_') return [[name, charset.toUpperCase()]];
+  return [[name, value ?? (type === 'submit' && control.localName === 'input' ? 'Submit' : '')]];
+}
+
+function describe(form: Element, controls: Element[], page: HtmlContent): PasswordForm {
+  const submitter = controls.find((control) => ['submit', 'image'].includes(typeOf(control)));
+  const setting = (name: string): string =>
+    (submitter?.getAttribute(`form${name}`) ?? form.getAttribute(name) ?? '').trim();
+  const asksUtf8 = /utf-?8/i.test(form.getAttribute('accept-charset') ?? '') || page.charset.startsWith('utf-');
+  const charset = asksUtf8 ? 'utf-8' : page.charset;
+  // Scripts enable the button once the boxes are filled.
+  const sent = controls.filter(
+    (control) =>
+      control === submitter ||
+      !(BUTTONS.has(typeOf(control)) || control.hasAttribute('disabled') || control.closest('fieldset[disabled]')),
+  );
+  return {
+    action: setting('action') === '' ? page.url : page.resolve(setting('action')),
+    method: setting('method').toLowerCase() === 'post' ? 'POST' : 'GET',
+    multipart: setting('enctype').toLowerCase() === 'multipart/form-data',
+    charset,
+    entries: sent.flatMap((control) => entriesOf(control, charset)),
+    names: [...new Set(controls.map(nameOf))].filter((name) => name !== ''),
+    passwordNames: controls.filter((control) => typeOf(control) === 'password').map(nameOf),
+  };
+}
+
+/** The password forms of a page, in order. Most pages have none, and are not parsed. */
+export function passwordFormsOf(url: string, { body, headers, mediaType }: Answer): PasswordForm[] {
+  if (body === undefined || !isHtml(mediaType) || !PASSWORD_INPUT.test(body.toString('latin1'))) return [];
+  const page = new HtmlContent({ url, body, headers });
+  return [...controlsByForm(page.document)]
+    .filter(([, controls]) => controls.some((control) => typeOf(control) === 'password'))
+    .map(([form, controls]) => describe(form, controls, page));
+}
+
+/** The form that has most of the user's fields; among equals, the one with fewest password boxes, so not "register". */
+export function chooseForm(forms: PasswordForm[], fieldNames: string[]): PasswordForm | undefined {
+  const fit = ({ names }: PasswordForm): number => fieldNames.filter((name) => names.includes(name)).length;
+  return forms.toSorted((a, b) => fit(b) - fit(a) || a.passwordNames.length - b.passwordNames.length)[0];
+}

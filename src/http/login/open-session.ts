@@ -1,0 +1,41 @@
+import type { HttpClient } from '../../../operators/types/http.js';
+import { hostOf, originOf } from '../../url/parts.js';
+import { readCookieFile } from '../cookies/file.js';
+import { CookieJar, domainsOf } from '../cookies/jar.js';
+import type { HttpOptions } from '../options.js';
+import { PlainClient } from '../plain-client.js';
+import type { Trust } from '../trust.js';
+import { SessionClient } from './session.js';
+import { SignIn } from './sign-in.js';
+import { LoginWall } from './wall.js';
+
+/** A client that is logged in, by the cookie file, the login form or both. */
+export async function openSession(options: HttpOptions, trust: Trust): Promise<HttpClient> {
+  const { login, loginFields, log } = options;
+  if (login !== undefined) trust.add(new URL(login));
+  const jar = new CookieJar(trust);
+  const cookies = options.cookies === undefined ? [] : await readCookieFile(options.cookies);
+  for (const cookie of cookies) jar.add(cookie);
+
+  const member = new PlainClient(options, trust, jar);
+  const wall = new LoginWall();
+  const signIn = login === undefined ? undefined : new SignIn(member, trust, wall, login, loginFields);
+  const landing = await signIn?.run().catch(async (error) => {
+    await member.close();
+    throw error;
+  });
+  if (login !== undefined) log.info?.(`logged in at ${hostOf(login)}`);
+
+  const isTyped = (url: string): boolean => trust.sharesSecretsWith(originOf(url));
+  // A browser's export has cookies for hundreds of sites, whose sessions are not this crawl's concern.
+  const domains = new Set(
+    signIn === undefined
+      ? cookies.map(({ domain }) => domain)
+      : [...signIn.origins].flatMap((origin) => jar.domainsWithCookiesFor(new URL(origin).hostname)),
+  );
+  const covers = (url: string): boolean =>
+    (signIn !== undefined || isTyped(url)) && domainsOf(new URL(url).hostname).some((domain) => domains.has(domain));
+  const stranger = new PlainClient(options, trust, new CookieJar(trust));
+  const parts = { member, stranger, wall, log, covers, isTyped, signIn: signIn?.run.bind(signIn) };
+  return new SessionClient(parts, landing);
+}

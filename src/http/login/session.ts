@@ -1,0 +1,185 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Answer, Exchange, HttpClient, HttpRequest, Reply } from '../../../operators/types/http.js';
+import { RxcrawlError } from '../../errors.js';
+import type { Log } from '../../log.js';
+import { hostOf, originOf, targetOf } from '../../url/parts.js';
+import { RecentMap } from '../recent-map.js';
+import { SessionExchange } from './session-exchange.js';
+import { type Probes, Witnesses } from './witnesses.js';
+
+const WATCHED_ORIGINS = 1024;
+/** After this many logins in vain, a page is fetched alone: it may be what ends the session. */
+const SHARED_ATTEMPTS = 2;
+/** How long a login is believed where no page can confirm it. */
+const FRESH_LOGIN_MS = 30_000;
+const STRAGGLER_MS = 1000;
+const NOT_A_PAGE = /^\/(?:robots\.txt|sitemap[^/]*)$/;
+
+export interface SessionParts extends Probes {
+  log: Log;
+  /** Whether the session's cookies go to this URL. */
+  covers(url: string): boolean;
+  /** Whether the user typed this URL's origin. */
+  isTyped(url: string): boolean;
+  /** Undefined where there is only a cookie file. */
+  signIn: (() => Promise<unknown>) | undefined;
+}
+
+interface Site {
+  witnesses: Witnesses;
+  /** The number of the last check that found no reason to log in. */
+  clearedBy: number;
+  believeLoginUntil: number;
+}
+
+/** Wraps a client so that a page which meets the login wall is fetched again after a new login, or ends the crawl. */
+export class SessionClient implements HttpClient {
+  readonly #parts: SessionParts;
+  readonly #sites = new RecentMap<Site>(WATCHED_ORIGINS);
+  readonly #open = new Set<SessionExchange>();
+  readonly #onTheWire = new Set<Promise<Reply>>();
+  /** Checks and logins take turns. Once one has failed, this stays rejected. */
+  #turns: Promise<unknown> = Promise.resolve();
+  /** Requests wait for this, and fail with it. */
+  #barrier: Promise<unknown> | undefined;
+  #logins = 0;
+  #checks = 0;
+
+  constructor(parts: SessionParts, landing: string | undefined) {
+    this.#parts = parts;
+    if (landing !== undefined && !parts.wall.isLoginPage(landing)) this.#siteOf(landing).witnesses.suggest(landing);
+  }
+
+  send(request: HttpRequest): Exchange {
+    const { url, method = 'GET' } = request;
+    const { covers, wall, member } = this.#parts;
+    const watched = /^(?:GET|HEAD)$/i.test(method) && covers(url) && !NOT_A_PAGE.test(targetOf(url));
+    if (!watched || wall.isLoginPage(url)) return member.send(request);
+    return new SessionExchange(request, (exchange) => {
+      this.#open.add(exchange);
+      return this.#conduct(exchange).finally(() => this.#open.delete(exchange));
+    });
+  }
+
+  cookieState(url: string): string {
+    return this.#parts.member.cookieState(url);
+  }
+
+  async close(): Promise<void> {
+    for (const exchange of this.#open) exchange.release();
+    await Promise.all([this.#parts.member.close(), this.#parts.stranger.close()]);
+  }
+
+  async #conduct(exchange: SessionExchange): Promise<Reply> {
+    for (let attempt = 1; ; attempt++) {
+      while (this.#barrier !== undefined) await this.#barrier;
+      const logins = this.#logins;
+      const reply = await this.#attempt(exchange);
+      if (!this.#isStopped(exchange, reply, attempt > 1)) return reply;
+      const checks = this.#checks;
+      const final = await this.#inTurn(async () => {
+        if (exchange.released) return reply;
+        if (attempt > SHARED_ATTEMPTS && this.#parts.signIn) return this.#fetchAlone(exchange);
+        // Another request has logged in since this one was sent.
+        if (logins !== this.#logins) return undefined;
+        // Only a check that began after this answer says anything about it.
+        if (this.#siteOf(exchange.request.url).clearedBy > checks) return reply;
+        return this.#check(exchange.request, reply as Answer, attempt > 1);
+      });
+      if (final !== undefined) return final;
+    }
+  }
+
+  async #attempt(exchange: SessionExchange): Promise<Reply> {
+    const reply = exchange.attempt(this.#parts.member);
+    this.#onTheWire.add(reply);
+    return reply.finally(() => this.#onTheWire.delete(reply));
+  }
+
+  #isStopped({ request }: SessionExchange, reply: Reply, afterLogin: boolean): boolean {
+    if (reply.kind === 'failure') return false;
+    const { url, side } = request;
+    if (this.#parts.wall.stops(url, reply)) return true;
+    if (!side && (reply.status < 300 || reply.status === 304)) this.#siteOf(url).witnesses.worked(url, afterLogin);
+    return false;
+  }
+
+  /** Gives the reply that stands, or undefined after a new login. */
+  async #check({ url }: HttpRequest, answer: Answer, afterLogin: boolean): Promise<Reply | undefined> {
+    const { signIn, isTyped, log } = this.#parts;
+    const site = this.#siteOf(url);
+    const check = ++this.#checks;
+    const verdict = await site.witnesses.ask(this.#parts);
+    if (typeof verdict !== 'string') return verdict;
+    if (verdict === 'lost') {
+      await this.#holdRequestsDuring(async () => {
+        await this.#logIn(url);
+        if ((await site.witnesses.ask(this.#parts)) === 'lost') throw this.#noAccess(url);
+      });
+      return undefined;
+    }
+    if (verdict === 'unknown') {
+      const shutOut = !site.witnesses.anyWorked && isTyped(url);
+      if (signIn && !afterLogin && (shutOut || Date.now() > site.believeLoginUntil)) {
+        await this.#holdRequestsDuring(() => this.#logIn(url));
+        return undefined;
+      }
+      // A page with a login box beside its content is no reason to stop.
+      if (shutOut && answer.status >= 300) throw this.#noAccess(url);
+      if (site.clearedBy === 0) log.warn?.(`${url} asks for a login, and no page has shown that the session works`);
+      site.believeLoginUntil = Date.now() + FRESH_LOGIN_MS;
+    }
+    site.clearedBy = check;
+    return answer;
+  }
+
+  #fetchAlone(exchange: SessionExchange): Promise<Reply> {
+    return this.#holdRequestsDuring(async () => {
+      await this.#logIn(exchange.request.url);
+      const reply = await this.#attempt(exchange);
+      if (this.#isStopped(exchange, reply, true)) await this.#logIn(exchange.request.url);
+      return reply;
+    });
+  }
+
+  async #logIn(url: string): Promise<void> {
+    const { signIn, log } = this.#parts;
+    if (signIn === undefined) throw this.#noAccess(url);
+    log.info?.(`${hostOf(url)} asks for a login: logging in again`);
+    // A late answer to the old session could overwrite the new one's cookie.
+    const waited = new AbortController();
+    await Promise.race([Promise.all(this.#onTheWire), sleep(STRAGGLER_MS, undefined, { signal: waited.signal })]);
+    waited.abort();
+    await signIn();
+    this.#logins++;
+  }
+
+  async #holdRequestsDuring<Result>(work: () => Promise<Result>): Promise<Result> {
+    const done = work();
+    this.#barrier = done;
+    const result = await done;
+    this.#barrier = undefined;
+    return result;
+  }
+
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const done = this.#turns.then(work);
+    this.#turns = done;
+    return done;
+  }
+
+  #siteOf(url: string): Site {
+    const origin = originOf(url);
+    const site = this.#sites.get(origin) ?? { witnesses: new Witnesses(), clearedBy: 0, believeLoginUntil: 0 };
+    this.#sites.set(origin, site);
+    return site;
+  }
+
+  #noAccess(url: string): RxcrawlError {
+    return new RxcrawlError(
+      this.#parts.signIn === undefined
+        ? `${hostOf(url)} asks for a login: the session in the cookie file has expired; export the cookies again`
+        : `the login gave no access: ${hostOf(url)} still asks for one`,
+    );
+  }
+}

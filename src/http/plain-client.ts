@@ -1,0 +1,48 @@
+import type { Exchange, HttpClient, HttpRequest } from '../../operators/types/http.js';
+import { Budget } from './body/budget.js';
+import { Dialer } from './connect/dialer.js';
+import type { CookieJar } from './cookies/jar.js';
+import type { HttpOptions } from './options.js';
+import { RequestHeaders } from './request-headers.js';
+import { type Shared, Transfer } from './transfer.js';
+import type { Trust } from './trust.js';
+import { Watchdog } from './watchdog.js';
+import { Pool } from './wire/pool.js';
+
+/** The client without sessions: each request goes out as it is. */
+export class PlainClient implements HttpClient {
+  readonly #shared: Shared;
+  #closed = false;
+
+  constructor(options: HttpOptions, trust: Trust, jar: CookieJar) {
+    this.#shared = {
+      options,
+      jar,
+      headers: new RequestHeaders(options, trust),
+      dialer: new Dialer(options, trust),
+      pool: new Pool(options.concurrency),
+      budget: new Budget(),
+      watchdog: new Watchdog(options.timeoutMs),
+    };
+  }
+
+  send(request: HttpRequest): Exchange {
+    const transfer = new Transfer(this.#shared, request);
+    if (this.#closed) transfer.release();
+    else transfer.start();
+    return transfer;
+  }
+
+  cookieState(url: string): string {
+    return this.#shared.jar.stateOf(url);
+  }
+
+  async close(): Promise<void> {
+    const { watchdog, pool, dialer } = this.#shared;
+    this.#closed = true;
+    for (const transfer of watchdog.watched) transfer.release();
+    watchdog.stop();
+    pool.close();
+    dialer.close();
+  }
+}
