@@ -1,6 +1,7 @@
+import { collapseSpaces, detach, trimSpace } from '../strings.js';
 import type { DomSource } from './dom-source.js';
 import { linkedom } from './libraries.js';
-import { detach } from './text.js';
+import { Budget, MAX_STEPS } from './limits.js';
 import {
   HTML_NAMESPACE,
   isElement,
@@ -26,13 +27,16 @@ export function documentOf(tree: Tree, source: DomSource): Document {
   const doctype = tree.root.childNodes.some((node) => node.nodeName === '#documentType') ? '<!doctype html>' : '';
   const document = new (linkedom().DOMParser)().parseFromString(doctype, 'text/html') as unknown as Document;
 
+  const steps = new Budget(MAX_STEPS, 'The page has too many attributes on its elements to make a document.');
+
   const createElement = ({ tagName, namespaceURI, attrs }: TreeElement): Element => {
     const isHtml = namespaceURI === HTML_NAMESPACE;
     // linkedom's selectors find only lower-case names.
     const element = isHtml
       ? document.createElement(tagName)
       : document.createElementNS(namespaceURI, tagName.toLowerCase());
-    // linkedom puts each new attribute first.
+    // linkedom compares each new attribute with all the others, and puts it first.
+    steps.spend(attrs.length ** 2);
     for (const attribute of attrs.toReversed()) element.setAttribute(qualifiedName(attribute), detach(attribute.value));
     const property = isHtml ? URL_PROPERTIES.get(tagName) : undefined;
     if (property !== undefined) reflectUrl(element, property, source);
@@ -47,7 +51,18 @@ export function documentOf(tree: Tree, source: DomSource): Document {
   };
 
   copyChildren(tree.root, document);
-  return Object.defineProperties(document, { URL: { value: source.url }, baseURI: { value: source.base } });
+  Object.defineProperties(document, { URL: { value: source.url }, baseURI: { value: source.base } });
+  return mendTitle(document);
+}
+
+// linkedom keeps a title's white space, and misses one that stray markup has pushed into the body.
+function mendTitle(document: Document): Document {
+  return Object.defineProperty(document, 'title', {
+    get: (): string => trimSpace(collapseSpaces(document.querySelector('title:not(svg title)')?.textContent ?? '')),
+    set(title: string): void {
+      Reflect.set(Object.getPrototypeOf(document), 'title', title, document);
+    },
+  });
 }
 
 // On the element and not its class, which a program that uses linkedom itself would share with us.

@@ -1,6 +1,7 @@
 import type { PageMeta } from '../../../operators/types/record.js';
+import { detach } from '../strings.js';
 import type { Resolve } from './attributes.js';
-import { collapse, detach, linesOf } from './text.js';
+import { collapse, linesOf } from './text.js';
 import { attributeOf, type Tree, type TreeElement } from './tree.js';
 
 // JSON.parse takes any depth, but JSON.stringify overflows the stack, and the record would then be lost.
@@ -51,9 +52,8 @@ function openGraphOf(metas: TreeElement[], resolve: Resolve): Record<string, str
 /** A block's item, or its items where it is an array; none where it is not JSON. */
 function jsonLdItems(source: string): unknown[] {
   // Sites wrap blocks in CDATA or comment marks, and leave raw line breaks inside strings.
-  const json = source.replace(/<!\[CDATA\[/, '').replace(/[\t\n]/g, ' ');
-  const start = json.search(/[[{]/);
-  const body = json.slice(start).replace(/\]\]>[\s*/]*$/, '');
+  const json = source.replace(/^[\s/*]*<!\[CDATA\[/, '').replace(/[\t\n]/g, ' ');
+  const body = json.slice(json.search(/[[{]/)).replace(/\]\]>[\s*/]*$/, '');
   try {
     const value: unknown = JSON.parse(body.slice(0, body.lastIndexOf(body.startsWith('{') ? '}' : ']') + 1));
     return isShallow(value, MAX_JSON_DEPTH) ? [value].flat() : [];

@@ -1,4 +1,5 @@
 import type { PageMeta } from '../../../operators/types/record.js';
+import { detach } from '../strings.js';
 import { type Resolve, resolvedAttribute } from './attributes.js';
 import { documentOf } from './document.js';
 import type { DomSource } from './dom-source.js';
@@ -8,7 +9,7 @@ import { markdownOf } from './markdown/convert.js';
 import { metaOf } from './meta.js';
 import { parseTree } from './parse.js';
 import { matches } from './selector.js';
-import { detach, textOf } from './text.js';
+import { collapse, linesOf } from './text.js';
 import { outermost, type Tree } from './tree.js';
 
 export type { DomSource } from './dom-source.js';
@@ -17,7 +18,6 @@ export { checkSelector } from './selector.js';
 /** Everything about a page that needs its tree. The page is parsed once, on first use. */
 export class PageDom {
   readonly #source: DomSource;
-  readonly #resolve: Resolve = (reference) => this.#source.resolve(reference);
   #parsed: Tree | undefined;
   #document: Document | undefined;
   #markdown: string | undefined;
@@ -33,12 +33,12 @@ export class PageDom {
   }
 
   get markdown(): string {
-    this.#markdown ??= detach(markdownOf(this.#tree, this.#source.contentSelector, this.#resolve));
+    this.#markdown ??= detach(markdownOf(this.#tree, this.#source.contentSelector, this.#resolver()));
     return this.#markdown;
   }
 
   get meta(): PageMeta {
-    this.#meta ??= metaOf(this.#tree, this.#resolve);
+    this.#meta ??= metaOf(this.#tree, this.#resolver());
     return this.#meta;
   }
 
@@ -46,18 +46,28 @@ export class PageDom {
   select(selector: string, attribute?: string): (string | null)[] {
     const name = attribute?.toLowerCase();
     const budget = outputBudget();
+    const resolve = this.#resolver();
     return matches(this.#tree, selector).map((element) => {
-      const value = name === undefined ? textOf(element) : resolvedAttribute(element, name, this.#resolve);
+      const value = name === undefined ? linesOf(element) : resolvedAttribute(element, name, resolve);
       if (value === undefined) return null;
       budget.spend(value.length);
-      return detach(value);
+      return detach(name === undefined ? collapse(value).trim() : value);
     });
   }
 
-  /** The outer HTML of the outermost matches, one after another. */
+  /** The outer HTML of the outermost matches, with a line break between them so that their words stay apart. */
   htmlIn(selector: string): string {
     const elements = outermost(matches(this.#tree, selector));
-    return elements.map((element) => parse5().serializeOuter(element, { scriptingEnabled: false })).join('');
+    return elements.map((element) => parse5().serializeOuter(element, { scriptingEnabled: false })).join('\n');
+  }
+
+  /** Each URL repeats the page's base, which may be of any length. */
+  #resolver(): Resolve {
+    const budget = outputBudget();
+    return (reference): string | undefined => {
+      budget.spend(this.#source.base.length);
+      return this.#source.resolve(reference);
+    };
   }
 
   get #tree(): Tree {

@@ -2,8 +2,8 @@ import type { Options } from 'css-select';
 import type { Selector } from 'css-what';
 import { messageOf, UsageError } from '../../errors.js';
 import { cssSelect, cssWhat } from './libraries.js';
-import { Budget, MAX_SELECTOR_STEPS } from './limits.js';
-import { textOf } from './text.js';
+import { Budget, MAX_STEPS } from './limits.js';
+import { collapse, linesOf } from './text.js';
 import { attributeOf, HTML_NAMESPACE, isElement, isText, type Tree, type TreeElement, type TreeNode } from './tree.js';
 
 type Matcher = (element: TreeElement) => boolean;
@@ -14,6 +14,12 @@ const matchers = new Map<string, Matcher>();
 // Compiled selectors outlive a page and matching is synchronous, so they share the budget of the query under way.
 let steps = new Budget(Number.POSITIVE_INFINITY, '');
 
+function getAttributeValue(element: TreeElement, name: string): string | undefined {
+  const value = attributeOf(element, name);
+  steps.spend(element.attrs.length + (value?.length ?? 0));
+  return value;
+}
+
 const adapter: NonNullable<Options<TreeNode, TreeElement>['adapter']> = {
   // css-select asks this of every parent and sibling that it looks at.
   isTag(node): node is TreeElement {
@@ -22,16 +28,16 @@ const adapter: NonNullable<Options<TreeNode, TreeElement>['adapter']> = {
   },
   // css-select puts a selector's names in lower case, and SVG's are not.
   getName: ({ tagName, namespaceURI }) => (namespaceURI === HTML_NAMESPACE ? tagName : tagName.toLowerCase()),
-  getAttributeValue: attributeOf,
-  hasAttrib: (element, name) => attributeOf(element, name) !== undefined,
+  getAttributeValue,
+  hasAttrib: (element, name) => getAttributeValue(element, name) !== undefined,
   getChildren: (node) => ('childNodes' in node ? node.childNodes : []),
   getParent: (element) => element.parentNode,
   getSiblings: (node) => (node as TreeElement).parentNode?.childNodes ?? [node],
   prevElementSibling: (node) => (node as TreeElement).previousElement ?? null,
   getText(node): string {
-    const text = isElement(node) ? textOf(node) : '';
+    const text = isElement(node) ? linesOf(node) : '';
     steps.spend(text.length);
-    return text;
+    return collapse(text);
   },
   removeSubsets: (nodes) => nodes,
 };
@@ -49,7 +55,7 @@ export function checkSelector(selector: string): void {
 /** The elements that match, in document order. */
 export function matches(tree: Tree, selector: string): TreeElement[] {
   const matcher = matcherFor(selector, tree.root.mode === 'quirks');
-  steps = new Budget(MAX_SELECTOR_STEPS, `The selector "${selector}" takes too many steps on this page.`);
+  steps = new Budget(MAX_STEPS, `The selector "${selector}" takes too many steps on this page.`);
   return tree.elements.filter((element) => matcher(element));
 }
 

@@ -1,19 +1,14 @@
+import { BLOCK, TABLE_PART, traitsOf, UNSEEN } from '../elements.js';
 import { isElement, isText, type TreeElement } from './tree.js';
 
-/** Elements whose content a browser does not show as text. */
-export const UNSHOWN: ReadonlySet<string> = new Set(
-  'script style template noscript noembed noframes iframe head title datalist annotation rp'.split(' '),
-);
+/** Whether a browser shows none of the element's content as text. */
+export function isUnshown({ tagName }: TreeElement): boolean {
+  return (traitsOf(tagName) & UNSEEN) !== 0 || tagName === 'noscript';
+}
 
-/** Elements that a browser sets apart from the text around them. */
-export const BLOCKS: ReadonlySet<string> = new Set(
-  `address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption figure
-  footer form h1 h2 h3 h4 h5 h6 header hgroup hr html legend li listing main menu nav ol optgroup option p plaintext
-  pre search section summary table tbody td tfoot th thead tr ul xmp`.split(/\s+/),
-);
-
-function isUnshown(element: TreeElement): boolean {
-  return UNSHOWN.has(element.tagName);
+/** Whether a browser sets the element apart from the text around it. */
+export function isBlock({ tagName }: TreeElement): boolean {
+  return (traitsOf(tagName) & (BLOCK | TABLE_PART)) !== 0;
 }
 
 /** The text inside `element` with its own white space, and a line break for each `<br>` and between blocks. */
@@ -29,10 +24,10 @@ export function linesOf(element: TreeElement, skips: (inner: TreeElement) => boo
       if (isText(node)) add(node.value);
       else if (node.nodeName === 'br') add('\n');
       else if (isElement(node) && !skips(node)) {
-        const isBlock = BLOCKS.has(node.tagName);
-        if (isBlock && !atLineStart) add('\n');
+        const apart = isBlock(node);
+        if (apart && !atLineStart) add('\n');
         visit(node);
-        if (isBlock && !atLineStart) add('\n');
+        if (apart && !atLineStart) add('\n');
       }
     }
   };
@@ -40,16 +35,7 @@ export function linesOf(element: TreeElement, skips: (inner: TreeElement) => boo
   return text;
 }
 
-/** The text inside `element`, on one line. */
-export function textOf(element: TreeElement): string {
-  return collapse(linesOf(element)).trim();
-}
-
+/** Each run of white space, no-break spaces too, becomes one space. */
 export function collapse(text: string): string {
   return text.replace(/\s{2,}|[^\S ]/g, ' ');
-}
-
-/** A copy that shares no memory with the page, as a V8 slice would. */
-export function detach(text: string): string {
-  return ` ${text}`.slice(1);
 }

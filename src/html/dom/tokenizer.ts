@@ -1,5 +1,6 @@
 import type { Token, TokenHandler, Tokenizer } from 'parse5';
-import { entities, lazy, parse5 } from './libraries.js';
+import { entities } from '../libraries.js';
+import { lazy, parse5 } from './libraries.js';
 
 // Past this, comparing each name with those before it would be quadratic.
 const MAX_PLAIN_ATTRIBUTES = 32;

@@ -1,16 +1,17 @@
-import { BLOCKS, textOf, UNSHOWN } from '../text.js';
-import type { TreeElement } from '../tree.js';
+import { isBlock, isUnshown } from '../text.js';
+import { attributeOf, isElement, isText, type TreeElement } from '../tree.js';
 
-const CLUTTER_TAGS = new Set([...UNSHOWN, ...'nav search svg canvas audio video select textarea'.split(' ')]);
+const CLUTTER_TAGS = new Set(['nav', 'search', 'svg', 'canvas', 'select', 'textarea']);
 const CLUTTER_ROLES = /\b(?:navigation|search|menu|menubar|toolbar|tablist)\b/;
 // DocBook's previous and next tables, Sphinx's permalinks, and the common names for navigation without <nav>.
 const CLUTTER_CLASSES = /(?:^|\s)(?:nav(?:header|footer|bar|igation)?|breadcrumbs?|headerlink|skip-link)(?:\s|$)/;
-const PERMALINK_TEXT = /^(?:[¶§#\u200b]|🔗)$/u;
+const PERMALINK_TEXT = /^\s*[¶§#🔗\u200b]\s*$/u;
 
 /** Whether an element is hidden, navigation or a control: no part of what the page has to say. */
 export function isClutter(element: TreeElement): boolean {
   const { tagName } = element;
-  if (CLUTTER_TAGS.has(tagName)) return true;
+  if (CLUTTER_TAGS.has(tagName) || isUnshown(element)) return true;
+  if (tagName === 'dialog' && attributeOf(element, 'open') === undefined) return true;
   for (const { name, value } of element.attrs) {
     if (name === 'class') {
       if (CLUTTER_CLASSES.test(value) || (tagName === 'button' && value.includes('copy'))) return true;
@@ -20,7 +21,7 @@ export function isClutter(element: TreeElement): boolean {
       if (CLUTTER_ROLES.test(value)) return true;
     } else if (name === 'aria-hidden') {
       // On inline elements it marks icons. On blocks it may mark the whole page, behind a cookie notice.
-      if (value === 'true' && !BLOCKS.has(tagName)) return true;
+      if (value === 'true' && !isBlock(element)) return true;
     } else if (hides(name, value)) {
       return true;
     }
@@ -36,9 +37,7 @@ function hides(name: string, value: string): boolean {
   return name === 'hidden' ? value !== 'until-found' : name === 'style' && /display\s*:\s*none/i.test(value);
 }
 
-function isPermalink(link: TreeElement): boolean {
-  const [only] = link.childNodes;
-  // Most links hold one long text, and need no closer look.
-  if (only !== undefined && 'value' in only && only.value.trim().length > 2) return false;
-  return PERMALINK_TEXT.test(textOf(link));
+function isPermalink({ childNodes: [only, another] }: TreeElement): boolean {
+  if (only === undefined || another !== undefined) return false;
+  return isText(only) ? PERMALINK_TEXT.test(only.value) : isElement(only) && isPermalink(only);
 }

@@ -1,10 +1,12 @@
 import type { Resolve } from '../attributes.js';
 import { outputBudget } from '../limits.js';
 import { matches } from '../selector.js';
-import { BLOCKS, linesOf } from '../text.js';
+import { isBlock, linesOf } from '../text.js';
 import { attributeOf, isElement, isText, outermost, parentOf, type Tree, type TreeElement } from '../tree.js';
 import { isClutter, isHidden } from './clutter.js';
 import { PLAIN, type Style } from './inline.js';
+import { CodeLanguages } from './language.js';
+import { holdsSections, isOutline } from './list.js';
 import { captionsOf, dataRows, pipeTable } from './table.js';
 import { Writer } from './writer.js';
 
@@ -19,24 +21,27 @@ const STYLES = new Map(
 
 // A javascript: or data: URL would be live in whatever shows the Markdown.
 const SAFE_URL = /^(?:https?|ftp|mailto|tel):/;
-const LANGUAGE = /(?:^|\s)(?:language|lang|highlight(?:-source)?)-(?!none|default)([\w+#-]+)/;
+// A link's URL is written again for each of the blocks inside it.
+const MAX_URL_LENGTH = 8192;
 
 /** GitHub-flavoured Markdown for what `contentSelector` matches, or else the main part of the page, or else its body. */
 export function markdownOf(tree: Tree, contentSelector: string | undefined, resolve: Resolve): string {
-  return new Converter(resolve).convert(outermost(contentOf(tree, contentSelector)));
+  const convert = (roots: TreeElement[]): string => new Converter(resolve).convert(outermost(roots));
+  if (contentSelector !== undefined) return convert(matches(tree, contentSelector));
+  const named = (tagName: string): TreeElement[] => tree.elements.filter((element) => element.tagName === tagName);
+  // A page made by scripts may have an empty <main>, or all its text in a <noscript>.
+  const fallbacks = (): TreeElement[] => named('noscript').filter((element) => parentOf(element)?.tagName !== 'head');
+  return convert(tree.elements.filter(isMain)) || convert(named('body')) || convert(fallbacks());
 }
 
-function contentOf(tree: Tree, selector: string | undefined): TreeElement[] {
-  if (selector !== undefined) return matches(tree, selector);
-  const main = tree.elements.filter(
-    (element) => (element.tagName === 'main' || attributeOf(element, 'role') === 'main') && !isHidden(element),
-  );
-  return main.length > 0 ? main : tree.elements.filter((element) => element.tagName === 'body');
+function isMain(element: TreeElement): boolean {
+  return (element.tagName === 'main' || attributeOf(element, 'role') === 'main') && !isHidden(element);
 }
 
 class Converter {
   readonly #resolve: Resolve;
   readonly #budget = outputBudget();
+  readonly #languages = new CodeLanguages();
   #writer = new Writer(this.#budget);
 
   constructor(resolve: Resolve) {
@@ -62,7 +67,9 @@ class Converter {
     const { tagName } = element;
     const added = STYLES.get(tagName);
     const style = added === undefined ? outer : styled(outer, added);
-    if (BLOCKS.has(tagName)) {
+    if (tagName === 'br') {
+      this.#writer.breakLine();
+    } else if (isBlock(element)) {
       this.#writer.endParagraph();
       this.#block(element, style);
       this.#writer.endParagraph();
@@ -70,8 +77,6 @@ class Converter {
       this.#children(element, { ...style, link: this.#url(element, 'href') ?? style.link });
     } else if (tagName === 'img') {
       this.#image(element, style);
-    } else if (tagName === 'br') {
-      this.#writer.breakLine();
     } else {
       // Without a mark, ten cubed would read as 103.
       if (tagName === 'sup' && isExponent(element)) this.#writer.line.addText('^', style);
@@ -93,6 +98,10 @@ class Converter {
       case 'ol':
       case 'menu':
         this.#list(element, style);
+        break;
+      case 'dl':
+        if (isOutline(element)) this.#outline(element, style);
+        else this.#children(element, style);
         break;
       case 'li':
         this.#writer.within('- ', () => this.#children(element, style));
@@ -124,12 +133,7 @@ class Converter {
   }
 
   #list(list: TreeElement, style: Style): void {
-    const items = list.childNodes.filter((node) => node.nodeName === 'li');
-    // A list of sections with headings is a way to lay out a page.
-    if (items.length > 0 && items.every((item) => isElement(item) && opensWithSection(item))) {
-      for (const item of items) if (isElement(item) && !isClutter(item)) this.#children(item, style);
-      return;
-    }
+    const isLayout = holdsSections(list);
     const start = attributeOf(list, 'start') ?? '';
     let number = /^\d{1,8}$/.test(start) ? Number(start) : 1;
     // Only a list that starts at 1 may follow a paragraph with no blank line.
@@ -138,13 +142,26 @@ class Converter {
       if (isText(node)) this.#writer.line.addText(node.value, style);
       if (!isElement(node) || isClutter(node)) continue;
       if (node.tagName !== 'li') this.#element(node, style);
+      else if (isLayout) this.#children(node, style);
       else this.#writer.within(list.tagName === 'ol' ? `${number++}. ` : '- ', () => this.#children(node, style));
     }
   }
 
+  #outline(list: TreeElement, style: Style): void {
+    const entries = list.childNodes.filter(isElement).filter((entry) => !isClutter(entry));
+    entries.forEach((entry, i) => {
+      if (entry.tagName !== 'dt') return;
+      this.#writer.within('- ', () => {
+        this.#children(entry, style);
+        const next = entries[i + 1];
+        if (next?.tagName === 'dd') this.#children(next, style);
+      });
+    });
+  }
+
   #code(pre: TreeElement, style: Style): void {
     if (!this.#writer.isOneLine) {
-      this.#writer.code(linesOf(pre, isClutter), languageOf(pre));
+      this.#writer.code(linesOf(pre, isClutter), this.#languages.of(pre));
       return;
     }
     for (const line of linesOf(pre, isClutter).split('\n')) {
@@ -184,7 +201,7 @@ class Converter {
   #url(element: TreeElement, attribute: string): string | undefined {
     const reference = attributeOf(element, attribute);
     const url = reference ? this.#resolve(reference) : undefined;
-    return url !== undefined && SAFE_URL.test(url) ? url : undefined;
+    return url !== undefined && url.length <= MAX_URL_LENGTH && SAFE_URL.test(url) ? url : undefined;
   }
 }
 
@@ -196,18 +213,4 @@ function styled(style: Style, added: Exclude<keyof Style, 'link'>): Style {
 
 function isExponent({ childNodes: [first] }: TreeElement): boolean {
   return first !== undefined && isText(first) && /^[-+−]?\d/.test(first.value);
-}
-
-function opensWithSection(item: TreeElement): boolean {
-  return item.childNodes.find(isElement)?.tagName === 'section';
-}
-
-/** Highlighters name the language on the code, on the block, or on a wrapper or two around it. */
-function languageOf(pre: TreeElement): string {
-  const wrapper = parentOf(pre);
-  for (const element of [pre.childNodes.find(isElement), pre, wrapper, wrapper && parentOf(wrapper)]) {
-    const language = element && LANGUAGE.exec(attributeOf(element, 'class') ?? '')?.[1];
-    if (language) return language;
-  }
-  return '';
 }

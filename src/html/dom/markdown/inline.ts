@@ -24,6 +24,8 @@ const MARKS = [
   ['emphasis', '*'],
 ] as const;
 
+// Most text is printable ASCII with single spaces, and this one test spares it two replacements.
+const UNTIDY = /[^ -~]| {2}/;
 const MAYBE_SYNTAX = /[\\`*[\]~<&_]/;
 const SYNTAX = /[\\`*[\]~]|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
 const BLOCK_OPENER = /^(?:[>|]|#(?=#{0,5}(?: |$))|\+(?= |$)|[-=:](?=[-=:| ]|$))/;
@@ -40,7 +42,7 @@ export class Line {
   }
 
   addText(source: string, style: Style): void {
-    let text = collapse(printable(source));
+    let text = source === '\n' ? ' ' : UNTIDY.test(source) ? collapse(printable(source)) : source;
     if (this.#afterSpace && text.startsWith(' ')) text = text.slice(1);
     if (text === '') return;
     this.#afterSpace = text.endsWith(' ');
