@@ -1,0 +1,73 @@
+import type { Answer } from '../../operators/types/http.js';
+import type { Fulfilment } from './protocol.js';
+
+const ENTRY_OVERHEAD_BYTES = 2048;
+
+export interface Fetched {
+  /** Undefined where the request failed. */
+  response: Fulfilment | undefined;
+  reusable: boolean;
+}
+
+/** A crawl is one moment in a site's life, so a file that a browser would merely revalidate is reused too. */
+export function isReusable({ status, headers }: Answer): boolean {
+  const control = headers['cache-control'] ?? '';
+  if (![200, 301, 308].includes(status) || /no-store/i.test(control) || /\*|referer/i.test(headers.vary ?? '')) {
+    return false;
+  }
+  return !/no-cache|max-age=0\b/i.test(control) || 'etag' in headers || 'last-modified' in headers;
+}
+
+function sizeOf(key: string, { body }: Fulfilment): number {
+  return key.length + body.length + ENTRY_OVERHEAD_BYTES;
+}
+
+/** Scripts and styles, for the whole crawl. When it is full, the one used longest ago goes. */
+export class AssetCache {
+  readonly #kept = new Map<string, Fulfilment>();
+  readonly #underWay = new Map<string, Promise<Fetched>>();
+  #freeBytes: number;
+
+  constructor(capacityBytes: number) {
+    this.#freeBytes = capacityBytes;
+  }
+
+  /** `wait` wraps the time spent on a fetch that another page began. */
+  async get(
+    key: string,
+    fetch: () => Promise<Fetched>,
+    wait: (shared: Promise<Fetched>) => Promise<Fetched>,
+  ): Promise<Fulfilment | undefined> {
+    const kept = this.#kept.get(key);
+    if (kept !== undefined) {
+      this.#kept.delete(key);
+      this.#kept.set(key, kept);
+      return kept;
+    }
+    const shared = this.#underWay.get(key);
+    if (shared !== undefined) {
+      const { response, reusable } = await wait(shared);
+      if (reusable) return response;
+    }
+    const own = fetch();
+    // What ends another page's fetch need not end this page.
+    this.#underWay.set(
+      key,
+      own.catch(() => ({ response: undefined, reusable: false })),
+    );
+    const { response, reusable } = await own.finally(() => this.#underWay.delete(key));
+    if (reusable && response !== undefined) this.#keep(key, response);
+    return response;
+  }
+
+  #keep(key: string, response: Fulfilment): void {
+    if (this.#kept.has(key)) return;
+    this.#kept.set(key, response);
+    this.#freeBytes -= sizeOf(key, response);
+    for (const [oldKey, old] of this.#kept) {
+      if (this.#freeBytes >= 0) break;
+      this.#kept.delete(oldKey);
+      this.#freeBytes += sizeOf(oldKey, old);
+    }
+  }
+}

@@ -1,0 +1,103 @@
+import path from 'node:path';
+import type { Browser, BrowserContext, BrowserType, CDPSession } from 'playwright-core';
+import { messageOf, RxcrawlError } from '../errors.js';
+import { type TemporaryFolder, temporaryFolder } from '../store/temporary.js';
+import { type Janitor, startJanitor } from './janitor.js';
+import { SWITCHES, UNWANTED_SWITCHES } from './switches.js';
+import { within } from './within.js';
+
+const LAUNCH_MS = 60_000;
+const ANSWER_MS = 10_000;
+/** Chromium makes a socket two levels below TMPDIR, and a socket's path may have about a hundred bytes. */
+const MAX_TMPDIR_BYTES = 60;
+
+async function loadPlaywright(): Promise<BrowserType> {
+  try {
+    return (await import('playwright-core')).chromium;
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw cause;
+    throw new RxcrawlError(
+      '--render needs the playwright-core package. Install it beside rxcrawl: npm install playwright-core (with -g if rxcrawl is global).',
+      { cause },
+    );
+  }
+}
+
+function launchFailure(executable: string, cause: unknown): RxcrawlError {
+  const message = messageOf(cause);
+  const reason = /sandboxing failed|no usable sandbox/i.test(message)
+    ? 'its sandbox does not work here. Allow unprivileged user namespaces, or on Debian: sudo apt install chromium-sandbox'
+    : ([...message.matchAll(/\[err\] (.+)/g)].at(-1)?.[1] ?? message.split('\n', 1)[0]);
+  return new RxcrawlError(`The browser ${executable} did not start: ${reason}`, { cause });
+}
+
+/** One browser process, cut off from the network, with everything that it writes in one temporary folder. */
+export class Chromium {
+  readonly #browser: Browser;
+  readonly #session: CDPSession;
+  readonly #folder: TemporaryFolder;
+  readonly #janitor: Janitor;
+  #closing: Promise<void> | undefined;
+
+  private constructor(browser: Browser, session: CDPSession, folder: TemporaryFolder, janitor: Janitor) {
+    this.#browser = browser;
+    this.#session = session;
+    this.#folder = folder;
+    this.#janitor = janitor;
+  }
+
+  static async launch(executable: string): Promise<Chromium> {
+    const playwright = await loadPlaywright();
+    const folder = temporaryFolder();
+    const janitor = startJanitor(folder.path);
+    const ownTmpdir = Buffer.byteLength(folder.path) <= MAX_TMPDIR_BYTES ? { TMPDIR: folder.path } : {};
+    try {
+      const profile = await playwright.launchPersistentContext(path.join(folder.path, 'profile'), {
+        executablePath: executable,
+        args: SWITCHES,
+        ignoreDefaultArgs: UNWANTED_SWITCHES,
+        // Chromium refuses to start as root with its sandbox on.
+        chromiumSandbox: process.getuid?.() !== 0,
+        artifactsDir: folder.path,
+        env: { ...process.env, ...ownTmpdir, XDG_CONFIG_HOME: folder.path, XDG_CACHE_HOME: folder.path },
+        handleSIGINT: false,
+        handleSIGTERM: false,
+        handleSIGHUP: false,
+        timeout: LAUNCH_MS,
+      });
+      const browser = profile.browser() as Browser;
+      const session = await browser.newBrowserCDPSession();
+      const { processInfo } = await session.send('SystemInfo.getProcessInfo');
+      const main = processInfo.find(({ type }) => type === 'browser');
+      if (main !== undefined) janitor.watch(main.id);
+      return new Chromium(browser, session, folder, janitor);
+    } catch (cause) {
+      await janitor.sweep();
+      folder.remove();
+      throw launchFailure(executable, cause);
+    }
+  }
+
+  /** A context shares no process with any other, so a page that hangs or crashes takes no other with it. */
+  newContext(userAgent: string): Promise<BrowserContext> {
+    return this.#browser.newContext({ userAgent, acceptDownloads: false });
+  }
+
+  /** False for a browser that has died or hangs. */
+  async answers(): Promise<boolean> {
+    const version = this.#session.send('Browser.getVersion').catch(() => undefined);
+    return (await within(ANSWER_MS, version)) !== undefined;
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  async #close(): Promise<void> {
+    // Nothing in the profile is worth an orderly shutdown, which a hung browser would never finish.
+    await this.#janitor.sweep();
+    await this.#browser.close().catch(() => {});
+    this.#folder.remove();
+  }
+}

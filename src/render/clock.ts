@@ -1,0 +1,45 @@
+/** A page's allowance of time. It stands still while the page is kept waiting by our own politeness. */
+export class Clock {
+  readonly #onExpiry: () => void;
+  #leftMs: number;
+  #since = 0;
+  #holds = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #stopped = false;
+
+  constructor(allowanceMs: number, onExpiry: () => void) {
+    this.#leftMs = allowanceMs;
+    this.#onExpiry = onExpiry;
+    this.#run();
+  }
+
+  /** Gives the function that lets go, which may be called more than once. */
+  hold(): () => void {
+    if (this.#holds++ === 0) {
+      clearTimeout(this.#timer);
+      this.#leftMs -= performance.now() - this.#since;
+    }
+    let held = true;
+    return (): void => {
+      if (held && --this.#holds === 0) this.#run();
+      held = false;
+    };
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    clearTimeout(this.#timer);
+  }
+
+  #run(): void {
+    if (this.#stopped) return;
+    this.#since = performance.now();
+    this.#timer = setTimeout(
+      () => {
+        this.stop();
+        this.#onExpiry();
+      },
+      Math.max(0, this.#leftMs),
+    );
+  }
+}

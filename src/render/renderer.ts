@@ -1,0 +1,78 @@
+import os from 'node:os';
+import { UsageError } from '../errors.js';
+import { AssetCache } from './asset-cache.js';
+import { findBrowser } from './find-browser.js';
+import { failure, Rendering } from './rendering.js';
+import { TabPool } from './tab-pool.js';
+import { Turns } from './turns.js';
+import type { Rendered, Renderer, RenderOptions, RenderRequest } from './types.js';
+
+export type { Rendered, Renderer, RenderOptions, RenderRequest };
+
+/** More than the cores, because a tab spends much of its time waiting. */
+const TABS = Math.min(Math.max(2 * os.availableParallelism(), 4), 12);
+const CACHE_BYTES = 64 * 1024 * 1024;
+const RETRIES_AFTER_BROWSER_DEATH = 2;
+
+class PooledRenderer implements Renderer {
+  readonly #pool: TabPool;
+  readonly #options: RenderOptions;
+  readonly #cache = new AssetCache(CACHE_BYTES);
+  readonly #tabs = new Turns(TABS);
+  /** Pages that saw a browser die go one at a time, so that the one that killed it cannot fail the others. */
+  readonly #suspects = new Turns(1);
+
+  constructor(pool: TabPool, options: RenderOptions) {
+    this.#pool = pool;
+    this.#options = options;
+  }
+
+  render(page: RenderRequest): Promise<Rendered> {
+    return this.#tabs.take(async () => {
+      let rendered = await this.#attempt(page, false);
+      for (let retries = 0; rendered === undefined && retries < RETRIES_AFTER_BROWSER_DEATH; retries++) {
+        rendered = await this.#suspects.take(() => this.#attempt(page, true));
+      }
+      return rendered ?? failure('render-crash', 'the browser died each time that it ran the page');
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#pool.close();
+  }
+
+  /** Undefined where the browser died. */
+  async #attempt(page: RenderRequest, inFreshTab: boolean): Promise<Rendered | undefined> {
+    const tab = await this.#pool.take(inFreshTab);
+    const inherited = tab.uses > 0;
+    const { rendered, tabFailed } = await new Rendering(tab, page, this.#options, this.#cache).attempt.catch(
+      (error) => {
+        void tab.close();
+        throw error;
+      },
+    );
+    if (rendered.kind !== 'failure') this.#pool.give(tab);
+    else if (!(await this.#pool.discard(tab))) return undefined;
+    // The tab's previous page may be to blame.
+    return tabFailed && inherited ? this.#attempt(page, true) : rendered;
+  }
+}
+
+/** Starts the browser. Rejects with an RxcrawlError that says what to install, or a UsageError for a bad selector. */
+export async function openRenderer(options: RenderOptions): Promise<Renderer> {
+  const pool = new TabPool(findBrowser(options.browser), options);
+  try {
+    const tab = await pool.take(true);
+    const { waitFor } = options;
+    if (waitFor !== undefined) {
+      await tab.evaluate(`void document.querySelector(${JSON.stringify(waitFor)})`).catch((cause) => {
+        throw new UsageError(`"${waitFor}" is not a valid CSS selector.`, { cause });
+      });
+    }
+    pool.give(tab);
+    return new PooledRenderer(pool, options);
+  } catch (error) {
+    await pool.close();
+    throw error;
+  }
+}

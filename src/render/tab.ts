@@ -1,0 +1,104 @@
+import type { BrowserContext, CDPSession } from 'playwright-core';
+import type { Chromium } from './chromium.js';
+import { markerFor } from './credentials.js';
+import { PRELUDE } from './in-page/scripts.js';
+import type { BrowserRequest, Fulfilment, PausedRequest } from './protocol.js';
+
+/** Hears from a tab for as long as its page is being rendered there. */
+export interface Occupant {
+  onPaused(paused: PausedRequest): void;
+  /** The tab's document has been replaced. */
+  onCommit(): void;
+  onRequestBegan(id: string, request: BrowserRequest): void;
+  onRequestFinished(id: string): void;
+  /** The document wants to go to another, by a GET. */
+  onLeaving(url: string): void;
+  onGone(): void;
+}
+
+const ignore = (): void => {};
+
+/** A tab that is used for page after page. It speaks the DevTools protocol itself, to save Playwright's round trips. */
+export class Tab {
+  readonly chromium: Chromium;
+  readonly frameId: string;
+  occupant: Occupant | undefined;
+  /** How many pages it has been sent to. */
+  uses = 0;
+  readonly #context: BrowserContext;
+  readonly #session: CDPSession;
+
+  private constructor(chromium: Chromium, context: BrowserContext, session: CDPSession, frameId: string) {
+    this.chromium = chromium;
+    this.frameId = frameId;
+    this.#context = context;
+    this.#session = session;
+    session.on('Fetch.requestPaused', (paused) => {
+      if (this.occupant === undefined) this.answer(paused, undefined);
+      else this.occupant.onPaused(paused);
+    });
+    session.on('Page.frameNavigated', ({ frame }) => {
+      if (frame.id === frameId && frame.url !== 'about:blank') this.occupant?.onCommit();
+    });
+    session.on('Page.frameRequestedNavigation', (event) => {
+      const leaves = event.frameId === frameId && event.disposition === 'currentTab';
+      if (leaves && event.reason !== 'formSubmissionPost') this.occupant?.onLeaving(event.url);
+    });
+    session.on('Network.requestWillBeSent', (event) => this.occupant?.onRequestBegan(event.requestId, event.request));
+    session.on('Network.loadingFinished', ({ requestId }) => this.occupant?.onRequestFinished(requestId));
+    session.on('Network.loadingFailed', ({ requestId }) => this.occupant?.onRequestFinished(requestId));
+  }
+
+  static async open(chromium: Chromium, userAgent: string): Promise<Tab> {
+    const context = await chromium.newContext(userAgent);
+    const page = await context.newPage();
+    const session = await context.newCDPSession(page);
+    const [{ frameTree }] = await Promise.all([
+      session.send('Page.getFrameTree'),
+      session.send('Page.enable'),
+      session.send('Page.addScriptToEvaluateOnNewDocument', { source: PRELUDE }),
+      session.send('Network.enable', { maxTotalBufferSize: 0, maxResourceBufferSize: 0 }),
+      session.send('Network.setBypassServiceWorker', { bypass: true }),
+      session.send('Fetch.enable'),
+    ]);
+    const tab = new Tab(chromium, context, session, frameTree.frame.id);
+    page.on('crash', () => tab.occupant?.onGone()).on('close', () => tab.occupant?.onGone());
+    page.on('dialog', (dialog) =>
+      (dialog.type() === 'beforeunload' ? dialog.accept() : dialog.dismiss()).catch(ignore),
+    );
+    context.on('page', (popup) => popup.close().catch(ignore));
+    return tab;
+  }
+
+  /** Rejects if the browser will not go there. */
+  async navigate(url: string): Promise<void> {
+    // From one route to the next the browser would keep the document, and the last route's content with it.
+    if (this.uses++ > 0 && url.includes('#')) await this.#session.send('Page.navigate', { url: 'about:blank' });
+    this.#session.send('Network.setCookie', markerFor(url)).catch(ignore);
+    const { errorText } = await this.#session.send('Page.navigate', { url });
+    if (errorText) throw new Error(errorText);
+  }
+
+  /** Without a response, the request fails. */
+  answer({ requestId }: PausedRequest, response: Fulfilment | undefined): void {
+    // Any other reason would replace a page whose navigation we refuse with an error page.
+    const fail = (): unknown =>
+      this.#session.send('Fetch.failRequest', { requestId, errorReason: 'Aborted' }).catch(ignore);
+    if (response === undefined) fail();
+    else this.#session.send('Fetch.fulfillRequest', { requestId, ...response }).catch(fail);
+  }
+
+  async evaluate(expression: string): Promise<unknown> {
+    const { result, exceptionDetails } = await this.#session.send('Runtime.evaluate', {
+      expression,
+      awaitPromise: true,
+      returnByValue: true,
+    });
+    if (exceptionDetails !== undefined) throw new Error(result.description ?? exceptionDetails.text);
+    return result.value;
+  }
+
+  close(): Promise<void> {
+    return this.#context.close().catch(ignore);
+  }
+}

@@ -1,0 +1,40 @@
+import type { HttpRequest, Reply } from '../../operators/types/http.js';
+import type { CrawlError, ResponseHeaders } from '../../operators/types/record.js';
+import type { Log } from '../log.js';
+
+export interface RenderOptions {
+  /** A path, or a name to look for on PATH. */
+  browser: string | undefined;
+  /** A CSS selector. */
+  waitFor: string | undefined;
+  timeoutMs: number;
+  maxBodyBytes: number;
+  userAgent: string;
+  /** The names of the user's own headers. Like cookies, they are left off a request that another site's page makes. */
+  secretHeaders?: readonly string[] | undefined;
+  log: Log;
+}
+
+/** An HTML page that has been fetched already. */
+export interface RenderRequest {
+  /** May end in a `#/route`. */
+  url: string;
+  status: number;
+  headers: ResponseHeaders;
+  body: Buffer;
+  charset: string;
+  /**
+   * One request through the crawl's client, following no redirect. Rejects only when the crawl must end.
+   * Calls `onStart` when the host's pace lets the request go: until then, the page's clock stands still.
+   */
+  send(request: HttpRequest, onStart: () => void): Promise<Reply>;
+}
+
+export type Rendered =
+  { kind: 'page'; html: string } | { kind: 'redirect'; location: string } | { kind: 'failure'; error: CrawlError };
+
+export interface Renderer {
+  /** Waits for a free tab. Rejects where `send` does, where no browser can be started, and after `close`. */
+  render(request: RenderRequest): Promise<Rendered>;
+  close(): Promise<void>;
+}
