@@ -77,11 +77,13 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   async #dial(): Promise<void> {
     const dialing = new AbortController();
     this.#dialing = dialing;
+    const { pool, dialer, watchdog } = this.#shared;
+    pool.makeRoom(watchdog.watched.size);
     try {
-      const socket = await this.#shared.dialer.dial(this.#origin, dialing.signal, () => this.onBytes());
+      const socket = await dialer.dial(this.#origin, dialing.signal, () => this.onBytes());
       this.#dialing = undefined;
       if (dialing.signal.aborted) socket.destroy();
-      else this.#sendOn(this.#shared.pool.adopt(this.#origin, socket));
+      else this.#sendOn(pool.adopt(this.#origin, socket));
     } catch (error) {
       this.fail(asHttpError(error));
     }

@@ -6,6 +6,8 @@ const BOTH_SCHEMES = 0;
 const HTTPS_ONLY = 1;
 const NAMED_ON_ANOTHER_PORT = 2;
 
+const REMEMBERED_ROOTS = 64;
+
 function withoutWww(host: string): string {
   return host.startsWith('www.') ? host.slice(4) : host;
 }
@@ -18,9 +20,14 @@ function hostIn(origin: string): string {
 export class Trust {
   readonly #hosts = new FingerprintMap();
   readonly #authorizations = new Map<string, string>();
+  readonly #firstTargets = new Map<string, string>();
 
   add(typed: URL): void {
-    this.#hosts.lower(withoutWww(typed.host), typed.protocol === 'https:' ? HTTPS_ONLY : BOTH_SCHEMES);
+    const host = withoutWww(typed.host);
+    if (this.#firstTargets.size < REMEMBERED_ROOTS && !this.#firstTargets.has(host)) {
+      this.#firstTargets.set(host, typed.pathname + typed.search);
+    }
+    this.#hosts.lower(host, typed.protocol === 'https:' ? HTTPS_ONLY : BOTH_SCHEMES);
     if (typed.port !== '') this.#hosts.lower(withoutWww(typed.hostname), NAMED_ON_ANOTHER_PORT);
     const credentials = credentialsOf(typed);
     if (credentials === undefined) return;
@@ -36,6 +43,12 @@ export class Trust {
   sharesSecretsWith(origin: string): boolean {
     const level = this.#hosts.get(withoutWww(hostIn(origin)));
     return level === BOTH_SCHEMES || (level === HTTPS_ONLY && origin.startsWith('https:'));
+  }
+
+  /** The first URL typed for this origin or a twin, if that was among the first few hosts. */
+  rootOn(origin: string): string | undefined {
+    const target = this.#firstTargets.get(withoutWww(hostIn(origin)));
+    return target === undefined ? undefined : origin + target;
   }
 
   /** The Authorization value from a password typed in a URL of this origin, or of one whose twin it is. */

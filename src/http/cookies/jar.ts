@@ -5,6 +5,8 @@ import { CookieStore, type StoredCookie } from './store.js';
 const require = createRequire(import.meta.url);
 const MAX_COOKIE_BYTES = 4096;
 const MAX_ATTRIBUTE_BYTES = 1024;
+/** The one control character that tough-cookie lets through. No request could carry it. */
+const DELETE = '\x7f';
 const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\])$/;
 const ADDRESS = /^[\d.]+$|^\[/;
 
@@ -35,7 +37,7 @@ function parseSetCookie(header: string, url: URL): StoredCookie | undefined {
   if (cookie === undefined || (cookie.secure && !isSecure(url))) return undefined;
   const { key: name, value, secure } = cookie;
   const size = name.length + value.length;
-  if (size === 0 || size > MAX_COOKIE_BYTES) return undefined;
+  if (size === 0 || size > MAX_COOKIE_BYTES || `${name}${value}`.includes(DELETE)) return undefined;
   const domain = cookie.domain || url.hostname;
   const hostOnly = !cookie.domain || ADDRESS.test(url.hostname) || isPublicSuffix(domain);
   if (hostOnly ? domain !== url.hostname : !domainsOf(url.hostname).includes(domain)) return undefined;

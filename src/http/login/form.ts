@@ -104,6 +104,6 @@ export function passwordFormsOf(url: string, { body, headers, mediaType }: Answe
 
 /** The form that has most of the user's fields; among equals, the one with fewest password boxes, so not "register". */
 export function chooseForm(forms: PasswordForm[], fieldNames: string[]): PasswordForm | undefined {
-  const fit = ({ names }: PasswordForm): number => fieldNames.filter((name) => names.includes(name)).length;
-  return forms.toSorted((a, b) => fit(b) - fit(a) || a.passwordNames.length - b.passwordNames.length)[0];
+  const overlap = ({ names }: PasswordForm): number => fieldNames.filter((name) => names.includes(name)).length;
+  return forms.toSorted((a, b) => overlap(b) - overlap(a) || a.passwordNames.length - b.passwordNames.length)[0];
 }

@@ -33,9 +33,10 @@ export async function openSession(options: HttpOptions, trust: Trust): Promise<H
       ? cookies.map(({ domain }) => domain)
       : [...signIn.origins].flatMap((origin) => jar.domainsWithCookiesFor(new URL(origin).hostname)),
   );
+  const getsCookies = (url: string): boolean => domainsOf(new URL(url).hostname).some((domain) => domains.has(domain));
   const covers = (url: string): boolean =>
-    (signIn !== undefined || isTyped(url)) && domainsOf(new URL(url).hostname).some((domain) => domains.has(domain));
+    signIn === undefined ? isTyped(url) && getsCookies(url) : signIn.origins.has(originOf(url)) || getsCookies(url);
   const stranger = new PlainClient(options, trust, new CookieJar(trust));
-  const parts = { member, stranger, wall, log, covers, isTyped, signIn: signIn?.run.bind(signIn) };
+  const parts = { member, stranger, wall, log, covers, trust, signIn: signIn?.run.bind(signIn) };
   return new SessionClient(parts, landing);
 }

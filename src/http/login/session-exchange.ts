@@ -22,10 +22,10 @@ export class SessionExchange implements Exchange {
     return this.#current?.heard ?? false;
   }
 
-  async attempt(client: HttpClient): Promise<Reply> {
+  async attempt(client: HttpClient, changes: Partial<HttpRequest> = {}): Promise<Reply> {
     if (this.released) return this.reply;
     this.#current?.release();
-    this.#current = client.send(this.request);
+    this.#current = client.send({ ...this.request, ...changes });
     return this.#current.reply;
   }
 

@@ -4,6 +4,7 @@ import { RxcrawlError } from '../../errors.js';
 import type { Log } from '../../log.js';
 import { hostOf, originOf, targetOf } from '../../url/parts.js';
 import { RecentMap } from '../recent-map.js';
+import type { Trust } from '../trust.js';
 import { SessionExchange } from './session-exchange.js';
 import { type Probes, Witnesses } from './witnesses.js';
 
@@ -19,8 +20,7 @@ export interface SessionParts extends Probes {
   log: Log;
   /** Whether the session's cookies go to this URL. */
   covers(url: string): boolean;
-  /** Whether the user typed this URL's origin. */
-  isTyped(url: string): boolean;
+  trust: Trust;
   /** Undefined where there is only a cookie file. */
   signIn: (() => Promise<unknown>) | undefined;
 }
@@ -52,9 +52,9 @@ export class SessionClient implements HttpClient {
 
   send(request: HttpRequest): Exchange {
     const { url, method = 'GET' } = request;
-    const { covers, wall, member } = this.#parts;
+    const { covers, member } = this.#parts;
     const watched = /^(?:GET|HEAD)$/i.test(method) && covers(url) && !NOT_A_PAGE.test(targetOf(url));
-    if (!watched || wall.isLoginPage(url)) return member.send(request);
+    if (!watched) return member.send(request);
     return new SessionExchange(request, (exchange) => {
       this.#open.add(exchange);
       return this.#conduct(exchange).finally(() => this.#open.delete(exchange));
@@ -100,13 +100,14 @@ export class SessionClient implements HttpClient {
     if (reply.kind === 'failure') return false;
     const { url, side } = request;
     if (this.#parts.wall.stops(url, reply)) return true;
-    if (!side && (reply.status < 300 || reply.status === 304)) this.#siteOf(url).witnesses.worked(url, afterLogin);
+    const worked = (reply.status < 300 || reply.status === 304) && !side && !this.#parts.wall.isLoginPage(url);
+    if (worked) this.#siteOf(url).witnesses.worked(url, afterLogin);
     return false;
   }
 
   /** Gives the reply that stands, or undefined after a new login. */
   async #check({ url }: HttpRequest, answer: Answer, afterLogin: boolean): Promise<Reply | undefined> {
-    const { signIn, isTyped, log } = this.#parts;
+    const { signIn, log } = this.#parts;
     const site = this.#siteOf(url);
     const check = ++this.#checks;
     const verdict = await site.witnesses.ask(this.#parts);
@@ -119,13 +120,12 @@ export class SessionClient implements HttpClient {
       return undefined;
     }
     if (verdict === 'unknown') {
-      const shutOut = !site.witnesses.anyWorked && isTyped(url);
+      const shutOut = this.#seemsShutOut(url, answer, site.witnesses);
       if (signIn && !afterLogin && (shutOut || Date.now() > site.believeLoginUntil)) {
         await this.#holdRequestsDuring(() => this.#logIn(url));
         return undefined;
       }
-      // A page with a login box beside its content is no reason to stop.
-      if (shutOut && answer.status >= 300) throw this.#noAccess(url);
+      if (shutOut) throw this.#noAccess(url);
       if (site.clearedBy === 0) log.warn?.(`${url} asks for a login, and no page has shown that the session works`);
       site.believeLoginUntil = Date.now() + FRESH_LOGIN_MS;
     }
@@ -133,10 +133,19 @@ export class SessionClient implements HttpClient {
     return answer;
   }
 
+  /** Whether the session has opened nothing at all, where no page can say more. */
+  #seemsShutOut(url: string, answer: Answer, { anyWorked, rootIsPublic }: Witnesses): boolean {
+    const { signIn, trust, wall } = this.#parts;
+    if (anyWorked || wall.isLoginPage(url) || !trust.sharesSecretsWith(originOf(url))) return false;
+    // Without a known form, a login box beside a page's content looks the same as one in its place.
+    return signIn === undefined ? answer.status >= 300 : !rootIsPublic;
+  }
+
   #fetchAlone(exchange: SessionExchange): Promise<Reply> {
     return this.#holdRequestsDuring(async () => {
       await this.#logIn(exchange.request.url);
-      const reply = await this.#attempt(exchange);
+      // The pages that hold the memory budget may be waiting behind the barrier.
+      const reply = await exchange.attempt(this.#parts.member, { side: true });
       if (this.#isStopped(exchange, reply, true)) await this.#logIn(exchange.request.url);
       return reply;
     });
@@ -170,7 +179,11 @@ export class SessionClient implements HttpClient {
 
   #siteOf(url: string): Site {
     const origin = originOf(url);
-    const site = this.#sites.get(origin) ?? { witnesses: new Witnesses(), clearedBy: 0, believeLoginUntil: 0 };
+    const site = this.#sites.get(origin) ?? {
+      witnesses: new Witnesses(this.#parts.trust.rootOn(origin)),
+      clearedBy: 0,
+      believeLoginUntil: 0,
+    };
     this.#sites.set(origin, site);
     return site;
   }

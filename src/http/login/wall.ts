@@ -39,7 +39,7 @@ export class LoginWall {
   /** Whether `answer` asks for a login in place of the page. */
   stops(url: string, answer: Answer): boolean {
     if (answer.location !== undefined) return this.isLoginPage(answer.location);
-    return answer.status === 401 || this.showsForm(url, answer);
+    return answer.status === 401 || (!this.isLoginPage(url) && this.showsForm(url, answer));
   }
 
   #isLoginForm({ action, passwordNames }: PasswordForm, url: string): boolean {

@@ -16,15 +16,23 @@ export interface Probes {
 
 /** Pages of one origin that have worked. Fetching one again tells a lost session from a page that is always barred. */
 export class Witnesses {
+  /** Whether any page of this run's crawl has worked. */
   anyWorked = false;
+  rootIsPublic = false;
+  /** Asked last, because a resumed crawl may meet the wall before any page has worked. */
+  readonly #root: string | undefined;
   /** Works with the session, and only with it. A public page would prove nothing. */
   #proven: string | undefined;
-  /** The latest last. */
+  /** The latest first. */
   #candidates: string[] = [];
 
-  /** Notes a page that is worth asking, though it has not been crawled. */
+  constructor(root: string | undefined) {
+    this.#root = root;
+  }
+
+  /** Notes a page that has worked outside the crawl. */
   suggest(url: string): void {
-    if (this.#proven === undefined) this.#candidates = [...this.#candidates, url].slice(-MAX_CANDIDATES);
+    if (this.#proven === undefined) this.#candidates = [url, ...this.#candidates].slice(0, MAX_CANDIDATES);
   }
 
   worked(url: string, neededLogin: boolean): void {
@@ -33,26 +41,29 @@ export class Witnesses {
     else this.suggest(url);
   }
 
-  async ask({ wall, member, stranger }: Probes): Promise<Verdict> {
-    for (const url of this.#proven === undefined ? this.#candidates.toReversed() : [this.#proven]) {
-      const answer = await fetchPage(member, { url });
-      if (answer.kind === 'failure') return answer;
-      if (wall.stops(url, answer)) {
-        this.#proven = url;
-        return 'lost';
-      }
-      if (answer.status < 300 && (url === this.#proven || (await isBarred(url, wall, stranger)))) {
-        this.#proven = url;
-        return 'alive';
-      }
+  async ask(probes: Probes): Promise<Verdict> {
+    for (const url of this.#proven === undefined ? this.#candidates : [this.#proven]) {
+      const verdict = await this.#askAt(url, probes);
+      if (verdict === 'alive' || verdict === 'lost') this.#proven = url;
+      if (verdict !== 'unknown') return verdict;
       this.#proven = undefined;
       this.#candidates = this.#candidates.filter((candidate) => candidate !== url);
     }
-    return 'unknown';
+    if (this.#root === undefined || this.rootIsPublic) return 'unknown';
+    const verdict = await this.#askAt(this.#root, probes);
+    if (verdict === 'alive') this.#proven = this.#root;
+    this.rootIsPublic = verdict === 'unknown';
+    // The root may never have worked, so the wall there does not show that anything was lost.
+    return verdict === 'lost' ? 'unknown' : verdict;
   }
-}
 
-async function isBarred(url: string, wall: LoginWall, stranger: HttpClient): Promise<boolean> {
-  const answer = await fetchPage(stranger, { url });
-  return answer.kind === 'answer' && wall.stops(url, answer);
+  async #askAt(url: string, { wall, member, stranger }: Probes): Promise<Verdict> {
+    const answer = await fetchPage(member, { url });
+    if (answer.kind === 'failure') return answer;
+    if (wall.stops(url, answer)) return 'lost';
+    if (answer.status >= 300) return 'unknown';
+    if (url === this.#proven) return 'alive';
+    const unknownVisitor = await fetchPage(stranger, { url });
+    return unknownVisitor.kind === 'answer' && wall.stops(url, unknownVisitor) ? 'alive' : 'unknown';
+  }
 }

@@ -47,7 +47,8 @@ export class Connection implements Dispatcher.DispatchHandler {
   #receiver: Receiver | undefined;
   #heads: HeadReader | undefined;
   #chunks: ChunkTidier | undefined;
-  #paused = false;
+  /** At first too: some servers answer before they have read the request. */
+  #paused = true;
   #keepAlive = true;
 
   constructor(origin: string, socket: Socket) {
@@ -137,14 +138,25 @@ export class Connection implements Dispatcher.DispatchHandler {
     receiver?.onBreak(error, heads === undefined ? 'unsent' : heads.size === 0 ? 'sent' : 'answered');
   }
 
+  #start(head: Head): void {
+    this.#keepAlive = head.keepAlive;
+    this.#receiver?.onHead(head);
+  }
+
+  #end(): void {
+    const receiver = this.#receiver;
+    this.#receiver = this.#heads = undefined;
+    this.resume();
+    receiver?.onEnd();
+  }
+
   onRequestStart(): void {
     this.#heads = new HeadReader();
+    this.resume();
   }
 
   onResponseStart(): void {
-    const head = this.#heads?.head as Head;
-    this.#keepAlive = head.keepAlive;
-    this.#receiver?.onHead(head);
+    this.#start(this.#heads?.head as Head);
   }
 
   onResponseData(_: unknown, chunk: Buffer): void {
@@ -153,20 +165,14 @@ export class Connection implements Dispatcher.DispatchHandler {
 
   onResponseEnd(): void {
     // undici takes a reset for the proper end of a body that has no length.
-    if (this.#socket.errored) return void this.#break(cutShort());
-    const receiver = this.#receiver;
-    this.#receiver = this.#heads = undefined;
-    this.resume();
-    receiver?.onEnd();
+    if (this.#socket.errored) this.#break(cutShort());
+    else this.#end();
   }
 
   onResponseError(_: unknown, error: Error): void {
-    if (!this.#heads?.size) return void this.#break(asHttpError(error));
-    // Browsers follow a redirect whose sender hung up before the blank line.
-    const head = this.#heads.unfinished();
-    if (head?.headers.location === undefined || head.status < 300) return void this.#break(cutShort());
-    this.#keepAlive = false;
-    this.#receiver?.onHead({ ...head, framing: 0, keepAlive: false });
-    this.onResponseEnd();
+    const redirect = this.#heads?.unfinishedRedirect();
+    if (redirect === undefined) return void this.#break(this.#heads?.size ? cutShort() : asHttpError(error));
+    this.#start(redirect);
+    this.#end();
   }
 }

@@ -21,9 +21,15 @@ export class HeadReader {
     return at;
   }
 
-  /** The head so far, where the server hung up after a whole line in place of sending the blank one. */
-  unfinished(): Head | undefined {
-    return this.#atLineStart ? parseHead(this.#text) : undefined;
+  /** Browsers follow a redirect whose sender hung up in place of sending the blank line. */
+  unfinishedRedirect(): Head | undefined {
+    try {
+      const head = this.#atLineStart ? parseHead(this.#text) : undefined;
+      const isRedirect = head?.headers.location !== undefined && head.status >= 300;
+      return isRedirect ? { ...head, framing: 0, keepAlive: false } : undefined;
+    } catch {
+      return undefined;
+    }
   }
 
   #readFrom(chunk: Buffer, from: number): number {

@@ -31,15 +31,19 @@ export class Pool {
     return undefined;
   }
 
+  /** Closes the spare connections that do not fit beside `underWay` requests, each of which needs a socket. */
+  makeRoom(underWay: number): void {
+    for (const spare of this.#spare) {
+      if (this.#spare.size + underWay <= this.#capacity) break;
+      spare.close();
+      this.#forget(spare);
+    }
+  }
+
   adopt(origin: string, socket: Socket): Connection {
     const connection = new Connection(origin, socket);
     this.#open.add(connection);
     socket.once('close', () => this.#forget(connection));
-    for (const spare of this.#spare) {
-      if (this.#open.size <= this.#capacity) break;
-      spare.close();
-      this.#forget(spare);
-    }
     return connection;
   }
 

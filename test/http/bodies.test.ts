@@ -1,0 +1,134 @@
+import { randomBytes } from 'node:crypto';
+import zlib from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { Budget } from '../../src/http/body/budget.js';
+import { range, serve, typed } from '../support/site.js';
+import { endless, fetchOnce, open, serveRaw, stalled } from './harness.js';
+
+const MB = 1024 * 1024;
+const HTML = { 'content-type': 'text/html' };
+const GZIP = { ...HTML, 'content-encoding': 'gzip' };
+const onlyPages = { wantsBody: (status, type) => status === 200 && type === 'text/html' };
+
+test.each([
+  ['identity', (bytes) => bytes],
+  ['gzip', zlib.gzipSync],
+  ['deflate', zlib.deflateRawSync],
+  ['br', (bytes) => zlib.brotliCompressSync(bytes, { params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 1 } })],
+])('%s bodies arrive whole at every size, over one connection', async (coding, pack) => {
+  const bodies = [0, 1, 70_000, 3 * MB].map((size) => Buffer.from(randomBytes(size).toString('hex').slice(0, size)));
+  const site = await serve((path) => ({ headers: { 'content-encoding': coding }, body: pack(bodies[path.slice(1)]) }));
+  const { get } = await open(site.url());
+  for (const [i, body] of bodies.entries()) expect((await get(site.url(`/${i}`))).body.equals(body)).toBe(true);
+  expect(site.sockets.size).toBe(1);
+});
+
+test('an empty body is empty, whatever its coding', async () => {
+  const site = await serve({ '/': { headers: GZIP, body: '' } });
+  expect((await fetchOnce(site.url())).text).toBe('');
+});
+
+describe('the size limit', () => {
+  const member = zlib.gzipSync(randomBytes(50_000));
+
+  test.each([
+    ['a declared length, before the body comes', stalled(200, { ...HTML, 'content-length': 100_001 })],
+    ['an endless body', endless(HTML)],
+    ['a small bomb', { headers: GZIP, body: zlib.gzipSync(Buffer.alloc(100_001)) }],
+    ['a large bomb', { headers: GZIP, body: zlib.gzipSync(Buffer.alloc(20 * MB)) }],
+    ['an endless compressed body', endless(GZIP, member)],
+  ])('refuses %s', async (_, page) => {
+    const site = await serve({ '/': page });
+    const reply = await fetchOnce(site.url(), { maxBodyBytes: 100_000 });
+    expect(reply).toMatchObject({ kind: 'failure', status: 200, error: { code: 'too-large' } });
+  });
+
+  test('lets a body of exactly that size pass, and an unwanted one of any size', async () => {
+    const site = await serve({ '/': 'a'.repeat(500), '/big': typed('image/png', 'a'.repeat(501)) });
+    const { get } = await open(site.url(), { maxBodyBytes: 500 });
+    expect((await get(site.url())).body).toHaveLength(500);
+    expect(await get(site.url('/big'), onlyPages)).toMatchObject({ kind: 'answer', body: undefined });
+  });
+
+  test.each([
+    ['plain', endless(HTML)],
+    ['compressed', endless(GZIP, member)],
+  ])('gives way to keepBytes, which keeps the start of a %s body', async (_, page) => {
+    const site = await serve({ '/': page });
+    expect((await fetchOnce(site.url(), { maxBodyBytes: 10 }, { keepBytes: 70_001 })).body).toHaveLength(70_001);
+  });
+});
+
+describe('an unwanted body', () => {
+  test.each([
+    ['an endless stream', endless({ 'content-type': 'audio/ogg' }), 'audio/ogg'],
+    ['a stalled image', stalled(200, { 'content-type': 'image/png', 'content-length': 100 }), 'image/png'],
+    ['a stalled error with no type', stalled(500, {}), undefined],
+    ['an endless file with no type', endless({}, Buffer.from('%PDF-1.7 '.repeat(500))), 'application/pdf'],
+  ])('does not delay the reply, and is dropped: %s', async (_, page, mediaType) => {
+    const site = await serve({ '/': page });
+    expect(await fetchOnce(site.url(), {}, onlyPages)).toMatchObject({ kind: 'answer', mediaType, body: undefined });
+    await expect.poll(() => site.sockets.size, { timeout: 10_000 }).toBe(0);
+  });
+
+  test('is drained if small, so that its connection serves again', async () => {
+    const site = await serve({ '/gone': { status: 404, body: 'x'.repeat(5000) }, '/': 'home' });
+    const { get } = await open(site.url());
+    for (const path of ['/gone', '/gone', '/']) await get(site.url(path), onlyPages);
+    expect([site.requests.length, site.sockets.size]).toEqual([3, 1]);
+  });
+});
+
+test('a missing type is sniffed after decompression', async () => {
+  const page = `<!DOCTYPE html>${'<p>'.repeat(2000)}`;
+  const site = await serveRaw(
+    `HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n${zlib.gzipSync(page).toString('latin1')}`,
+  );
+  expect(await fetchOnce(site.url(), {}, onlyPages)).toMatchObject({ mediaType: 'text/html', text: page });
+});
+
+describe('the memory budget', () => {
+  test('wakes the oldest holder while it is exceeded, and all of them once it is not', () => {
+    const budget = new Budget(100);
+    const [first, second, third] = [{}, {}, {}];
+    const woken = [];
+    for (const holder of [first, second, third]) budget.hold(holder, 60);
+    expect([first, second, third].map((holder) => budget.mustWait(holder))).toEqual([false, true, true]);
+    budget.wait(second, () => woken.push('second'));
+    budget.wait(third, () => woken.push('third'));
+    budget.release(first);
+    expect(woken).toEqual(['second']);
+    budget.release(second);
+    expect(woken).toEqual(['second', 'third']);
+  });
+
+  test.each([
+    ['plain', HTML, (bytes) => bytes],
+    ['compressed', GZIP, zlib.gzipSync],
+  ])(
+    'holds a large %s body back until a release, past any timeout; small and side requests pass',
+    async (_, headers, pack) => {
+      const site = await serve({
+        '/huge': { body: Buffer.alloc(130 * MB) },
+        '/large': { headers, body: pack(Buffer.alloc(3 * MB)) },
+        '/small': 'small',
+        '/drip': ({ response }) => {
+          const timer = setInterval(() => response.write('.'), 10);
+          response.on('close', () => clearInterval(timer));
+          return new Promise(() => {});
+        },
+      });
+      const { send, get } = await open(site.url(), { maxBodyBytes: 200 * MB, timeoutMs: 400 });
+      const held = send(site.url('/huge'));
+      expect((await held.reply).body.length).toBe(130 * MB);
+      let done = 0;
+      const waiting = range(2, () => get(site.url('/large')).finally(() => done++));
+      expect((await get(site.url('/small'))).text).toBe('small');
+      expect((await get(site.url('/large'), { side: true })).body.length).toBe(3 * MB);
+      expect((await get(site.url('/drip'))).error.code).toBe('timeout');
+      expect(done).toBe(0);
+      held.release();
+      expect((await Promise.all(waiting)).map(({ body }) => body?.length)).toEqual([3 * MB, 3 * MB]);
+    },
+  );
+});
