@@ -20,7 +20,9 @@ beforeAll(async () => {
   fs.writeFileSync(path.join(folder, 'package.json'), '{"type":"module"}');
   fs.symlinkSync(path.join(PROJECT, 'node_modules'), path.join(folder, 'node_modules'), 'junction');
   const compiler = path.join(PROJECT, 'node_modules/typescript/bin/tsc');
-  await run(process.execPath, [compiler, '--project', PROJECT, '--outDir', folder, '--noCheck']);
+  const config = { extends: path.join(PROJECT, 'tsconfig.json'), include: [path.join(PROJECT, 'src/http')] };
+  fs.writeFileSync(path.join(folder, 'tsconfig.json'), JSON.stringify(config));
+  await run(process.execPath, [compiler, '--project', folder, '--outDir', folder, '--noCheck']);
 });
 afterAll(() => fs.rmSync(folder, { recursive: true }));
 
