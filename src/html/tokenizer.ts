@@ -96,7 +96,7 @@ export class Tokenizer {
     const end = source.indexOf(']]>', start);
     this.position = start;
     this.#textUpTo(end === -1 ? source.length : end, true);
-    this.position += ']]>'.length;
+    if (end !== -1) this.position += ']]>'.length;
     return 'text';
   }
 
