@@ -1,7 +1,7 @@
 import { collapseSpaces, detach, trimSpace } from '../strings.js';
 import type { DomSource } from './dom-source.js';
 import { linkedom } from './libraries.js';
-import { Budget, MAX_STEPS } from './limits.js';
+import { Budget, MAX_DOCUMENT_NODES, MAX_STEPS } from './limits.js';
 import {
   HTML_NAMESPACE,
   isElement,
@@ -27,7 +27,7 @@ export function documentOf(tree: Tree, source: DomSource): Document {
   const doctype = tree.root.childNodes.some((node) => node.nodeName === '#documentType') ? '<!doctype html>' : '';
   const document = new (linkedom().DOMParser)().parseFromString(doctype, 'text/html') as unknown as Document;
 
-  const steps = new Budget(MAX_STEPS, 'The page has too many attributes on its elements to make a document.');
+  const steps = new Budget(MAX_STEPS, 'The page has too many nodes or attributes for a document.');
 
   const createElement = ({ tagName, namespaceURI, attrs }: TreeElement): Element => {
     const isHtml = namespaceURI === HTML_NAMESPACE;
@@ -43,6 +43,7 @@ export function documentOf(tree: Tree, source: DomSource): Document {
     return element;
   };
   const copyChildren = (from: TreeParent, to: Node): void => {
+    steps.spend(from.childNodes.length * (MAX_STEPS / MAX_DOCUMENT_NODES));
     for (const node of from.childNodes) {
       if (isElement(node)) copyChildren(node.content ?? node, to.appendChild(createElement(node)));
       else if (isText(node)) to.appendChild(document.createTextNode(detach(node.value)));

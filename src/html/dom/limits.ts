@@ -1,6 +1,8 @@
 /** As in Chromium, elements nested deeper than this become siblings. It also makes recursion over a tree safe. */
 export const MAX_DEPTH = 512;
 export const MAX_NODES = 2_000_000;
+/** Text nodes count too: each of linkedom's nodes is several times the size of parse5's. */
+export const MAX_DOCUMENT_NODES = 1_000_000;
 /** Nodes and attributes that one selector may look at on one page: a few seconds of work. */
 export const MAX_STEPS = 300_000_000;
 /** Characters in one page's Markdown, or in the values of one selector. */

@@ -21,7 +21,7 @@ function endOfName(html: string, from: number): number {
 function endOfSpace(html: string, from: number): number {
   for (let at = from; at < html.length; at++) {
     const code = html.charCodeAt(at);
-    if (code !== 0x20 && code !== 0x0a && code !== 0x09 && code !== 0x0c) return at;
+    if (code !== 0x20 && code !== 0x0a && code !== 0x09 && code !== 0x0c && code !== 0x0d) return at;
   }
   return html.length;
 }

@@ -4,19 +4,19 @@ import { matches } from '../selector.js';
 import { isBlock, linesOf } from '../text.js';
 import { attributeOf, isElement, isText, outermost, parentOf, type Tree, type TreeElement } from '../tree.js';
 import { isClutter, isHidden } from './clutter.js';
-import { PLAIN, type Style } from './inline.js';
+import { type Mark, PLAIN, type Style, withMark } from './inline.js';
 import { CodeLanguages } from './language.js';
 import { holdsSections, isOutline } from './list.js';
 import { captionsOf, dataRows, pipeTable } from './table.js';
 import { Writer } from './writer.js';
 
-const STYLES = new Map(
+const MARKS = new Map(
   Object.entries({
-    strong: 'b strong dt summary',
-    emphasis: 'i em cite dfn var',
-    struck: 's del strike',
-    code: 'code kbd samp tt',
-  }).flatMap(([style, tags]) => tags.split(' ').map((tag) => [tag, style as Exclude<keyof Style, 'link'>])),
+    '*': 'i em cite dfn var',
+    '**': 'b strong dt summary',
+    '~~': 's del strike',
+    '`': 'code kbd samp tt',
+  }).flatMap(([mark, tags]) => tags.split(' ').map((tag) => [tag, mark as Mark])),
 );
 
 // A javascript: or data: URL would be live in whatever shows the Markdown.
@@ -65,8 +65,8 @@ class Converter {
 
   #element(element: TreeElement, outer: Style): void {
     const { tagName } = element;
-    const added = STYLES.get(tagName);
-    const style = added === undefined ? outer : styled(outer, added);
+    const added = MARKS.get(tagName);
+    const style = added === undefined ? outer : withMark(outer, added);
     if (tagName === 'br') {
       this.#writer.breakLine();
     } else if (isBlock(element)) {
@@ -74,7 +74,7 @@ class Converter {
       this.#block(element, style);
       this.#writer.endParagraph();
     } else if (tagName === 'a') {
-      this.#children(element, { ...style, link: this.#url(element, 'href') ?? style.link });
+      this.#children(element, { link: this.#url(element, 'href') ?? style.link, mark: style.mark });
     } else if (tagName === 'img') {
       this.#image(element, style);
     } else {
@@ -165,7 +165,7 @@ class Converter {
       return;
     }
     for (const line of linesOf(pre, isClutter).split('\n')) {
-      this.#writer.line.addText(line, styled(style, 'code'));
+      this.#writer.line.addText(line, withMark(style, '`'));
       this.#writer.breakLine();
     }
   }
@@ -203,12 +203,6 @@ class Converter {
     const url = reference ? this.#resolve(reference) : undefined;
     return url !== undefined && url.length <= MAX_URL_LENGTH && SAFE_URL.test(url) ? url : undefined;
   }
-}
-
-function styled(style: Style, added: Exclude<keyof Style, 'link'>): Style {
-  const copy = { ...style };
-  copy[added] = true;
-  return copy;
 }
 
 function isExponent({ childNodes: [first] }: TreeElement): boolean {

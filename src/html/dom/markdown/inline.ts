@@ -1,28 +1,26 @@
 import { collapse } from '../text.js';
 
+/** Weakest first. Text has only its strongest mark, since Markdown often misreads nested ones. */
+const MARKS = ['', '*', '**', '~~', '`'] as const;
+
+export type Mark = (typeof MARKS)[number];
+
 export interface Style {
   link: string | undefined;
-  strong: boolean;
-  emphasis: boolean;
-  struck: boolean;
-  code: boolean;
+  mark: Mark;
 }
 
-export const PLAIN: Style = { link: undefined, strong: false, emphasis: false, struck: false, code: false };
+export const PLAIN: Style = { link: undefined, mark: '' };
+
+export function withMark(style: Style, mark: Mark): Style {
+  return MARKS.indexOf(mark) > MARKS.indexOf(style.mark) ? { link: style.link, mark } : style;
+}
 
 /** Text in one style, or an image and its description. */
-interface Run {
+interface Run extends Style {
   text: string;
-  style: Style;
   image: string | undefined;
 }
-
-/** Outermost first. */
-const MARKS = [
-  ['struck', '~~'],
-  ['strong', '**'],
-  ['emphasis', '*'],
-] as const;
 
 // Most text is printable ASCII with single spaces, and this one test spares it two replacements.
 const UNTIDY = /[^ -~]| {2}/;
@@ -41,29 +39,30 @@ export class Line {
     return this.#runs.length === 0;
   }
 
-  addText(source: string, style: Style): void {
+  addText(source: string, { link, mark }: Style): void {
     let text = source === '\n' ? ' ' : UNTIDY.test(source) ? collapse(printable(source)) : source;
     if (this.#afterSpace && text.startsWith(' ')) text = text.slice(1);
     if (text === '') return;
     this.#afterSpace = text.endsWith(' ');
     const last = this.#runs.at(-1);
-    if (last !== undefined && last.image === undefined && looksSame(last.style, style)) last.text += text;
-    else this.#runs.push({ text, style, image: undefined });
+    if (last?.mark === mark && last.link === link && last.image === undefined) last.text += text;
+    else this.#runs.push({ link, mark, text, image: undefined });
   }
 
   addImage(description: string, image: string, { link }: Style): void {
-    this.#runs.push({ text: collapse(printable(description)).trim(), style: { ...PLAIN, link }, image });
+    this.#runs.push({ link, mark: '', text: collapse(printable(description)).trim(), image });
     this.#afterSpace = false;
   }
 
   toMarkdown(): string {
-    const groups = groupBy(this.#runs, (run) => run.style.link);
-    const parts = groups.map(([link, runs], i) => {
-      const text = marked(runs, 0);
-      if (link !== undefined) return aroundWords(text, (words) => `[${words}](${destination(link)})`);
+    const parts: string[] = [];
+    for (const [link, runs] of byLink(this.#runs)) {
+      const text = marked(runs);
+      const part = link === undefined ? text : aroundWords(text, (words) => `[${words}](${destination(link)})`);
       // Before a link, "!" would make it an image.
-      return i < groups.length - 1 && text.endsWith('!') ? `${text.slice(0, -1)}\\!` : text;
-    });
+      if (part.startsWith('[') && parts.at(-1)?.endsWith('!')) parts.push(`${parts.pop()?.slice(0, -1)}\\!`);
+      parts.push(part);
+    }
     const line = parts.join('').trim();
     return line.replace(BLOCK_OPENER, '\\$&').replace(/^(\d+)([.)])(?= |$)/, '$1\\$2');
   }
@@ -81,45 +80,31 @@ export function fenceFor(code: string, atLeast: number): string {
   return '`'.repeat(Math.max(atLeast, longest + 1));
 }
 
-// Code takes no marks, so that two code spans never touch: their backticks would run together.
-function looksSame(a: Style, b: Style): boolean {
-  return a === b || (a.link === b.link && a.code === b.code && (a.code || MARKS.every(([key]) => a[key] === b[key])));
-}
-
-function groupBy<Key>(runs: Run[], keyOf: (run: Run) => Key): [Key, Run[]][] {
-  const groups: [Key, Run[]][] = [];
+function byLink(runs: Run[]): [link: string | undefined, runs: Run[]][] {
+  const groups: [string | undefined, Run[]][] = [];
   for (const run of runs) {
-    const key = keyOf(run);
     const last = groups.at(-1);
-    if (last !== undefined && last[0] === key) last[1].push(run);
-    else groups.push([key, [run]]);
+    if (last !== undefined && last[0] === run.link) last[1].push(run);
+    else groups.push([run.link, [run]]);
   }
   return groups;
 }
 
-function marked(runs: Run[], level: number): string {
-  const entry = MARKS[level];
-  if (entry === undefined) return runs.map(leaf).join('');
-  const [key, mark] = entry;
-  const isOn = ({ style }: Run): boolean => style[key] && !style.code;
-  if (!runs.some(isOn)) return marked(runs, level + 1);
-  const groups = groupBy(runs, isOn);
-  const parts = groups.map(([, group]) => marked(group, level + 1));
-  return parts
-    .map((text, i) => {
-      if (!groups[i]?.[0] || !canMark(parts[i - 1] ?? '', text, parts[i + 1] ?? '')) return text;
-      return aroundWords(text, (words) => mark + words + mark);
-    })
-    .join('');
+function marked(runs: Run[]): string {
+  const texts = runs.map(leaf);
+  runs.forEach(({ mark }, i) => {
+    const text = texts[i] as string;
+    if (mark === '' || mark === '`' || !canMark(texts[i - 1] ?? '', text, texts[i + 1] ?? '')) return;
+    texts[i] = aroundWords(text, (words) => mark + words + mark);
+  });
+  return texts.join('');
 }
 
-/** Markdown shows a mark as it stands where it lies between a letter outside and punctuation inside, or by another. */
+/** A mark shows as it stands where it touches another, or has a letter outside it and punctuation inside. */
 function canMark(before: string, text: string, after: string): boolean {
-  const [tail, head] = [before.slice(-2), after.slice(0, 2)];
-  const opens = text.startsWith(' ') || (ENDS_IN_WORD.test(tail) ? STARTS_WITH_WORD.test(text) : !tail.endsWith('*'));
-  const closes =
-    text.endsWith(' ') || (STARTS_WITH_WORD.test(head) ? ENDS_IN_WORD.test(text.slice(-2)) : !head.startsWith('*'));
-  return opens && closes;
+  const tail = before.slice(-2);
+  const opens = text.startsWith(' ') || (ENDS_IN_WORD.test(tail) ? STARTS_WITH_WORD.test(text) : !/[*~]$/.test(tail));
+  return opens && (text.endsWith(' ') || !STARTS_WITH_WORD.test(after) || ENDS_IN_WORD.test(text.slice(-2)));
 }
 
 function aroundWords(text: string, wrap: (words: string) => string): string {
@@ -128,9 +113,9 @@ function aroundWords(text: string, wrap: (words: string) => string): string {
   return `${text.startsWith(' ') ? ' ' : ''}${wrap(words)}${text.endsWith(' ') ? ' ' : ''}`;
 }
 
-function leaf({ text, style, image }: Run): string {
+function leaf({ text, mark, image }: Run): string {
   if (image !== undefined) return `![${escapeText(text)}](${destination(image)})`;
-  return style.code ? aroundWords(text, codeSpan) : escapeText(text);
+  return mark === '`' ? aroundWords(text, codeSpan) : escapeText(text);
 }
 
 function codeSpan(code: string): string {
