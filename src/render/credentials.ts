@@ -30,3 +30,9 @@ export function mayCarrySecrets(pageUrl: string, url: string, headers: Record<st
   const sameSite = markerFor(url).domain === markerFor(pageUrl).domain;
   return sameSite && (headers.cookie ?? '').split('; ').includes(`${MARKER}=1`);
 }
+
+/** The names of the headers that hold secrets, given those that the user set. */
+export function secretHeaders(own: Record<string, string> = {}): string[] {
+  const names = Object.keys(own).map((name) => name.toLowerCase());
+  return ['cookie', 'authorization', ...names.filter((name) => name !== 'user-agent')];
+}

@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 
 // Its input ends when we close it, and also when we are killed. By then the process id may be a stranger's,
-// so it kills only a process whose command line names the folder.
+// so it kills only a process whose command line names the folder. A browser that was still starting quits by itself.
 const SCRIPT = `
 while read -r line; do pid=$line; done
+[ -n "$pid" ] || sleep 2
 case $(cat "/proc/$pid/cmdline" | tr '\\0' ' '; ps -ww -o args= -p "$pid") in
   *"$1/"*) kill -s KILL -- "-$pid" "$pid" ;;
 esac

@@ -2,7 +2,7 @@ import type { HttpRequest } from '../../operators/types/http.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { type AssetCache, type Fetched, isReusable } from './asset-cache.js';
 import type { Clock } from './clock.js';
-import { mayCarrySecrets } from './credentials.js';
+import { mayCarrySecrets, secretHeaders } from './credentials.js';
 import { type Fulfilment, fulfilment, type PausedRequest } from './protocol.js';
 import type { RenderOptions, RenderRequest } from './types.js';
 
@@ -48,14 +48,14 @@ export class Relay {
     if (url === undefined || !isNeeded(resourceType, browserHeaders)) return undefined;
 
     const trusted = mayCarrySecrets(this.#page.url, url, browserHeaders);
-    const secrets = trusted ? [] : ['cookie', 'authorization', ...(this.#options.secretHeaders ?? [])];
+    const withheld = trusted ? [] : secretHeaders(this.#options.headers);
     const parts = request.postDataEntries?.map(({ bytes = '' }) => Buffer.from(bytes, 'base64'));
     const outgoing: HttpRequest = {
       url,
       method: request.method,
       headers: Object.fromEntries([
         // An empty value takes the client's own header away.
-        ...secrets.map((name) => [name.toLowerCase(), '']),
+        ...withheld.map((name) => [name, '']),
         ...given.filter(([name]) => !CLIENT_HEADERS.test(name)),
       ]),
       body: parts && Buffer.concat(parts),

@@ -95,10 +95,8 @@ export class Rendering implements Occupant {
   }
 
   async #serve(paused: PausedRequest): Promise<void> {
-    const { request } = paused;
     try {
-      const awaited = !this.#traffic.isPoll(request);
-      this.#tab.answer(paused, await this.#traffic.serve(request, () => this.#relay.answer(paused, awaited)));
+      this.#tab.answer(paused, await this.#traffic.serve(paused, (awaited) => this.#relay.answer(paused, awaited)));
     } catch (error) {
       this.#tab.answer(paused, undefined);
       this.#leave();

@@ -39,6 +39,8 @@ export const SWITCHES: string[] = [
   `--disable-features=${DISABLED_FEATURES.join(',')}`,
   '--disable-gpu',
   '--deny-permission-prompts',
+  // A page that eats memory crashes its tab before it troubles the machine.
+  '--js-flags=--max-old-space-size=1024',
 ];
 
 /** Those of Playwright's switches that take away a defence against pages. */

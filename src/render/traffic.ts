@@ -1,4 +1,6 @@
-import type { BrowserRequest } from './protocol.js';
+import { RecentMap } from '../http/recent-map.js';
+import type { BrowserRequest, PausedRequest } from './protocol.js';
+import { Turns } from './turns.js';
 
 /** A request that has been answered this often is a poll, and the page is not waiting for it. */
 const POLL_REPEATS = 3;
@@ -6,7 +8,7 @@ const POLL_REPEATS = 3;
 const UNREPORTED_MS = 1000;
 /** Timestamps and random numbers, which polls add to defeat caches. */
 const NONCE = /\b1\d{12}\b|\b0\.\d{6,}/g;
-const MAX_FOLLOWED = 5000;
+const MAX_SERIES = 1000;
 
 function sameness({ method, url, postData = '' }: BrowserRequest): string {
   return `${method} ${url} ${postData}`.replace(NONCE, '');
@@ -16,7 +18,7 @@ function sameness({ method, url, postData = '' }: BrowserRequest): string {
 export class Traffic {
   /** Grows with each step of a request that the page waits for. */
   steps = 0;
-  readonly #answered = new Map<string, number>();
+  readonly #series = new RecentMap<{ turns: Turns; answered: number }>(MAX_SERIES);
   /** Begun in the tab and not yet finished there. */
   readonly #open = new Set<string>();
   #serving = 0;
@@ -24,12 +26,8 @@ export class Traffic {
   #wake: (() => void) | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  isPoll(request: BrowserRequest): boolean {
-    return (this.#answered.get(sameness(request)) ?? 0) >= POLL_REPEATS;
-  }
-
   began(id: string, request: BrowserRequest): void {
-    if (!request.url.startsWith('http') || this.isPoll(request) || this.#open.size >= MAX_FOLLOWED) return;
+    if (!request.url.startsWith('http') || (this.#series.get(sameness(request))?.answered ?? 0) >= POLL_REPEATS) return;
     this.#open.add(id);
     this.#step();
   }
@@ -38,19 +36,28 @@ export class Traffic {
     if (this.#open.delete(id)) this.#step();
   }
 
-  /** Counts the time that a request spends with us. */
-  async serve<Result>(request: BrowserRequest, answer: () => Promise<Result>): Promise<Result> {
-    if (this.isPoll(request)) return answer();
-    this.#serving++;
-    this.#step();
-    try {
-      return await answer();
-    } finally {
-      const key = sameness(request);
-      if (this.#answered.size < MAX_FOLLOWED) this.#answered.set(key, (this.#answered.get(key) ?? 0) + 1);
-      this.#serving--;
+  /**
+   * Counts the time that a request spends with us. Its repeats take turns, or a fast poll of a slow host would
+   * fill that host's queue before it was known for a poll.
+   */
+  serve<Result>({ request, networkId }: PausedRequest, answer: (awaited: boolean) => Promise<Result>): Promise<Result> {
+    const series = this.#series.get(sameness(request)) ?? { turns: new Turns(1), answered: 0 };
+    this.#series.set(sameness(request), series);
+    return series.turns.take(async () => {
+      if (series.answered >= POLL_REPEATS) {
+        if (this.#open.delete(networkId ?? '')) this.#check();
+        return answer(false);
+      }
+      this.#serving++;
       this.#step();
-    }
+      try {
+        return await answer(true);
+      } finally {
+        series.answered++;
+        this.#serving--;
+        this.#step();
+      }
+    });
   }
 
   idle(): Promise<void> {

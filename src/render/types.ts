@@ -10,8 +10,8 @@ export interface RenderOptions {
   timeoutMs: number;
   maxBodyBytes: number;
   userAgent: string;
-  /** The names of the user's own headers. Like cookies, they are left off a request that another site's page makes. */
-  secretHeaders?: readonly string[] | undefined;
+  /** The user's own headers. Like cookies, they are left off a request that another site's page makes. */
+  headers?: Record<string, string> | undefined;
   log: Log;
 }
 

@@ -1,0 +1,87 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { AssetCache, isReusable } from '../../src/render/asset-cache.js';
+import { Clock } from '../../src/render/clock.js';
+import { findBrowser } from '../../src/render/find-browser.js';
+import { fulfilment } from '../../src/render/protocol.js';
+import { scratch } from '../support/scratch.js';
+
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllEnvs();
+});
+
+describe('finding the browser', () => {
+  test('takes a usual name on PATH, or the name or path that was given', () => {
+    const file = scratch();
+    for (const name of ['google-chrome', 'mine']) fs.chmodSync(file(name, ''), 0o755);
+    fs.mkdirSync(file('chromium'));
+    vi.stubEnv('PATH', [file('absent'), file()].join(path.delimiter));
+
+    expect(findBrowser(undefined)).toBe(file('google-chrome'));
+    expect(findBrowser('mine')).toBe(file('mine'));
+    expect(findBrowser(file('mine'))).toBe(file('mine'));
+  });
+
+  test.runIf(process.platform === 'linux')('says what to install', () => {
+    vi.stubEnv('PATH', scratch()());
+    expect(() => findBrowser(undefined)).toThrow(/none is on PATH.*apt install chromium.*--browser/);
+    expect(() => findBrowser('/no/such/browser')).toThrow('The browser /no/such/browser is not a program');
+  });
+});
+
+test('the clock stands still while anything holds it', () => {
+  vi.useFakeTimers();
+  const expire = vi.fn();
+  const clock = new Clock(100, expire);
+  vi.advanceTimersByTime(60);
+  const [first, second] = [clock.hold(), clock.hold()];
+  first();
+  first();
+  vi.advanceTimersByTime(1000);
+  second();
+  vi.advanceTimersByTime(39);
+  expect(expire).not.toHaveBeenCalled();
+  vi.advanceTimersByTime(1);
+  expect(expire).toHaveBeenCalledOnce();
+});
+
+describe('the asset cache', () => {
+  const asset = { response: fulfilment(200, {}, Buffer.alloc(30_000)), reusable: true };
+  const asIs = (shared) => shared;
+
+  test('drops what was used longest ago when it is full', async () => {
+    const cache = new AssetCache(100_000);
+    const fetched = [];
+    for (const key of ['a', 'b', 'a', 'c', 'a', 'b']) {
+      const fetch = async () => {
+        fetched.push(key);
+        return asset;
+      };
+      await cache.get(key, fetch, asIs);
+    }
+    expect(fetched).toEqual(['a', 'b', 'c', 'b']);
+  });
+
+  test('a page fetches for itself when the fetch that it shared breaks', async () => {
+    const cache = new AssetCache(100_000);
+    const first = cache.get('a', () => Promise.reject(new Error('broken')), asIs);
+    const second = cache.get('a', async () => asset, asIs);
+    await expect(first).rejects.toThrow('broken');
+    expect(await second).toBe(asset.response);
+  });
+
+  test.each([
+    [200, {}, true],
+    [301, {}, true],
+    [200, { 'cache-control': 'no-cache', etag: '"1"' }, true],
+    [200, { 'cache-control': 'no-cache' }, false],
+    [200, { 'cache-control': 'no-store', etag: '"1"' }, false],
+    [200, { vary: '*' }, false],
+    [302, {}, false],
+    [503, {}, false],
+  ])('status %i with %j is reusable: %s', (status, headers, expected) => {
+    expect(isReusable({ status, headers })).toBe(expected);
+  });
+});
