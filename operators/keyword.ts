@@ -7,8 +7,12 @@ type Wanted = string | RegExp;
 const INVISIBLE = /[\xad\u200b\u200e\u200f\u2060\ufeff]/g;
 const ODD_SPACE = /[^\S ]\s*| \s+/g;
 // Chinese and Japanese put no spaces between words, so a space there is just where the source was wrapped.
-const UNSPACED = '[\\u3001-\\u30ff\\u3400-\\u9fff\\uf900-\\ufaff\\ud840-\\ud8bf\\udc00-\\udfff]';
-const WRAP = new RegExp(` (?<=${UNSPACED} )(?=${UNSPACED})`, 'g');
+const UNSPACED = '[\\u3001-\\u30ff\\u3400-\\u9fff\\uf900-\\ufaff\\uff01-\\uff9f\\ud840-\\ud8bf\\udc00-\\udfff]';
+const WRAPS = {
+  // A line break in a page's text is the end of a block, and no word goes on past that.
+  text: new RegExp(` (?<=${UNSPACED} )(?=${UNSPACED})`, 'g'),
+  html: new RegExp(`(?<=${UNSPACED})\\s+(?=${UNSPACED})`, 'g'),
+};
 // A run of white space in a pattern; or an escape or a class, which must be stepped over whole.
 const PATTERN_PIECE = /((?:\\[fnrt]|\\?\s)+)|\\.|\[(?:\\.|[^\]\\])*\]/gs;
 
@@ -25,8 +29,7 @@ function fold(tidied: string): string {
     .replaceAll('ς', 'σ')
     .replaceAll('ß', 'ss')
     .replaceAll('i\u0307', 'i')
-    .replaceAll('’', "'")
-    .replace(WRAP, '');
+    .replaceAll('’', "'");
 }
 
 /** A copy that ignores case and keeps no position between pages. Its own white space is tidied as the text's is. */
@@ -44,15 +47,15 @@ export function keyword(wanted: Wanted | readonly Wanted[], where: 'text' | 'htm
   const phrases = all.filter((each) => typeof each === 'string').map((phrase) => fold(tidy(phrase)));
   const patterns = all.filter((each) => typeof each !== 'string').map(loosen);
 
-  const occursIn = (original: string): boolean => {
-    const text = tidy(original);
-    if (phrases.length > 0) {
-      const folded = fold(text);
-      if (phrases.some((phrase) => folded.includes(phrase))) return true;
-    }
-    if (patterns.length === 0) return false;
-    const readings = [...new Set([text, text.replace(WRAP, '')])];
-    return patterns.some((pattern) => readings.some((reading) => pattern.test(reading)));
+  const matches = (reading: string): boolean => {
+    const text = tidy(reading);
+    const folded = phrases.length > 0 ? fold(text) : '';
+    return phrases.some((phrase) => folded.includes(phrase)) || patterns.some((pattern) => pattern.test(text));
+  };
+  const occursIn = (text: string): boolean => {
+    if (matches(text)) return true;
+    const unwrapped = text.replace(WRAPS[where], '');
+    return unwrapped.length < text.length && matches(unwrapped);
   };
 
   return filter((page: Page) => (where === 'html' ? occursIn(page.html) : occursIn(page.title) || occursIn(page.text)));

@@ -40,13 +40,18 @@ function isMostlyUtf8(sample: Buffer): boolean {
   return (text.match(/[\x80-\ufffc]/g)?.length ?? 0) >= 2 * broken;
 }
 
-/** Encodings by falling confidence. GBK comes first among equals, as the one that most often goes undeclared. */
+/** GBK goes undeclared most often. Big5 accepts the bytes of the EUC encodings, while they would reject its own. */
+function tieBreak({ charset }: Guess): number {
+  return Number(charset === 'gbk') - Number(charset === 'big5');
+}
+
+/** Encodings by falling confidence. */
 function guessesFor(sample: Buffer): Guess[] {
   return chardet()
     .analyse(sample)
     .map(({ name, confidence }) => ({ charset: charsetNamed(name === 'GB18030' ? 'gbk' : name), confidence }))
     .filter(({ charset }) => charset !== undefined && charset !== 'replacement')
-    .sort((a, b) => b.confidence - a.confidence || Number(b.charset === 'gbk') - Number(a.charset === 'gbk'));
+    .sort((a, b) => b.confidence - a.confidence || tieBreak(b) - tieBreak(a));
 }
 
 /** The encoding of a page that declares none. `bytes` is `body` with one character for each byte. */

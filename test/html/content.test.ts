@@ -1,0 +1,154 @@
+import v8 from 'node:v8';
+import vm from 'node:vm';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { MAX_LINKS, TooManyLinksError } from '../../src/html/content.js';
+import { canonicalUrl } from '../../src/url/canonical.js';
+import { anchors, range } from '../support/site.js';
+import { ORIGIN, paths, read } from './read.js';
+
+describe('links', () => {
+  test.each([
+    ['<a href="b#1"><a href="a"><a href="./b#2"><a href="#top">', ['/d/b', '/d/a', '/d/page']],
+    ['<a href="mailto:a@site.test"><a href="javascript:go()"><a href="http://["><a name=x><a href=ok>', ['/d/ok']],
+    ['<a href="early"><base target=_top><base href="/one/"><base href="/two/">', ['/one/early']],
+    ['<base href="javascript:x"><a href="a">', ['/d/a']],
+    ['<frameset><frame src="left"><frame src=""></frameset>', ['/d/left']],
+    ['<noscript><a href="plain"></noscript><template><a href="inert"></template>', ['/d/plain']],
+    ['<div><template shadowrootmode="open"><a href="shadow"></a></template></div>', ['/d/shadow']],
+    ['<a href="a #b">', ['/d/a%20']],
+  ])('%s', (html, expected) => {
+    expect(paths(read(html).links)).toEqual(expected);
+  });
+
+  test.each([
+    ['0;url=next', ['/d/next']],
+    [" 2.5 , URL = 'a b' ignored", ['/d/a%20b']],
+    ['3 next', ['/d/next']],
+    ['0; urls', ['/d/urls']],
+    ['30', []],
+    ['0; url=', []],
+    ['soon; url=next', []],
+  ])('refresh: %s', (value, expected) => {
+    expect(paths(read(`<meta http-equiv=REFRESH content="${value}">`).links)).toEqual(expected);
+    expect(paths(read('<base href="/other/">', { headers: { refresh: value } }).links)).toEqual(expected);
+  });
+
+  test('routes are links of their own only when asked for', () => {
+    const html = anchors('#/cart', '#!/pay', '#top');
+    expect(paths(read(html, { keepRoutes: true }).links)).toEqual(['/d/page#/cart', '/d/page#!/pay', '/d/page']);
+    expect(paths(read(html).links)).toEqual(['/d/page']);
+  });
+
+  test('the cache never gives one page the answer for another', () => {
+    const text = (...pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 4 }).map((all) => all.join(''));
+    const url = fc
+      .tuple(fc.constantFrom(ORIGIN, 'https://site.test', 'http://other.test'), text('a', 'b', '/', '?', '#/r'))
+      .map(([origin, rest]) => `${origin}/${rest}`);
+    const reference = text('a', '/', '\\', '.', '?', '#', ' ', '\t', 'http:', 'HTTPS:', 'http://');
+    const property = fc.property(url, reference, fc.boolean(), (url, href, keepRoutes) => {
+      const expected = canonicalUrl(href, url, keepRoutes);
+      expect(read(`<a href="${href}">`, { url, keepRoutes }).links).toEqual(expected ? [expected] : []);
+    });
+    fc.assert(property, { seed: 20_190, numRuns: 10_000 });
+  });
+
+  test('the limit counts distinct links', () => {
+    const full = range(MAX_LINKS, (i) => `<a href="${i}">`).join('');
+    expect(read(`${full}<a href="0">`).links).toHaveLength(MAX_LINKS);
+    expect(() => read(`${full}<a href="more">`).links).toThrow(TooManyLinksError);
+  });
+
+  test('a huge base cannot multiply into gigabytes of links', () => {
+    const page = read(`<base href="/${'x'.repeat(1e6)}/">${anchors(range(5000))}`);
+    expect(() => page.links).toThrow(TooManyLinksError);
+  });
+
+  test('hrefs and resolve keep fragments and other schemes', () => {
+    const page = read('<base href="/b/"><a href="x#y"><a href="tel:1&amp;2"><a href="http://">');
+    expect(page.hrefs).toEqual(['x#y', 'tel:1&2', 'http://']);
+    expect(page.hrefs.map((href) => page.resolve(href))).toEqual([`${ORIGIN}/b/x#y`, 'tel:1&2', undefined]);
+  });
+
+  test('linksIn takes the matches and what is inside them, against the base', () => {
+    const page = read('<base href="/b/"><a href=no></a><a class=on href=one></a><p class=on><a href=two></a>');
+    expect(paths(page.linksIn('.on'))).toEqual(['/b/one', '/b/two']);
+  });
+});
+
+describe('XHTML', () => {
+  const xhtml = (body) => read(body, { type: 'application/xhtml+xml' });
+
+  test('self-closed elements are empty, and CDATA is text', () => {
+    const page = xhtml(`<?pi > <a href="pi"> ?><html><head><title>A <![CDATA[&amp; <b>]]><!-- c --></title>
+      <script src="x.js"/><script>//<![CDATA[\n"</script><a href='no'>"]]></script></head>
+      <body><textarea/><a href="yes">go</a></body></html>`);
+    expect([page.xml, page.title, paths(page.links), page.text]).toEqual([true, 'A &amp; <b>', ['/d/yes'], 'go']);
+  });
+
+  test('a page may end inside a CDATA section', () => {
+    expect(xhtml('<a href="a"/><![CDATA[ cut').hrefs).toEqual(['a']);
+  });
+
+  test('an empty first title is the title', () => {
+    expect(xhtml('<html><title/><p>text</p><title>second</title></html>').title).toBe('');
+  });
+
+  test('served as HTML it is HTML', () => {
+    expect(read('<script src="x.js"/><a href="swallowed">').links).toEqual([]);
+  });
+});
+
+test.each([
+  ['noindex, NoFollow', true],
+  ['none', true],
+  ['noindex nofollow', true],
+  ['otherbot: noindex, RxCrawl: nofollow', true],
+  ['unavailable_after: Friday, 25 Jun 2030 15:00:00 GMT, nofollow', true],
+  ['otherbot: noindex, nofollow', false],
+  ['max-image-preview: none', false],
+  ['index, follow', false],
+])('nofollow for "%s" is %s', (directives, expected) => {
+  expect(read('', { headers: { 'x-robots-tag': directives } }).nofollow).toBe(expected);
+  expect(read(`<meta content="${directives}" name="Robots">`).nofollow).toBe(expected);
+});
+
+test('a robots meta tag counts only if it is real and meant for us', () => {
+  const meta = (name) => `<meta name="${name}" content="nofollow">`;
+  const pages = [meta('rxcrawl'), meta('otherbot'), `<!-- ${meta('robots')} -->`];
+  expect(pages.map((html) => read(html).nofollow)).toEqual([true, false, false]);
+});
+
+test.each([
+  ['<noscript>Please turn on JavaScript.</noscript><div id=app></div><script type=module src=a.js></script>', true],
+  ['<p>A short page.', false],
+  ['<script type="application/ld+json">{}</script>', false],
+  [`<script src=a.js></script>${anchors('a', 'b', 'c')}`, false],
+  [`<script src=a.js></script>${'Some prose. '.repeat(30)}`, false],
+])('isShell: case %#', (html, expected) => {
+  expect(read(html).isShell).toBe(expected);
+});
+
+test('the tree is read through the same base and charset', () => {
+  const page = read('<html lang=fr><base href="/b/"><h1>Thé</h1><img src="cup.png">');
+  expect([page.select('img', 'src'), page.meta.lang]).toEqual([[`${ORIGIN}/b/cup.png`], 'fr']);
+  expect(page.document.querySelector('h1').textContent).toBe('Thé');
+  expect(page.markdown).toContain('# Thé');
+});
+
+test('what is taken from a page does not keep the page in memory', () => {
+  v8.setFlagsFromString('--expose-gc');
+  const collect = vm.runInNewContext('gc');
+  const heap = () => {
+    collect();
+    return process.memoryUsage().heapUsed;
+  };
+  const before = heap();
+  const kept = range(60, (i) => {
+    const words = `long-enough-to-be-a-slice-${i}`;
+    const page = read(`<title>${words}</title><a href="${words}">${words}</a><!--${' '.repeat(500_000)}-->`);
+    return [page.title, page.links, page.hrefs, page.text];
+  });
+  expect(heap() - before).toBeLessThan(10e6);
+  expect(kept[0][0]).toBe('long-enough-to-be-a-slice-0');
+});
