@@ -1,0 +1,30 @@
+import { identity, type MonoTypeOperatorFunction, tap } from 'rxjs';
+import { failVisit } from './failure.js';
+import type { Fields, ResponseHeaders } from './types/record.js';
+import type { FetchedPage, Reading, Visit } from './types/visit.js';
+
+/** The named fields that a response has: `headers` for any answer, the rest for HTML. */
+function pickFields(
+  names: readonly (keyof Fields)[],
+  page: FetchedPage | undefined,
+  headers: ResponseHeaders | undefined,
+): Partial<Fields> {
+  const fields: Record<string, unknown> = {};
+  for (const name of names) {
+    const value = name === 'headers' ? headers : page?.[name === 'links' ? 'foundLinks' : name];
+    if (value !== undefined) fields[name] = value;
+  }
+  return fields;
+}
+
+export function addFields<V extends Reading = Visit>(names: readonly (keyof Fields)[]): MonoTypeOperatorFunction<V> {
+  if (names.length === 0) return identity;
+  return tap((visit) => {
+    if (visit.record === undefined || visit.dropped || visit.reply?.kind !== 'answer') return;
+    try {
+      visit.fields = pickFields(names, visit.record.outcome === 'ok' ? visit.page : undefined, visit.reply.headers);
+    } catch (thrown) {
+      failVisit(visit, 'stage-error', thrown);
+    }
+  });
+}

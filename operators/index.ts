@@ -1,0 +1,13 @@
+export { addFields } from './addFields.js';
+export { commit } from './commit.js';
+export { dedupe, type SeenSet } from './dedupe.js';
+export { extract } from './extract.js';
+export { type Fetcher, fetchPage } from './fetchPage.js';
+export { follow } from './follow.js';
+export { keyword } from './keyword.js';
+export { onlyPages } from './onlyPages.js';
+export { runStages } from './runStages.js';
+export { save } from './save.js';
+export { select } from './select.js';
+export type { Page, Stage } from './types/page.js';
+export type { Lease, Visit } from './types/visit.js';

@@ -1,0 +1,36 @@
+import { CommanderError } from 'commander';
+import { printable, RxcrawlError, UsageError } from '../index.js';
+import { EXIT, type ExitStatus } from './exit.js';
+import { createProgram } from './program.js';
+
+export async function main(args: string[]): Promise<never> {
+  // With nobody left to read a message, there is nobody to tell of that either.
+  process.stderr.on('error', () => {});
+  process.stdout.on('error', () => {});
+  let status: ExitStatus = EXIT.done;
+  try {
+    await createProgram((result) => {
+      status = result;
+    }).parseAsync(args, { from: 'user' });
+  } catch (error) {
+    status = explain(error);
+  }
+  // A user's stage may have left a timer or a socket open, so the end does not wait for the event loop to empty.
+  const streams = status >= EXIT.SIGINT ? [process.stderr] : [process.stderr, process.stdout];
+  await Promise.all(streams.map((stream) => new Promise((flushed) => stream.write('', flushed))));
+  process.exit(status);
+}
+
+function explain(error: unknown): ExitStatus {
+  if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;
+  if (!(error instanceof CommanderError || error instanceof RxcrawlError)) {
+    process.stderr.write(`rxcrawl: ${error instanceof Error ? error.stack : error}\n`);
+    return EXIT.fatal;
+  }
+  // An unknown flag is named without its value, which may be a secret.
+  const sentence = error.message.replace(/^error: /, '').replace(/^(unknown option '[^=']*)=.*'/, "$1'");
+  process.stderr.write(
+    `rxcrawl: ${printable(error instanceof CommanderError ? sentence.replace('\n', ' ') : sentence)}\n`,
+  );
+  return error instanceof CommanderError || error instanceof UsageError ? EXIT.usage : EXIT.fatal;
+}

@@ -1,0 +1,78 @@
+import {
+  formatAmount,
+  formatBytes,
+  formatCount,
+  openStore,
+  printable,
+  type Report,
+  report,
+  type SavedCrawl,
+  toJson,
+  writeChunks,
+} from '../index.js';
+import { EXIT, type ExitStatus } from './exit.js';
+import { totalsLines } from './summary.js';
+
+const HOSTS_SHOWN = 20;
+const CHARACTERS_A_WRITE = 65_536;
+
+export interface ReportFlags {
+  crawl?: string;
+  urls?: boolean;
+  json?: boolean;
+  html?: string;
+}
+
+export async function reportCommand(db: string, { crawl, urls, json, html }: ReportFlags): Promise<ExitStatus> {
+  if (urls || html !== undefined) {
+    const saved = await openStore(db, { crawl });
+    try {
+      if (urls) await writeChunks(urlLines(saved, json === true), process.stdout);
+    } finally {
+      await saved.close();
+    }
+  }
+  if (!urls && (html === undefined || json)) {
+    const result = await report(db, { crawl });
+    await writeChunks([`${json ? toJson(result, 2) : reportLines(result).join('\n')}\n`], process.stdout);
+  }
+  return EXIT.done;
+}
+
+async function* urlLines(saved: SavedCrawl, json: boolean): AsyncGenerator<string> {
+  let lines = '';
+  for await (const each of saved.urls()) {
+    const { state, reason, status, depth, url } = each;
+    lines += `${json ? toJson(each) : [state, reason ?? status ?? '-', depth, url].join('\t')}\n`;
+    if (lines.length < CHARACTERS_A_WRITE) continue;
+    yield lines;
+    lines = '';
+  }
+  yield lines;
+}
+
+function reportLines({ running, totals, hosts, unreachable }: Report): string[] {
+  const { visited, depth } = totals;
+  const heading = `${formatAmount(visited, 'URL')} visited on ${formatAmount(totals.hosts, 'host')}, to depth ${depth}`;
+  const table = [
+    ['Host', 'Visited', 'Failed', 'Queued', 'Size'],
+    ...hosts
+      .slice(0, HOSTS_SHOWN)
+      .map(({ host, pages, failed, queued, bytes }) => [
+        host,
+        ...[pages, failed, queued].map(formatCount),
+        formatBytes(bytes),
+      ]),
+  ];
+  const hostWidth = Math.max(...table.map(([host = '']) => host.length));
+  const tableLines = table.map(
+    ([host = '', ...cells]) => `  ${host.padEnd(hostWidth)}${cells.map((cell) => cell.padStart(11)).join('')}`,
+  );
+  return [
+    running ? `${heading}, and still running:` : `${heading}:`,
+    ...totalsLines(totals),
+    ...(hosts.length > 0 ? ['', ...tableLines] : []),
+    ...(hosts.length > HOSTS_SHOWN ? [`  and ${formatCount(totals.hosts - HOSTS_SHOWN)} more`] : []),
+    ...unreachable.map(({ host, reason }) => printable(`The last run left the URLs of ${host} queued: ${reason}`)),
+  ];
+}

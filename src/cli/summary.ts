@@ -1,0 +1,62 @@
+import {
+  type Ending,
+  formatAmount,
+  formatBytes,
+  formatCount,
+  formatDuration,
+  printable,
+  type Summary,
+  type Totals,
+} from '../index.js';
+import { formatRate } from './display.js';
+
+const OPENINGS: Record<Ending, string> = {
+  done: 'Visited',
+  'max-pages': 'Reached --max-pages:',
+  'max-time': 'Reached --max-time:',
+  signal: 'Stopped after',
+  closed: 'The output was closed after',
+};
+
+export function summaryLines({ totals, run, ending, hints }: Summary): string[] {
+  const seconds = run.elapsedMs / 1000;
+  const rates = `${formatRate(run.visited / seconds)} pages/s, ${formatBytes(run.bytes / seconds)}/s`;
+  return [
+    `${OPENINGS[ending]} ${formatAmount(run.visited, 'URL')} in ${formatDuration(run.elapsedMs)} (${rates}).`,
+    ...(totals.visited > run.visited ? [`With earlier runs, ${formatAmount(totals.visited, 'URL')}:`] : []),
+    ...totalsLines(totals),
+    ...hints.map((hint) => `Hint: ${printable(hint)}`),
+  ];
+}
+
+export function totalsLines(totals: Totals): string[] {
+  const { html, other, visited, dropped } = totals;
+  const rows: [label: string, count: number, detail?: string][] = [
+    ['HTML pages', html.count, formatBytes(html.bytes)],
+    ['Other types', other.count, formatBytes(other.bytes)],
+    ['Redirects', totals.redirects],
+    ['HTTP errors', totals.httpErrors],
+    ['Failed', totals.failed, breakdown(totals.errors)],
+    ['Left out', dropped, `by a keyword or a stage; ${formatCount(visited - dropped)} kept`],
+    ['Skipped', sum(totals.skipped), breakdown(totals.skipped)],
+    ['Still queued', totals.queued],
+  ];
+  const shown = rows.filter(([, count], i) => count > 0 || i === 0);
+  const width = Math.max(...shown.map(([, count]) => formatCount(count).length));
+  const line = (label: string, text: string): string => `  ${label.padEnd(14)}${text}`.trimEnd();
+  return [
+    ...shown.map(([label, count, detail = '']) => line(label, `${formatCount(count).padStart(width)}  ${detail}`)),
+    ...(sum(totals.statuses) > 0 ? [line('Statuses', breakdown(totals.statuses))] : []),
+  ];
+}
+
+function sum(counts: Partial<Record<string, number>>): number {
+  return Object.values(counts).reduce((total: number, count = 0) => total + count, 0);
+}
+
+function breakdown(counts: Partial<Record<string, number>>): string {
+  return Object.entries(counts)
+    .sort(([, a = 0], [, b = 0]) => b - a)
+    .map(([name, count = 0]) => `${name} (${formatCount(count)})`)
+    .join(', ');
+}

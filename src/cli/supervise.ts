@@ -1,0 +1,53 @@
+import { type CrawlOptions, printable, RxcrawlError, type Summary } from '../index.js';
+import { Display } from './display.js';
+import { EXIT, type ExitStatus } from './exit.js';
+import { createLog, type LogFlags } from './logger.js';
+import { summaryLines } from './summary.js';
+
+/** The options by which the command watches and stops a crawl. */
+export type Supervision = Pick<CrawlOptions, 'signal' | 'log' | 'onProgress' | 'onSummary'>;
+
+/** Runs a crawl with progress, a log, signals and a summary, and gives its exit status. */
+export async function supervise(
+  flags: LogFlags,
+  printsRecords: boolean,
+  work: (supervision: Supervision) => Promise<unknown>,
+): Promise<ExitStatus> {
+  const display = flags.quiet ? undefined : await Display.open(printsRecords);
+  const log = createLog(flags, (line) => display?.print(line));
+  const stop = new AbortController();
+  let interrupted: ExitStatus | undefined;
+  let summary: Summary | undefined;
+
+  for (const name of ['SIGINT', 'SIGTERM'] as const) {
+    process.on(name, () => {
+      // Every commit is whole, so a second signal need wait for nothing.
+      if (interrupted !== undefined) process.exit(EXIT[name]);
+      interrupted = EXIT[name];
+      stop.abort();
+    });
+  }
+  try {
+    const onSummary = (result: Summary): void => {
+      summary = result;
+    };
+    await work({ signal: stop.signal, log, onProgress: display?.progress, onSummary });
+  } catch (error) {
+    if (flags.logFile !== undefined && error instanceof RxcrawlError) log.error?.(error.message);
+    throw error;
+  } finally {
+    display?.close();
+  }
+  if (summary === undefined || summary.ending === 'closed') return interrupted ?? EXIT.done;
+  for (const line of summaryLines(summary)) display?.print(line);
+  return interrupted ?? verdict(summary);
+}
+
+/** These are said even under --quiet, since they explain the exit status. */
+function verdict({ rootProblem, unreachable }: Summary): ExitStatus {
+  if (rootProblem !== undefined) throw new RxcrawlError(`No root could be fetched: ${rootProblem}`);
+  for (const { host, reason } of unreachable) {
+    process.stderr.write(`rxcrawl: ${printable(`The URLs of ${host} were left queued: ${reason}`)}\n`);
+  }
+  return unreachable.length > 0 ? EXIT.incomplete : EXIT.done;
+}

@@ -1,0 +1,36 @@
+import type { Answer, Reply } from '../../operators/types/http.js';
+import type { CrawlRecord } from '../../operators/types/record.js';
+import type { Job } from '../../operators/types/visit.js';
+
+/** The record of one attempt. Its keys are in the order of the JSONL line, which begins with `url`. */
+export function recordOf(job: Job, reply: Reply, startedAt: number, durationMs: number): CrawlRecord {
+  const { url, parent, depth } = job;
+  const record: Record<string, unknown> = { url, parent, depth, outcome: outcomeOf(reply) };
+  if (reply.status !== undefined) record.status = reply.status;
+  if (reply.kind === 'failure') record.error = reply.error;
+  else {
+    const bytes = reply.body?.length ?? declaredBytes(reply);
+    if (reply.mediaType !== undefined) record.contentType = reply.mediaType;
+    if (bytes !== undefined) record.bytes = bytes;
+    if (reply.location !== undefined) record.location = reply.location;
+  }
+  record.tries = (job.tries ?? 0) + 1;
+  record.fetchedAt = new Date(startedAt).toISOString();
+  record.durationMs = Math.round(durationMs);
+  return record as unknown as CrawlRecord;
+}
+
+function outcomeOf(reply: Reply): CrawlRecord['outcome'] {
+  if (reply.kind === 'failure') return 'failed';
+  if (reply.location !== undefined) return 'redirect';
+  return isSuccess(reply.status) ? 'ok' : 'http-error';
+}
+
+export function isSuccess(status: number): boolean {
+  return status >= 200 && status < 300;
+}
+
+function declaredBytes({ headers }: Answer): number | undefined {
+  const length = Number.parseInt(headers['content-length'] ?? '', 10);
+  return headers['content-encoding'] === undefined && Number.isSafeInteger(length) ? length : undefined;
+}

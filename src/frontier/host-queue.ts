@@ -1,0 +1,109 @@
+import type { Job } from '../../operators/types/visit.js';
+import { queueKey } from '../ledger/schema.js';
+import type { StoreReader } from '../store/store.js';
+
+/** The front of one host's queue. The store has all of it. */
+export class HostQueue {
+  /** Jobs in the store, whether or not they have been read. */
+  stored = 0;
+  readonly #host: string;
+  readonly #next: Job[] = [];
+  /** Retries that are not due yet, soonest first. */
+  readonly #later: Job[] = [];
+  /** The turns of jobs that have been read and are still in the store: here, in a slot, or awaiting a commit. */
+  readonly #held = new Set<number>();
+  /** No unread job's key comes before this. Starting there saves stepping over every deleted key. */
+  #cursor: string;
+
+  constructor(host: string) {
+    this.#host = host;
+    this.#cursor = `${host} `;
+  }
+
+  get unread(): number {
+    return Math.max(0, this.stored - this.#held.size);
+  }
+
+  /** Jobs that were taken and whose outcome is not committed. */
+  get out(): number {
+    return this.#held.size - this.#next.length - this.#later.length;
+  }
+
+  get nextRetryAt(): number {
+    return this.#later[0]?.notBefore ?? Number.POSITIVE_INFINITY;
+  }
+
+  peek(now: number): Job | undefined {
+    while (this.nextRetryAt <= now) insert(this.#next, this.#later.shift() as Job, byTurn);
+    while ((this.#next[0]?.notBefore ?? 0) > now) insert(this.#later, this.#next.shift() as Job, byTime);
+    return this.#next[0];
+  }
+
+  take(): void {
+    this.#next.shift();
+  }
+
+  putBack(job: Job): void {
+    if (this.#held.has(job.turn)) insert(this.#next, job, byTurn);
+  }
+
+  release(job: Job): void {
+    this.#held.delete(job.turn);
+  }
+
+  /** Takes in a commit's result. While all of the queue fits in memory, nothing is read back from the store. */
+  committed(stored: number, added: readonly Job[], capacity: number): void {
+    const isWhole = stored - added.length <= this.#held.size;
+    let firstUnread: Job | undefined;
+    this.stored = stored;
+    for (const job of added) {
+      if (isWhole && this.#next.length < capacity) this.#hold(job);
+      else if (firstUnread === undefined || byTurn(job, firstUnread) < 0) firstUnread = job;
+    }
+    if (firstUnread === undefined) return;
+    const justBefore = queueKey(firstUnread).slice(0, -1);
+    if (isWhole || justBefore < this.#cursor) this.#cursor = justBefore;
+  }
+
+  isLow(capacity: number): boolean {
+    return this.unread > 0 && this.#next.length <= capacity / 2 && this.#later.length < capacity;
+  }
+
+  /** Must not overlap a commit. */
+  async refill(store: StoreReader, capacity: number): Promise<void> {
+    const start = `${this.#host} `;
+    const after = this.#cursor;
+    const limit = Math.min(capacity - this.#next.length, this.unread);
+    const rows = await store.range('queue', { after, before: `${this.#host}!`, limit });
+    for (const [key, json] of rows) {
+      const job: Job = JSON.parse(json);
+      if (!this.#held.has(job.turn)) this.#hold(job);
+      this.#cursor = key;
+    }
+    if (rows.length === limit) return;
+    // Another worker has added jobs before the cursor or, if the read began at the start, has done some.
+    if (after === start) this.stored = this.#held.size;
+    this.#cursor = start;
+  }
+
+  #hold(job: Job): void {
+    this.#held.add(job.turn);
+    insert(this.#next, job, byTurn);
+  }
+}
+
+/** The order of `queueKey`. */
+function byTurn(a: Job, b: Job): number {
+  return Number(b.revisit === true) - Number(a.revisit === true) || a.depth - b.depth || a.turn - b.turn;
+}
+
+function byTime(a: Job, b: Job): number {
+  return (a.notBefore ?? 0) - (b.notBefore ?? 0);
+}
+
+function insert(jobs: Job[], job: Job, order: (a: Job, b: Job) => number): void {
+  let at = jobs.length;
+  while (at > 0 && order(jobs[at - 1] as Job, job) > 0) at--;
+  if (at === jobs.length) jobs.push(job);
+  else jobs.splice(at, 0, job);
+}

@@ -1,0 +1,88 @@
+import type { Exchange, HttpRequest, Reply } from '../../operators/types/http.js';
+import type { Settings } from '../settings/settings.js';
+import { at, clock } from './clock.js';
+import type { Host } from './host.js';
+import type { Slot } from './slot.js';
+import { describe, retryAfterMs, troubleIn } from './trouble.js';
+
+interface Waiter {
+  slot: Slot;
+  host: Host;
+  go(): void;
+}
+
+export interface SideRequestHooks {
+  hasFreeSlot(): boolean;
+  /** A host's load or pace has changed. */
+  changed(host: Host): void;
+}
+
+/**
+ * Paces the requests that a page makes while it is being visited. Each visit may have one out in its own slot, and
+ * more in slots that are free. They go before their host's queued URLs.
+ */
+export class SideRequests {
+  /** Requests out beyond the first of each visit. */
+  borrowedSlots = 0;
+  readonly #settings: Settings;
+  readonly #hooks: SideRequestHooks;
+  #waiters: Waiter[] = [];
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(settings: Settings, hooks: SideRequestHooks) {
+    this.#settings = settings;
+    this.#hooks = hooks;
+  }
+
+  async send(slot: Slot, host: Host, request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply> {
+    host.visitors++;
+    await new Promise<void>((go) => {
+      this.#waiters.push({ slot, host, go });
+      this.startDue();
+    });
+    const attempt = { startedAt: clock(), round: host.health.round };
+    const exchange = send(request);
+    try {
+      const reply = await exchange.reply;
+      if (troubleIn(reply) === 'limited') {
+        const now = clock();
+        const waitMs = Math.min(retryAfterMs(reply, now), this.#settings.hostPatienceMs);
+        host.health.setBack(attempt, { reason: describe(reply), refused: true, retryAfterMs: waitMs }, now);
+      }
+      return reply;
+    } finally {
+      exchange.release();
+      host.active--;
+      host.visitors--;
+      if (--slot.sides > 0) this.borrowedSlots--;
+      this.startDue();
+      this.#hooks.changed(host);
+    }
+  }
+
+  startDue(): void {
+    if (this.#waiters.length === 0) return;
+    const now = clock();
+    let soonest = Number.POSITIVE_INFINITY;
+    this.#waiters = this.#waiters.filter(({ slot, host, go }) => {
+      if (host.active >= this.#settings.perHost || (slot.sides > 0 && !this.#hooks.hasFreeSlot())) return true;
+      if (host.nextStart > now) {
+        soonest = Math.min(soonest, host.nextStart);
+        return true;
+      }
+      host.active++;
+      host.health.started(now);
+      if (slot.sides++ > 0) this.borrowedSlots++;
+      go();
+      return false;
+    });
+    clearTimeout(this.#timer);
+    if (Number.isFinite(soonest)) this.#timer = at(soonest, () => this.startDue());
+  }
+
+  /** Those still waiting are never sent: their visits are abandoned with the crawl. */
+  stop(): void {
+    this.#waiters = [];
+    clearTimeout(this.#timer);
+  }
+}

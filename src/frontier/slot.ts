@@ -1,0 +1,67 @@
+import type { Exchange, HttpRequest, Reply } from '../../operators/types/http.js';
+import type { Lease, Task } from '../../operators/types/visit.js';
+import type { Host } from './host.js';
+import type { Attempt } from './host-health.js';
+import type { Lane } from './lanes.js';
+
+/** What a slot asks of the scheduler that granted it. */
+export interface SlotOwner {
+  replied(slot: Slot, reply: Reply): void;
+  sendAside(slot: Slot, request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply>;
+}
+
+/** The frontier's side of a lease. */
+export class Slot implements Lease, Attempt {
+  readonly task: Task;
+  readonly host: Host;
+  readonly startedAt: number;
+  readonly round: number;
+  /** The lane whose share it uses up. Undefined for a check on the network, and once its request is over. */
+  lane: Lane | undefined;
+  /** Whether it counts among its host's requests. */
+  onWire = true;
+  /** Taken back by the frontier: whatever its visit brings is ignored, and its URL stays queued. */
+  revoked = false;
+  /** Its side requests that are out. */
+  sides = 0;
+  readonly #owner: SlotOwner;
+  #exchange: Exchange | undefined;
+
+  constructor(owner: SlotOwner, host: Host, task: Task, now: number) {
+    this.#owner = owner;
+    this.host = host;
+    this.task = task;
+    this.startedAt = now;
+    this.round = host.health.round;
+  }
+
+  /** Whether a request is out and no answer has begun. */
+  get isUnanswered(): boolean {
+    return this.onWire && this.#exchange?.heard === false;
+  }
+
+  hold(exchange: Exchange): Promise<Reply> {
+    this.#exchange?.release();
+    this.#exchange = exchange;
+    if (this.revoked) exchange.release();
+    return exchange.reply;
+  }
+
+  replied(reply: Reply): void {
+    this.#owner.replied(this, reply);
+  }
+
+  sendAside(request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply> {
+    return this.#owner.sendAside(this, request, send);
+  }
+
+  revoke(): void {
+    this.revoked = true;
+    this.release();
+  }
+
+  release(): void {
+    this.#exchange?.release();
+    this.#exchange = undefined;
+  }
+}

@@ -1,0 +1,59 @@
+import type { Settings } from '../settings/settings.js';
+import { registrableDomain } from '../url/domain.js';
+import type { Summary } from './monitor.js';
+
+/** What a run has noticed beyond its totals, from bounded samples. */
+export interface Clues {
+  rootHosts: Set<string>;
+  roots: number;
+  /** Roots with scripts and next to nothing else. */
+  shells: number;
+  nofollow: number;
+  /** How many URLs were skipped on each host for being out of scope. */
+  skippedHosts: Map<string, number>;
+}
+
+/** Says why a result may be smaller than the user expects, and which flag changes that. */
+export function hintsFor({ totals, ending }: Omit<Summary, 'hints'>, settings: Settings, clues: Clues): string[] {
+  const { visited, skipped, queued } = totals;
+  const hints: (string | false | undefined)[] = [
+    (skipped.scope ?? 0) > visited && scopeHint(settings, clues, visited),
+    !settings.render &&
+      clues.shells * 2 > clues.roots &&
+      'The start page has scripts and little else. If JavaScript makes its content, add --render.',
+    settings.nofollow &&
+      clues.nofollow * 2 > clues.roots &&
+      'The start page says nofollow, so its links were not followed. On a site of your own, add --no-robots.',
+    visited > 0 && (skipped.robots ?? 0) > visited && 'robots.txt disallows most of the links that were found.',
+    (skipped.include ?? 0) > visited &&
+      visited <= clues.roots &&
+      'No link matched --include. It must also match the pages that lead to the ones you want.',
+    settings.keywords.length > 0 &&
+      totals.html.count > 0 &&
+      totals.dropped === visited &&
+      `No page matched the keyword.${settings.keywordIn === 'text' ? ' --keyword-in html searches the source.' : ''}`,
+    queued > 0 && ending !== 'closed' && resumeHint(settings, ending),
+  ];
+  return hints.filter((hint) => typeof hint === 'string');
+}
+
+function scopeHint({ scope }: Settings, { rootHosts, skippedHosts }: Clues, visited: number): string | undefined {
+  const skippedOn = (isWanted: (host: string) => boolean): [string, number][] =>
+    [...skippedHosts].filter(([host]) => isWanted(host)).sort((a, b) => b[1] - a[1]);
+  const sum = (hosts: [string, number][]): number => hosts.reduce((total, [, count]) => total + count, 0);
+
+  if (scope === 'path' && sum(skippedOn((host) => rootHosts.has(host))) > visited) {
+    return "Most links lead out of the root's folder. --scope host follows them.";
+  }
+  const domains = new Set([...rootHosts].map(registrableDomain).filter((domain) => domain !== undefined));
+  const siblings = skippedOn((host) => domains.has(registrableDomain(host) ?? ''));
+  if (sum(siblings) <= visited) return undefined;
+  return `Most links lead to sibling hosts such as ${siblings[0]?.[0]}. --scope domain follows them.`;
+}
+
+function resumeHint({ db, maxPagesPerHost }: Settings, ending: Summary['ending']): string {
+  if (db === undefined) return 'The queue is not kept. With --db, a crawl can be resumed or extended.';
+  if (ending === 'max-pages') return 'A larger --max-pages extends the crawl.';
+  if (ending === 'done' && Number.isFinite(maxPagesPerHost)) return 'A larger --max-pages-per-host extends the crawl.';
+  return 'The same command goes on from here.';
+}

@@ -1,0 +1,57 @@
+import { at, clock } from '../frontier/clock.js';
+import { ReaderGoneError } from '../output/sink.js';
+import type { Ending } from './monitor.js';
+
+/** Collects every cause for a run to end. The first ending stands, and so does the first failure. */
+export class Stopper {
+  ending: Ending | undefined;
+  failure: { error: unknown } | undefined;
+  /** Resolves at the first cause. */
+  readonly stopped: Promise<undefined>;
+  /** Called at each cause, also at one that comes while the run winds down. */
+  readonly #onStop: (ending: Ending | undefined) => void;
+  #resolve: (value: undefined) => void = () => {};
+  #cleanUp: () => void = () => {};
+
+  constructor(onStop: (ending: Ending | undefined) => void) {
+    this.#onStop = onStop;
+    this.stopped = new Promise((resolve) => {
+      this.#resolve = resolve;
+    });
+  }
+
+  get isStopping(): boolean {
+    return this.ending !== undefined || this.failure !== undefined;
+  }
+
+  watch(signal: AbortSignal | undefined, maxTimeMs: number): void {
+    const abort = (): void => this.end('signal');
+    const timer = Number.isFinite(maxTimeMs) ? at(clock() + maxTimeMs, () => this.end('max-time')) : undefined;
+    signal?.addEventListener('abort', abort);
+    if (signal?.aborted) abort();
+    this.#cleanUp = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+    };
+  }
+
+  unwatch(): void {
+    this.#cleanUp();
+  }
+
+  end(ending: Ending): void {
+    this.ending ??= ending;
+    this.#resolve(undefined);
+    this.#onStop(ending);
+  }
+
+  readonly fail = (error: unknown): void => {
+    if (error instanceof ReaderGoneError) {
+      this.end('closed');
+      return;
+    }
+    this.failure ??= { error };
+    this.#resolve(undefined);
+    this.#onStop(undefined);
+  };
+}

@@ -1,0 +1,50 @@
+import path from 'node:path';
+import type { Log } from '../log.js';
+import { claimFolder } from './folder.js';
+import { LevelStore } from './level-store.js';
+import type { Store } from './store.js';
+import { temporaryFolder } from './temporary.js';
+
+export interface StoreAddress {
+  /** A folder or a `postgres://` URL. Without one the store is temporary. */
+  db: string | undefined;
+  /** The crawl's name within a PostgreSQL database. */
+  crawl: string;
+}
+
+export interface StoreUse {
+  /** A crawler makes the store if need be, and names its output: a file's path, or '' for a stream. */
+  crawler?: { output: string } | undefined;
+  log: Log;
+}
+
+/** Unsubscribing closes a store in the background; whoever opens it next in this process waits for that. */
+const closing = new Map<string, Promise<unknown>>();
+
+export function isPostgres(db: string): boolean {
+  return /^postgres(ql)?:\/\//i.test(db);
+}
+
+export async function connect({ db, crawl }: StoreAddress, use: StoreUse): Promise<Store> {
+  if (db === undefined) return openTemporary();
+  if (isPostgres(db)) return (await import('../postgres/open.js')).openPostgresStore(db, crawl, use);
+  await closing.get(path.resolve(db));
+  claimFolder(db, use.crawler !== undefined);
+  return LevelStore.open(db, true);
+}
+
+export function noteClosing(db: string | undefined, closed: Promise<unknown>): void {
+  if (db === undefined) return;
+  const key = path.resolve(db);
+  const settled: Promise<unknown> = Promise.allSettled([closing.get(key), closed]).then(
+    () => closing.get(key) === settled && closing.delete(key),
+  );
+  closing.set(key, settled);
+}
+
+async function openTemporary(): Promise<Store> {
+  const folder = temporaryFolder();
+  const store = await LevelStore.open(folder.path, false);
+  const close = store.close.bind(store);
+  return Object.assign(store, { close: () => close().finally(folder.remove) });
+}

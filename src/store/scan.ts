@@ -1,0 +1,15 @@
+import type { StoreReader, Table } from './store.js';
+
+/** A table's rows after a key, a bounded number at a time. */
+export async function* scan(
+  store: StoreReader,
+  table: Exclude<Table, 'details'>,
+  after?: string,
+  limit = 1000,
+): AsyncGenerator<[key: string, value: string][]> {
+  for (let rows = await store.range(table, { after, limit }); rows.length > 0; ) {
+    yield rows;
+    if (rows.length < limit) return;
+    rows = await store.range(table, { after: rows.at(-1)?.[0], limit });
+  }
+}

@@ -1,0 +1,61 @@
+/** Ordered maps from ASCII keys to text. `ledger/schema.ts` says what each holds. */
+export type Table =
+  'meta' | 'urls' | 'queue' | 'hosts' | 'waiting' | 'scope' | 'shortcuts' | 'redirects' | 'records' | 'details';
+
+/** A change to one row. An undefined value deletes it. */
+export type Write =
+  | { table: Table; key: string; value: string | undefined }
+  | { table: 'bodies'; key: string; value: Buffer | undefined };
+
+export interface Range {
+  /** Starts after this key. */
+  after?: string | undefined;
+  /** Ends before this key. */
+  before?: string | undefined;
+  limit: number;
+}
+
+export interface StoreReader {
+  get(table: Table, keys: string[]): Promise<(string | undefined)[]>;
+  /** Rows in the byte order of their keys. `details` has no order. */
+  range(table: Exclude<Table, 'details'>, range: Range): Promise<[key: string, value: string][]>;
+  body(key: string): Promise<Buffer | undefined>;
+}
+
+/** The store as one update sees it. No other update runs, in any process, until this one is over. */
+export interface Update extends StoreReader {
+  /** Applied in order, and all or none, once the update's work is done. Reads do not see them. */
+  readonly writes: Write[];
+  /** Whether this process may still commit visits to `host`. */
+  owns(host: string): boolean;
+}
+
+/** The other processes on a shared crawl, and this one's share of the hosts. */
+export interface Crew {
+  /** Tells this process's output from the others', and stays the same when its command is run again. */
+  readonly member: string;
+  /** Whether others were at work when this process joined. Ask within the first update. */
+  hasPeers(): boolean;
+  /** Whether this process may send requests to `host` now. */
+  owns(host: string): boolean;
+  /**
+   * Starts taking shares. Before it gives one up, it stops owning those hosts and awaits `handOver`, which resolves
+   * once no host that is not owned has a request out or a visit uncommitted. `fail` ends the crawl.
+   */
+  join(member: { handOver(): Promise<void>; fail(error: unknown): void }): Promise<void>;
+}
+
+export interface Store extends StoreReader {
+  /** False for a temporary store, which keeps only what the running crawl needs. */
+  readonly durable: boolean;
+  /** Set where several processes share the store. */
+  readonly crew?: Crew | undefined;
+  /** Runs `work` and commits its writes. A store that loses its connection may run it again from the start. */
+  update<T>(work: (update: Update) => Promise<T>): Promise<T>;
+  /** Leaves the totals where `report` can find them, if the store cannot be read while it is in use. */
+  publish?(summary: string): void;
+  close(): Promise<void>;
+}
+
+/** The version of what is stored, in either kind of store. */
+export const FORMAT = 1;
