@@ -140,7 +140,7 @@ export class OpenElements {
     } else if (depth === 0 && !(traits & HEADING)) {
       if (this.#contextsOnly && this.depth > 0 && scope === 0) this.unsure = true;
     } else if (traits & HEADING) this.#closeHeading();
-    else if (this.#stack[depth]?.namespace !== 'html' || depth < scope) return;
+    else if (this.#stack[depth]?.namespace !== 'html' || depth < this.#scopeFor(name)) return;
     else if (traits & SPECIAL || depth >= special || name === 'dialog') this.#closeFrom(depth);
     else if (traits & FORMATTING) this.#closeFrom(special + 1);
   }
@@ -155,6 +155,13 @@ export class OpenElements {
 
   #depthOf(name: string): number {
     return this.#kinds.get(name)?.depth ?? 0;
+  }
+
+  /** The depth that an end tag cannot reach past. */
+  #scopeFor(name: string): number {
+    const { scope } = this.current;
+    if (name === 'li') return Math.max(scope, this.#depthOf('ul'), this.#depthOf('ol'));
+    return name === 'p' ? Math.max(scope, this.#depthOf('button')) : scope;
   }
 
   #namespaceFor(name: string): Namespace {

@@ -7,6 +7,6 @@ export function refreshTarget(value: string): string | undefined {
   const target = value.slice(delay[0].length);
   const quote = target[0];
   if (quote !== '"' && quote !== "'") return target || undefined;
-  const end = target.indexOf(quote, 1);
-  return target.slice(1, end === -1 ? undefined : end) || undefined;
+  // The standard stops at the next quote; Chromium goes on to the last, so an apostrophe in the URL survives.
+  return target.slice(1, target.lastIndexOf(quote) || undefined) || undefined;
 }

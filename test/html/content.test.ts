@@ -24,6 +24,8 @@ describe('links', () => {
   test.each([
     ['0;url=next', ['/d/next']],
     [" 2.5 , URL = 'a b' ignored", ['/d/a%20b']],
+    ["0;url='it's'", ["/d/it's"]],
+    ["0;url='open", ['/d/open']],
     ['3 next', ['/d/next']],
     ['0; urls', ['/d/urls']],
     ['30', []],

@@ -13,6 +13,7 @@ test.each([
   ['<div>a<span style="color: red; DISPLAY: none">no</div>b', 'a\nb'],
   ['<table><tr><td hidden>no<td>a<tr hidden><td>no<tr><td>b</table>', 'a\nb'],
   ['<div hidden="until-found">a</div><dialog>no</dialog><dialog open>b</dialog>', 'a\nb'],
+  ['<li>a<ul hidden></li>no</ul><p hidden><button></p>no', 'a'],
   ['<body hidden>shown by a script', 'shown by a script'],
   ['<noscript>a</noscript><iframe>no</iframe><video>no</video>', 'a'],
   ['<svg><title>no</title><desc>no</desc><text>a</text><text><![CDATA[<b>]]></text></svg>', 'a <b>'],
