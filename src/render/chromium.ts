@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import type { Browser, BrowserContext, BrowserType, CDPSession } from 'playwright-core';
 import { messageOf, RxcrawlError } from '../errors.js';
 import { type TemporaryFolder, temporaryFolder } from '../store/temporary.js';
@@ -24,7 +25,7 @@ async function loadPlaywright(): Promise<BrowserType> {
 }
 
 function launchFailure(executable: string, cause: unknown): RxcrawlError {
-  const message = messageOf(cause);
+  const message = stripVTControlCharacters(messageOf(cause));
   const reason = /sandboxing failed|no usable sandbox/i.test(message)
     ? 'its sandbox does not work here. Allow unprivileged user namespaces, or on Debian: sudo apt install chromium-sandbox'
     : ([...message.matchAll(/\[err\] (.+)/g)].at(-1)?.[1] ?? message.split('\n', 1)[0]);
@@ -83,10 +84,21 @@ export class Chromium {
     return this.#browser.newContext({ userAgent, acceptDownloads: false });
   }
 
+  /** Undefined if `work` fails or takes too long, or if the browser goes, which leaves some calls hanging. */
+  attempt<Result>(limitMs: number, work: Promise<Result>): Promise<Result | undefined> {
+    let giveUp = (): void => {};
+    const outcome = new Promise<Result | undefined>((resolve) => {
+      giveUp = (): void => resolve(undefined);
+      work.then(resolve, giveUp);
+    });
+    if (!this.#browser.isConnected()) giveUp();
+    this.#browser.on('disconnected', giveUp);
+    return within(limitMs, outcome).finally(() => this.#browser.off('disconnected', giveUp));
+  }
+
   /** False for a browser that has died or hangs. */
   async answers(): Promise<boolean> {
-    const version = this.#session.send('Browser.getVersion').catch(() => undefined);
-    return (await within(ANSWER_MS, version)) !== undefined;
+    return (await this.attempt(ANSWER_MS, this.#session.send('Browser.getVersion'))) !== undefined;
   }
 
   close(): Promise<void> {

@@ -2,7 +2,6 @@ import { RxcrawlError } from '../errors.js';
 import { Chromium } from './chromium.js';
 import { Tab } from './tab.js';
 import type { RenderOptions } from './types.js';
-import { within } from './within.js';
 
 /** Pages leave things behind in a tab: history, storage, leaks. */
 const PAGES_PER_TAB = 200;
@@ -15,7 +14,7 @@ export class TabPool {
   readonly #options: RenderOptions;
   #idle: Tab[] = [];
   #chromium: Promise<Chromium> | undefined;
-  #lost = new WeakSet<Chromium>();
+  readonly #lost = new WeakSet<Chromium>();
   #closed = false;
 
   constructor(executable: string, options: RenderOptions) {
@@ -32,7 +31,7 @@ export class TabPool {
       if (this.#closed) throw new RxcrawlError('The browser has been closed.');
       this.#chromium ??= Chromium.launch(this.#executable);
       const chromium = await this.#chromium;
-      const tab = await within(OPEN_TAB_MS, Tab.open(chromium, this.#options.userAgent)).catch(() => undefined);
+      const tab = await chromium.attempt(OPEN_TAB_MS, Tab.open(chromium, this.#options.userAgent));
       if (tab !== undefined) return tab;
       this.#replace(chromium);
     }
