@@ -88,5 +88,6 @@ test.each(['utf-16le', 'utf-16be'])('%s pages have UTF-8 queries', (charset) => 
 });
 
 test('the byte order mark is not part of the source', () => {
-  expect(read('\ufeff<p>é').html).toBe('<p>é');
+  const page = read('\ufeff<p>é');
+  expect([page.html, page.text]).toEqual(['<p>é', 'é']);
 });
