@@ -1,0 +1,118 @@
+import { randomUUID } from 'node:crypto';
+import type * as BullMq from 'bullmq';
+import type { Database } from './database.js';
+import { DatabaseFailure } from './failure.js';
+import { SCHEMA } from './schema.js';
+import { SHARDS } from './shards.js';
+
+/** How long a dead worker keeps its shards. */
+export const LEASE_MS = 5000;
+const STALLED_CHECK_MS = 1000;
+
+/** A worker's hold on a shard. */
+export interface Claim {
+  shard: number;
+  /** Greater than that of any earlier claim on the shard. */
+  number: number;
+  token: string;
+}
+
+type Backend = BullMq.PostgresQueueBackend;
+type Connection = BullMq.PostgresConnectionOptions;
+type Worker = BullMq.Worker<unknown, unknown, string, Backend, number, Connection>;
+type Queue = BullMq.Queue<object, unknown, string, object, unknown, string, Backend, Connection>;
+
+/** A crawl's shards, as BullMQ jobs that never finish: each is waiting, or is locked by one worker. */
+export class ShardQueue {
+  readonly #worker: Worker;
+  readonly #database: string;
+
+  private constructor(worker: Worker, database: string) {
+    this.#worker = worker;
+    this.#database = database;
+  }
+
+  static async open(bullmq: typeof BullMq, database: Database, crawl: number): Promise<ShardQueue> {
+    const { config, name } = database.address;
+    // A claim counts only once its fence is committed, and that commit flushes the claim too.
+    const options = `${config.options ?? ''} -c synchronous_commit=off`;
+    const connection = { ...config, options, schema: SCHEMA, max: 1 } as Connection;
+    const queueName = `crawl-${crawl}`;
+    const shards = Array.from({ length: SHARDS }, (_, shard) => ({
+      name: 'shard',
+      data: {},
+      opts: { jobId: jobIdOf(shard) },
+    }));
+    const locking = { lockDuration: LEASE_MS, stalledInterval: STALLED_CHECK_MS, maxStalledCount: 2 ** 31 - 1 };
+
+    return database.persist(async () => {
+      await (await database.line.session()).use((client) => migrate(bullmq, client));
+      const queue: Queue = new bullmq.Queue(queueName, { connection }, bullmq.createPostgresBackend);
+      const worker: Worker = new bullmq.Worker(
+        queueName,
+        null,
+        { connection, ...locking },
+        bullmq.createPostgresBackend,
+      );
+      // An idle connection has broken. The next call opens another, or fails and says why.
+      queue.on('error', () => {});
+      worker.on('error', () => {});
+      try {
+        await Promise.all([queue.addBulk(shards), worker.waitUntilReady()]);
+        return new ShardQueue(worker, name);
+      } catch (cause) {
+        await worker.close();
+        throw new DatabaseFailure(name, cause);
+      } finally {
+        await queue.close();
+      }
+    });
+  }
+
+  /** Locks a shard that is waiting, if there is one, for `LEASE_MS`. */
+  async claim(): Promise<Claim | undefined> {
+    const token = randomUUID();
+    const job = await this.#worker.getNextJob(token, { block: false }).catch(this.#fail);
+    return job && { shard: Number(job.id?.split('-')[1]), number: job.attemptsStarted, token };
+  }
+
+  /** Gives the claims that have been lost. */
+  async renew<T extends Claim>(claims: T[], leaseMs: number): Promise<T[]> {
+    const ids = claims.map(({ shard }) => jobIdOf(shard));
+    const tokens = claims.map(({ token }) => token);
+    const lost = await this.#worker.extendJobLocks(ids, tokens, leaseMs).catch(this.#fail);
+    return claims.filter(({ shard }) => lost.includes(jobIdOf(shard)));
+  }
+
+  /** Never rejects: a claim that cannot be given back has been lost already, or soon runs out. */
+  async release(claims: Claim[]): Promise<void> {
+    const backend = this.#worker.getBackend();
+    await Promise.allSettled(claims.map(({ shard, token }) => backend.moveJobFromActiveToWait(jobIdOf(shard), token)));
+  }
+
+  /** Frees the shards whose leases have run out. BullMQ's own timer for this would outlive `close`. */
+  async freeStalled(): Promise<void> {
+    await this.#worker.getBackend().moveStalledJobsToWait().catch(this.#fail);
+  }
+
+  close(): Promise<void> {
+    return this.#worker.close();
+  }
+
+  readonly #fail = (cause: unknown): never => {
+    throw new DatabaseFailure(this.#database, cause);
+  };
+}
+
+function jobIdOf(shard: number): string {
+  return `shard-${shard}`;
+}
+
+/** Only where it is needed, since migrating locks tables and takes the right to create them. */
+async function migrate(bullmq: typeof BullMq, client: BullMq.PgQueryable): Promise<void> {
+  const version = await bullmq.assertSchemaCompatibility(client, SCHEMA).catch((error) => {
+    if (error instanceof bullmq.SchemaMigrationRequiredError) return 0;
+    throw error;
+  });
+  if (version < bullmq.LATEST_SCHEMA_VERSION) await bullmq.runMigrations(client, SCHEMA);
+}
