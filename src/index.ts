@@ -1,5 +1,7 @@
 export type { Content, Page, Stage } from '../operators/types/page.js';
 export type { Change, CrawlError, CrawlRecord, ErrorCode, Fields, PageMeta } from '../operators/types/record.js';
+export { type CheckOptions, check } from './check/check.js';
+export type { LinkProblem, LinkReport } from './check/gather.js';
 export { crawl } from './crawl.js';
 export { RxcrawlError, UsageError } from './errors.js';
 export type { SavedPage } from './export/saved.js';
@@ -8,7 +10,7 @@ export type { Totals } from './ledger/totals.js';
 export type { Log, LogLevel } from './log.js';
 export { type ContentOptions, type CrawlOptions, DEFAULTS, FIELDS, SCOPES } from './options.js';
 export { toJson } from './output/jsonl.js';
-export { type Report, report } from './report/report.js';
+export { htmlReport, type Report, report } from './report/report.js';
 export { assemble, type Crawl } from './run/assemble.js';
 export type { Ending, Progress, Summary } from './run/monitor.js';
 export type { Parts, Pipeline } from './run/run.js';

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { EXPORT_FORMATS, VERSION } from '../index.js';
+import { checkCommand } from './check-command.js';
 import { crawlCommand } from './crawl-command.js';
 import type { ExitStatus } from './exit.js';
 import { exportCommand } from './export-command.js';
@@ -51,6 +52,13 @@ export function createProgram(finish: (status: ExitStatus) => void): Command {
     .option('--html <file>', 'write a page with charts and a table of failures')
     .action(async (db, given) => finish(await reportCommand(db, given)));
   addFlags(reporter, { heading: 'Options', flags: [CRAWL_NAME] });
+
+  const checker = program
+    .command('check [url...]')
+    .description('crawl, and list the broken links')
+    .option('--json', 'print {broken, blocked, unchecked} as JSON')
+    .action(async (urls, given) => finish(await checkCommand(urls, given)));
+  addFlags(checker, INPUT, EXTENT, RENDERING, PACE, ACCESS, LOGGING);
 
   program
     .command('selftest')

@@ -2,6 +2,7 @@ import {
   formatAmount,
   formatBytes,
   formatCount,
+  htmlReport,
   openStore,
   printable,
   type Report,
@@ -12,6 +13,7 @@ import {
 } from '../index.js';
 import { EXIT, type ExitStatus } from './exit.js';
 import { totalsLines } from './summary.js';
+import { toOutput } from './to-options.js';
 
 const HOSTS_SHOWN = 20;
 const CHARACTERS_A_WRITE = 65_536;
@@ -27,6 +29,7 @@ export async function reportCommand(db: string, { crawl, urls, json, html }: Rep
   if (urls || html !== undefined) {
     const saved = await openStore(db, { crawl });
     try {
+      if (html !== undefined) await writeChunks([await htmlReport(saved)], toOutput(html));
       if (urls) await writeChunks(urlLines(saved, json === true), process.stdout);
     } finally {
       await saved.close();

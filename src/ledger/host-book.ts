@@ -77,8 +77,8 @@ export class HostBook {
     row.bytes += change.bytes;
     row.canary = change.canary ?? row.canary;
     if (change.pausedUntil !== undefined) row.paused = { run: state.run, until: change.pausedUntil };
-    if (change.leave !== undefined) row.left = { run: state.run, limit: change.leave === 'limit' };
-    if (row.left?.limit && change.added.some((job) => job.revisit)) row.left = undefined;
+    if (change.leave !== undefined) row.left = { run: state.run, ...(change.leave !== 'limit' && change.leave) };
+    if (row.left && row.left.reason === undefined && change.added.some((job) => job.revisit)) row.left = undefined;
 
     const isWaiting = row.queued > 0;
     if (isWaiting && isLeft(row, state)) state.leftHosts++;

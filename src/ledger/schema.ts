@@ -51,8 +51,8 @@ export interface HostRow {
   bytes: number;
   /** A URL that answered, to tell a ban from a bad page. */
   canary?: string | undefined;
-  /** The run that left this host's URLs queued, and whether for a page limit. */
-  left?: { run: number; limit: boolean } | undefined;
+  /** The run that left this host's URLs queued, and why; with no reason, for a page limit. */
+  left?: { run: number; reason?: string | undefined } | undefined;
   /** A pause that outlasts the host's move to another process. */
   paused?: { run: number; until: number } | undefined;
 }

@@ -30,7 +30,13 @@ export async function report(db: string, options: { crawl?: string | undefined }
   return reportOn(saved).finally(() => saved.close());
 }
 
-export async function reportOn(saved: SavedCrawl): Promise<Report> {
+/** One self-contained page, whose size does not grow with the crawl's. */
+export async function htmlReport(saved: SavedCrawl): Promise<string> {
+  const [{ digest }, { reportPage }] = await Promise.all([import('./digest.js'), import('./html/page.js')]);
+  return reportPage(await reportOn(saved), await digest(saved.visits()));
+}
+
+async function reportOn(saved: SavedCrawl): Promise<Report> {
   const hosts = new Top<HostStatus>(HOSTS_LISTED, ({ pages, queued }) => pages + queued);
   for await (const host of saved.hosts()) hosts.add(host);
   return { running: false, ...(await saved.status()), hosts: hosts.items };

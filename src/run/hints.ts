@@ -32,7 +32,7 @@ export function hintsFor({ totals, ending }: Omit<Summary, 'hints'>, settings: S
       totals.html.count > 0 &&
       totals.dropped === visited &&
       `No page matched the keyword.${settings.keywordIn === 'text' ? ' --keyword-in html searches the source.' : ''}`,
-    queued > 0 && ending !== 'closed' && resumeHint(settings, ending),
+    queued > 0 && ending !== 'closed' && !settings.testOutside && resumeHint(settings, ending),
   ];
   return hints.filter((hint) => typeof hint === 'string');
 }

@@ -31,7 +31,7 @@ const LAST_WRITE_MS = 1000;
 export interface Parts {
   frontier: Frontier;
   fetcher: Fetcher;
-  store: Store;
+  store: { readonly keepsPages: boolean };
   settings: Settings;
 }
 
@@ -127,7 +127,8 @@ export class Run {
       fail: stopper.fail,
     });
     this.#closers.push(() => frontier.stop());
-    const loop = pipeline({ frontier, fetcher, store, settings }).subscribe({
+    const keepsPages = store.durable && !settings.testOutside;
+    const loop = pipeline({ frontier, fetcher, store: { keepsPages }, settings }).subscribe({
       error: stopper.fail,
       complete: () => stopper.end('done'),
     });

@@ -1,0 +1,46 @@
+const MOST_BUCKETS = 60;
+
+/** Counts events in equal spans of time, which double in width as the events spread out. */
+export class Timeline {
+  widthMs = 16;
+  #counts = new Map<number, number>();
+  #first = Number.POSITIVE_INFINITY;
+  #last = Number.NEGATIVE_INFINITY;
+
+  get startsAt(): number {
+    return this.#first;
+  }
+
+  get endsAt(): number {
+    return this.#last;
+  }
+
+  /** From the first event's span to the last's. */
+  get counts(): number[] {
+    if (this.#counts.size === 0) return [];
+    const from = this.#bucketOf(this.#first);
+    return Array.from({ length: this.#bucketOf(this.#last) - from + 1 }, (_, i) => this.#counts.get(from + i) ?? 0);
+  }
+
+  add(time: number): void {
+    this.#first = Math.min(this.#first, time);
+    this.#last = Math.max(this.#last, time);
+    while (this.#bucketOf(this.#last) - this.#bucketOf(this.#first) >= MOST_BUCKETS) this.#widen();
+    addTo(this.#counts, this.#bucketOf(time), 1);
+  }
+
+  #bucketOf(time: number): number {
+    return Math.floor(time / this.widthMs);
+  }
+
+  #widen(): void {
+    const merged = new Map<number, number>();
+    for (const [bucket, count] of this.#counts) addTo(merged, Math.floor(bucket / 2), count);
+    this.#counts = merged;
+    this.widthMs *= 2;
+  }
+}
+
+function addTo(counts: Map<number, number>, bucket: number, count: number): void {
+  counts.set(bucket, (counts.get(bucket) ?? 0) + count);
+}
