@@ -1,0 +1,123 @@
+import { inspect } from 'node:util';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { RxcrawlError, UsageError } from '../../src/errors.js';
+import { commit, describeWithPostgres, increment, openCrawler, openReader, sql } from '../support/postgres.js';
+import { range } from '../support/site.js';
+import { relayTo } from './relay.js';
+
+describeWithPostgres('a store in PostgreSQL', (postgres) => {
+  test('is made once by workers that start together, whose updates then take turns', async () => {
+    const db = await postgres.database();
+    const stores = await Promise.all(range(4, () => openCrawler(db)));
+    const counts = await Promise.all(stores.flatMap((store) => range(10, () => increment(store))));
+    expect(counts.sort((a, b) => a - b)).toEqual(range(40, (i) => i + 1));
+  });
+
+  test('keeps crawls apart by name, and lists them for a reader that names another', async () => {
+    const db = await postgres.database();
+    const [shop, news] = [await openCrawler(db, { crawl: "Ann's: shop" }), await openCrawler(db, { crawl: 'news' })];
+    await commit(shop, ['urls', 'k', 'shop']);
+    await commit(news, ['urls', 'k', undefined], ['urls', 'n', 'news']);
+    expect(await shop.range('urls', { limit: 9 })).toEqual([['k', 'shop']]);
+    expect(news.crew.hasPeers()).toBe(false);
+    await expect(openReader(db)).rejects.toThrow(/no crawl named "default" at .* It holds "Ann's: shop", "news"\.$/);
+  });
+
+  test('lets a reader create nothing and write nothing, and read while an update holds the lock', async () => {
+    const db = await postgres.database();
+    await expect(openReader(db)).rejects.toThrow('It holds no crawls.');
+    expect(await sql(db, "SELECT FROM pg_namespace WHERE nspname = 'rxcrawl'")).toEqual([]);
+
+    const worker = await openCrawler(db);
+    await increment(worker);
+    const reader = await openReader(db);
+    await increment(worker, async () => expect(await reader.get('meta', ['count'])).toEqual(['1']));
+    await expect(increment(reader)).rejects.toThrow('open for reading only');
+    expect(reader.crew).toBeUndefined();
+  });
+
+  test('refuses a newer format', async () => {
+    const db = await postgres.database();
+    await openCrawler(db);
+    await sql(db, 'UPDATE rxcrawl.crawl_format SET format = 99');
+    await expect(openCrawler(db)).rejects.toThrow('has format 99, from a newer rxcrawl');
+    await expect(openReader(db)).rejects.toThrow('has format 99, from a newer rxcrawl');
+  });
+
+  test('takes the password from PGPASSWORD, and options from the URL', async () => {
+    const db = (await postgres.database()).replace(`:${postgres.password}`, '');
+    vi.stubEnv('PGPASSWORD', postgres.password);
+    onTestFinished(() => vi.unstubAllEnvs());
+    const store = await openCrawler(`${db}?options=-c%20search_path%3Dpublic&sslmode=disable`);
+    expect(await increment(store)).toBe(1);
+  });
+
+  test.each([
+    ['a wrong password', (port) => `postgres://crawler:hunter2@127.0.0.1:${port}/postgres`, /authentication failed/],
+    ['one in a parameter', (port) => `postgres://crawler@127.0.0.1:${port}/postgres?password=hunter2`, /failed/],
+    ['a bad port', () => 'postgres://crawler:hunter2@127.0.0.1:port/postgres', /URL is not valid/],
+    ['a slash in the password', () => 'postgres://127.0.0.1:1/hunter2@127.0.0.1/postgres', /Percent-encode/],
+  ])('explains %s and does not show it', async (_name, urlFor, message) => {
+    const error = await openCrawler(urlFor(postgres.port)).catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(RxcrawlError);
+    expect(error.message).toMatch(message);
+    expect(inspect(error, { depth: 9, showHidden: true })).not.toContain('hunter2');
+  });
+
+  test('gives up at once on a database that is down, and waits for one that has answered', async () => {
+    const db = await postgres.database();
+    const warnings = [];
+    const store = await openCrawler(db, { log: { warn: (message) => warnings.push(message) } });
+    await increment(store);
+    let tries = 0;
+    const interrupted = increment(store, () => ++tries === 1 && postgres.crash());
+    await vi.waitUntil(() => warnings.length > 0, 30_000);
+    const read = store.get('urls', ['k']);
+    const error = await openReader(db).catch((thrown) => thrown);
+    await postgres.start();
+
+    expect(error).not.toBeInstanceOf(UsageError);
+    expect(error.cause.code).toMatch(/ECONNREFUSED|ECONNRESET|57P03/);
+    expect([await interrupted, tries, await read]).toEqual([2, 2, [undefined]]);
+    expect(warnings).toEqual([expect.stringMatching(/^PostgreSQL at 127\.0\.0\.1:\d+\/test\d+: .*Trying again\.$/)]);
+  });
+
+  test.each([
+    ['before the database gets it', false, 2],
+    ['after the database has it', true, 1],
+  ])('applies a commit once if the connection breaks %s', async (_name, arrives, expectedTries) => {
+    let isArmed = false;
+    const db = await relayTo(await postgres.database(), (chunk, { store }) => {
+      if (!isArmed || !chunk.includes('COMMIT')) return false;
+      isArmed = false;
+      store.destroy();
+      return !arrives;
+    });
+    const store = await openCrawler(db);
+    await increment(store);
+    let tries = 0;
+    isArmed = true;
+    expect(await increment(store, () => tries++)).toBe(2);
+    expect([isArmed, tries, await store.get('meta', ['count'])]).toEqual([false, expectedTries, ['2']]);
+  });
+
+  test('writes nothing of an update that the database refuses in part', async () => {
+    const db = await postgres.database();
+    const store = await openCrawler(db);
+    await sql(db, "ALTER TABLE rxcrawl.crawl_records ADD CHECK (value <> 'refused')");
+    const refused = commit(store, ['meta', 'count', '7'], ['records', 'k', 'refused'], ['urls', 'k', '1']);
+    await expect(refused).rejects.toMatchObject({ name: 'RxcrawlError', cause: { code: '23514' } });
+    expect([await increment(store), await store.get('urls', ['k'])]).toEqual([1, [undefined]]);
+  });
+
+  test('takes the lock from a silent worker, which then gets through with its update', async () => {
+    const db = await postgres.database();
+    const [silent, other] = [await openCrawler(db), await openCrawler(db)];
+    let overtaking: Promise<number> | undefined;
+    const late = await increment(silent, () => {
+      overtaking ??= increment(other);
+      return overtaking;
+    });
+    expect([await overtaking, late]).toEqual([1, 2]);
+  });
+});
