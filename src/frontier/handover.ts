@@ -28,27 +28,35 @@ export class Handover {
     return new Promise((resolve) => this.#waiting.push(resolve));
   }
 
-  /** Call it between commits. */
+  /** Call it between commits. It ends a handover one call after the last host has gone, once that is committed. */
   advance(): void {
     if (this.#waiting.length === 0) return;
-    const leaving = new Set([...this.#scheduler.pool.busy].filter(({ name }) => !this.#crew?.owns(name)));
+    const { pool, slots, judge } = this.#scheduler;
+    const leaving = new Set([...pool.busy].filter(({ name }) => !this.#crew?.owns(name)));
     if (leaving.size === 0) this.#done();
-    for (const slot of this.#scheduler.slots) {
+    // Slots, not `host.active`: side requests from other hosts' pages may go on for ever.
+    const inUse = new Set<Host>();
+    for (const slot of slots) {
       if (leaving.has(slot.host) && clock() > this.#deadline) this.#scheduler.revoke(slot);
+      else inUse.add(slot.host);
     }
-    for (const host of leaving) this.#release(host);
+    for (const host of leaving) {
+      judge.dismiss(host);
+      if (inUse.has(host) || host.queue.out > 0) continue;
+      this.#passOnPause(host);
+      pool.retire(host);
+    }
   }
 
+  /** The worker is stopping, and all its hosts pass on. Call it before the last commit. */
   abandon(): void {
     this.#abandoned = true;
+    if (this.#crew !== undefined) for (const host of this.#scheduler.pool.busy) this.#passOnPause(host);
     this.#done();
   }
 
-  #release(host: Host): void {
-    this.#scheduler.judge.dismiss(host);
-    if (host.active > 0 || host.queue.out > 0) return;
+  #passOnPause(host: Host): void {
     if (host.nextStart > clock()) this.#journal.note(host, { pausedUntil: host.nextStart });
-    this.#scheduler.pool.retire(host);
   }
 
   #done(): void {
