@@ -3,6 +3,9 @@ import path from 'node:path';
 import { RxcrawlError } from '../errors.js';
 
 const USUAL_BROWSERS = [
+  // Without a window to keep up to date, these need about half the processor time.
+  'chromium-headless-shell',
+  'chrome-headless-shell',
   'chromium',
   'chromium-browser',
   'google-chrome',
@@ -35,8 +38,11 @@ export function findBrowser(chosen: string | undefined): string {
     const found = locate(name);
     if (found !== undefined) return found;
   }
+  const problem =
+    chosen === undefined
+      ? '--render needs Chromium or Chrome, and none is on PATH.'
+      : `The browser ${chosen} is not a program that can be run.`;
   throw new RxcrawlError(
-    `${chosen === undefined ? '--render needs Chromium or Chrome, and none is on PATH' : `The browser ${chosen} is not a program that can be run`}. ` +
-      'Install one (on Debian: sudo apt install chromium), or give its path with --browser.',
+    `${problem} Install one (on Debian: sudo apt install chromium), or give its path with --browser.`,
   );
 }

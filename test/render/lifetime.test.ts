@@ -24,7 +24,7 @@ const pageOf = (script, send) => ({
 
 /** The browser's processes, and any other that names the temporary folder. */
 const survivors = (browser, folder) =>
-  processes().filter(({ group, command }) => group === browser.pid || command.includes(folder));
+  processes().filter(({ group, command }) => group === browser.group || command.includes(folder));
 
 afterEach(() => void vi.unstubAllEnvs());
 

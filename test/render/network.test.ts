@@ -139,21 +139,27 @@ describeInBrowser('how a rendered page reaches the network', () => {
   });
 
   test("secrets go only where a browser would send credentials, so a stranger's page cannot borrow them", async () => {
-    const bank = await serve({
-      '/': { headers: { 'set-cookie': 'session=s3' }, body: scripted(`say(await read('/me'))`) },
+    const ask = (credentials) => `say(await read('${at('bank.example', '/me')}', { credentials: '${credentials}' }));`;
+    const site = await serve({
+      '/own': () => scripted(ask('same-origin')),
+      '/sibling': () => scripted(ask('include') + ask('same-origin')),
+      '/stranger': () => scripted(ask('include')),
       '/me': showSecrets,
     });
-    const ask = (credentials) => `say(await read('${bank.url('/me')}', { credentials: '${credentials}' }));`;
-    const sibling = await serve({ '/sibling': scripted(ask('include') + ask('same-origin')) });
-    const stranger = await serve({ '/stranger': scripted(ask('include')) }, { address: '127.0.0.2' });
-    const records = await rendered([bank.url(), sibling.url('/sibling'), stranger.url('/stranger')], {
+    const at = (host, path) => `http://${host}:${site.port}${path}`;
+    const pages = { 'bank.example': '/own', 'app.bank.example': '/sibling', 'other.example': '/stranger' };
+    const roots = Object.entries(pages).map(([host, path]) => at(host, path));
+    const records = await rendered(roots, {
       concurrency: 1,
+      proxy: '',
+      resolve: Object.keys(pages).map((host) => `${host}:${site.port}:127.0.0.1`),
+      cookies: scratch()('cookies.txt', 'bank.example\tFALSE\t/\tFALSE\t0\tsession\ts3\n'),
       user: 'ada:pw',
       header: { 'X-Key': 'k' },
     });
 
-    expect(records['/'].text).toBe('[3 secrets]');
-    expect(records['/sibling'].text).toMatch(/^\[3 secrets]\s+\[0 secrets]$/);
+    expect(records['/own'].text).toBe('[3 secrets]');
+    expect(records['/sibling'].text).toBe('[3 secrets]\n[0 secrets]');
     expect(records['/stranger'].text).toBe('[0 secrets]');
   });
 

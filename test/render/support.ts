@@ -64,6 +64,11 @@ export function processes() {
     });
 }
 
-/** The main process of the browser that `owner` started. */
-export const browserOf = (owner = process.pid) =>
-  processes().find(({ parent, command }) => parent === owner && command.includes('--remote-debugging-pipe'));
+/** The main process of the browser that `owner` started, through any launcher scripts. */
+export function browserOf(owner = process.pid) {
+  const child = processes().find(
+    ({ parent, command }) =>
+      parent === owner && command.includes('--remote-debugging-pipe') && !command.includes('--type='),
+  );
+  return child && (browserOf(child.pid) ?? child);
+}
