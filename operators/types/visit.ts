@@ -27,6 +27,8 @@ export interface Job {
   tries?: number | undefined;
   /** Times that the host said to come back later. */
   refusals?: number | undefined;
+  /** It has already waited once for another chain to fetch a cookie that it needs. */
+  awaitedCookie?: true | undefined;
   notBefore?: number | undefined;
 }
 

@@ -3,48 +3,42 @@ import { formatBytes, formatCount, formatDuration, type Progress } from '../inde
 const LINE_EVERY_MS = 10_000;
 /** The rates shown are over this much of the recent past. */
 const RATE_WINDOW_MS = 3000;
-
-type Live = ReturnType<typeof import('log-update').createLogUpdate>;
+const ERASE_LINE = '\r\x1b[K';
 
 /** Standard error during a crawl: a live line on a terminal, and otherwise a line now and then. */
 export class Display {
-  readonly #live: Live | undefined;
+  readonly #isLive: boolean;
   readonly #recent: Progress['run'][] = [];
   #line = '';
   #nextLineAt = LINE_EVERY_MS;
 
-  private constructor(live: Live | undefined) {
-    this.#live = live;
-  }
-
   /** Where records are printed on the same terminal, they are the progress, and a live line would tear them. */
-  static async open(printsRecords: boolean): Promise<Display> {
-    const isLive = process.stderr.isTTY && process.env.TERM !== 'dumb' && !(printsRecords && process.stdout.isTTY);
-    if (!isLive) return new Display(undefined);
-    return new Display((await import('log-update')).createLogUpdate(process.stderr, { showCursor: true }));
+  constructor(printsRecords: boolean) {
+    this.#isLive = process.stderr.isTTY && process.env.TERM !== 'dumb' && !(printsRecords && process.stdout.isTTY);
   }
 
   readonly print = (line: string): void => {
-    this.#live?.clear();
-    process.stderr.write(`${line}\n`);
-    if (this.#line !== '') this.#live?.(this.#line);
+    process.stderr.write(this.#isLive ? `${ERASE_LINE}${line}\n${this.#line}` : `${line}\n`);
   };
 
   readonly progress = (progress: Progress): void => {
     const { elapsedMs } = progress.run;
     const line = this.#describe(progress);
-    if (this.#live !== undefined) {
-      this.#line = line;
-      this.#live(line);
-    } else if (elapsedMs >= this.#nextLineAt) {
+    if (this.#isLive) this.#show(line);
+    else if (elapsedMs >= this.#nextLineAt) {
       this.#nextLineAt = elapsedMs + LINE_EVERY_MS;
       this.print(line);
     }
   };
 
   close(): void {
-    this.#line = '';
-    this.#live?.clear();
+    if (this.#isLive) this.#show('');
+  }
+
+  #show(line: string): void {
+    // A line that wrapped could not be erased.
+    this.#line = line.slice(0, (process.stderr.columns || 80) - 1);
+    process.stderr.write(ERASE_LINE + this.#line);
   }
 
   #describe({ totals, run }: Progress): string {

@@ -13,7 +13,7 @@ export async function supervise(
   printsRecords: boolean,
   work: (supervision: Supervision) => Promise<unknown>,
 ): Promise<ExitStatus> {
-  const display = flags.quiet ? undefined : await Display.open(printsRecords);
+  const display = flags.quiet ? undefined : new Display(printsRecords);
   const log = createLog(flags, (line) => display?.print(line));
   const stop = new AbortController();
   let interrupted: ExitStatus | undefined;

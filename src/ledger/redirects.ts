@@ -9,6 +9,11 @@ import { type Entry, type Filing, idKey } from './schema.js';
 
 const RELEASED_AT_ONCE = 1000;
 
+/** Whether a redirect leads to a known gateway that another chain has been sent through since the run began. */
+export async function isBeingPassed(ledger: Ledger, { url, hops }: Onward): Promise<boolean> {
+  return hops.length === 1 && (await ledger.urls.fetch(url))?.gateway === ledger.state.run;
+}
+
 export async function followRedirect(ledger: Ledger, entry: Entry, filing: Filing, onward: Onward): Promise<void> {
   const { url } = filing.record;
   entry.state = 'redirecting';

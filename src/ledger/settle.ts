@@ -3,8 +3,10 @@ import { hostOf } from '../url/parts.js';
 import { admit, type Offer, reconsider, skip } from './admit.js';
 import { file } from './file.js';
 import type { Ledger } from './ledger.js';
-import { endChain, followRedirect } from './redirects.js';
+import { endChain, followRedirect, isBeingPassed } from './redirects.js';
 import { type Entry, entryKey, type Filing, idKey, type SkipReason } from './schema.js';
+
+const COOKIE_WAIT_MS = 1000;
 
 /** What became of a job that left the queue. */
 export type Outcome = { job: Job } & (
@@ -38,6 +40,10 @@ export async function settle(ledger: Ledger, outcomes: readonly Outcome[]): Prom
       continue;
     }
     if (outcome.kind === 'visited') {
+      if (outcome.onward && !job.awaitedCookie && (await isBeingPassed(ledger, outcome.onward))) {
+        ledger.enqueue(entry, { ...job, awaitedCookie: true, notBefore: Date.now() + COOKIE_WAIT_MS });
+        continue;
+      }
       countVisit(ledger, outcome.filing, job, entry);
       if (outcome.onward !== undefined) {
         await followRedirect(ledger, entry, outcome.filing, outcome.onward);

@@ -1,0 +1,178 @@
+import fs from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { BIN, PROJECT, parseJsonl, readJsonl, rxcrawl, start, startProgram, until } from '../support/command.js';
+import { scratch } from '../support/scratch.js';
+import { anchors, HANG_UP, SILENCE, serve, tree, treePaths } from '../support/site.js';
+
+test('records alone go to standard output, and the summary to standard error', async () => {
+  const site = await serve({ '/': anchors('a', 'gone', 'http://elsewhere.test/'), '/a': 'a' });
+  const { code, printed, stderr } = await rxcrawl(site.url());
+  expect([code, printed.paths]).toEqual([0, ['/', '/a', '/gone']]);
+  expect(stderr).toMatch(
+    /^Visited 3 URLs in .*\n {2}HTML pages +2 .*\n {2}HTTP errors +1\n {2}Skipped +1 {2}scope \(1\)\n/,
+  );
+  expect(stderr).toContain('200 (2), 404 (1)');
+});
+
+test('roots come from arguments, files and standard input together', async () => {
+  const site = await serve(() => 'page');
+  const args = [site.url('/a'), '-i', scratch()('roots', `${site.host}/b\n`), '-i', '-', '--no-robots'];
+  expect((await start(args, { input: site.url('/c') }).result).printed.paths).toEqual(['/a', '/b', '/c']);
+});
+
+test('flags with units, lists and modules reach the crawl', async () => {
+  const site = await serve({ '/': `<h1>Tea</h1>${anchors('big')}`, '/big': 'x'.repeat(2000) });
+  const stage = scratch()('stage.mjs', 'export default (pages) => pages;');
+  const flags = [
+    '--max-body',
+    '1KB',
+    '--timeout',
+    '0.5m',
+    '--fields',
+    'Text, links',
+    '--select',
+    'name=h1',
+    '--use',
+    stage,
+  ];
+  const { printed } = await rxcrawl(site.url(), ...flags);
+  expect(printed.at('/')).toMatchObject({ text: 'Tea\nbig', links: [site.url('/big')], data: { name: 'Tea' } });
+  expect(printed.at('/big').error.code).toBe('too-large');
+});
+
+test.each([
+  [[], /Give a URL/],
+  [['127.0.0.1:1', '--depth', 'two'], /--depth.*whole number/],
+  [['127.0.0.1:1', '--delay', '5 weeks'], /--delay.*a time/],
+  [['127.0.0.1:1', '--dept', '1'], /unknown option '--dept'.*--depth/],
+  [['127.0.0.1:1', '--password=hunter2'], /unknown option '--password'$/],
+  [['127.0.0.1:1', '--include', '['], /--include/],
+  [['127.0.0.1:1', '--log-level', 'loud'], /--log-level/],
+  [['127.0.0.1:1', '--use', 'missing.mjs'], /missing\.mjs/],
+  [['127.0.0.1:1', '--login', '127.0.0.1:1', '--login-field', 'p=env:RXCRAWL_UNSET'], /RXCRAWL_UNSET/],
+  [['export'], /db/],
+])('%j is wrong usage, said in one line', async (args, message) => {
+  const { code, stdout, stderr } = await rxcrawl(...args);
+  expect([code, stdout, stderr.split('\n')]).toEqual([2, '', [expect.stringMatching(message), '']]);
+});
+
+test('--version is the package version, and --help names every flag in the reference', async () => {
+  const { version } = JSON.parse(fs.readFileSync(`${PROJECT}package.json`, 'utf8'));
+  expect((await rxcrawl('--version')).stdout).toBe(`${version}\n`);
+  const helps = await Promise.all(
+    [[], ['export'], ['report'], ['check']].map((command) => rxcrawl(...command, '--help')),
+  );
+  const flagsIn = (text) => [...new Set(text.match(/(?<![\w-])--[a-z][a-z-]+/g))].sort();
+  expect(flagsIn(helps.map(({ stdout }) => stdout).join())).toEqual(
+    flagsIn(fs.readFileSync(`${PROJECT}docs/cli.md`, 'utf8')),
+  );
+});
+
+test('selftest passes', async () => {
+  expect(await rxcrawl('selftest')).toMatchObject({ code: 0, stdout: expect.stringMatching(/^(ok .*\n){5}$/) });
+});
+
+describe('exit status', () => {
+  test.each([
+    [{ '/': { status: 404 } }, /HTTP 404/],
+    [{ '/robots.txt': 'User-agent: *\nDisallow: /' }, /robots\.txt/],
+  ])('1 where no root could be fetched, with the reason even under -q', async (pages, reason) => {
+    expect(await rxcrawl((await serve(pages)).url(), '-q')).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(reason),
+    });
+  });
+
+  test('4 where a host was left queued, which is named', async () => {
+    const site = await serve((path) => (site.requests.length > 3 ? HANG_UP : tree(50)(path)));
+    const { code, stderr } = await rxcrawl(site.url('/0'), '--host-patience', '300ms', '-q');
+    expect([code, stderr]).toEqual([4, expect.stringContaining(site.host)]);
+  });
+
+  test('0 and silence where the reader closes the pipe', async () => {
+    const { child, result } = start([(await serve(tree(1e6))).url('/0')]);
+    child.stdout.once('data', () => child.stdout.destroy());
+    expect(await result).toMatchObject({ code: 0, stderr: '' });
+  });
+
+  test.each([
+    ['SIGINT', 130],
+    ['SIGTERM', 143],
+  ])('%s gives %i and a summary, and the same command goes on', async (signal, status) => {
+    const pages = tree(60);
+    const site = await serve((path) => (path === '/5' && site.count(path) === 1 ? SILENCE : pages(path)));
+    const args = [site.url('/0'), '--db', scratch()('db')];
+    const { child, result } = start(args);
+    await until(() => site.requests.length > 30);
+    child.kill(signal);
+    const first = await result;
+    expect([first.code, first.stderr]).toEqual([status, expect.stringMatching(/^Stopped after.*Still queued/s)]);
+    expect([...first.printed.paths, ...(await rxcrawl(...args)).printed.paths].sort()).toEqual(treePaths(60));
+  });
+
+  test('a reader that has stalled holds up neither one Ctrl-C nor two, and loses no record', async () => {
+    const site = await serve(tree(400, { fan: 400, filler: 'x'.repeat(20_000) }));
+    const args = [site.url('/0'), '--db', scratch()('db'), '--fields', 'html'];
+    const urls = new Set();
+    for (const signals of [['SIGINT'], ['SIGINT', 'SIGTERM']]) {
+      const { child, result, resume, output } = start(args, { paused: true });
+      await until(() => child.stdout.readableLength > 0 && site.requests.length > 100);
+      for (const signal of signals) child.kill(signal);
+      child.once('exit', resume);
+      expect((await result).code).toBeGreaterThanOrEqual(130);
+      for (const { url } of parseJsonl(output.stdout.replace(/[^\n]*$/, ''))) urls.add(url);
+    }
+    for (const { url } of (await rxcrawl(...args)).printed.records) urls.add(url);
+    expect(urls.size).toBe(400);
+  });
+});
+
+describe('messages', () => {
+  test('the log takes the level asked for, on standard error or in a file', async () => {
+    const site = await serve({ '/': anchors('gone') });
+    const file = scratch()('log');
+    const [plain, verbose] = [await rxcrawl(site.url()), await rxcrawl(site.url(), '-v')];
+    await rxcrawl(site.url(), '-q', '--log-file', file, '--log-level', 'debug');
+    expect([plain.stderr.includes('/gone'), verbose.stderr.includes('/gone: HTTP 404')]).toEqual([false, true]);
+    expect(fs.readFileSync(file, 'utf8')).toMatch(/^\d{4}-\S+Z debug: 200 http\S+\n\S+ info: \S+gone: HTTP 404\n$/);
+  });
+
+  test("a page's control characters reach neither stream", async () => {
+    const site = await serve({ '/': '<title>\u001b[2J\u009b31m</title>' });
+    const stage = scratch()(
+      'stage.mjs',
+      `export default (pages) => pages.lift(function (source) {
+      return source.subscribe({ next: (page) => this.error(new Error(page.title)) }); });`,
+    );
+    const { stdout, stderr, printed } = await rxcrawl(site.url(), '--use', stage);
+    expect(printed.at('/').error.message).toBe('\u001b[2J\u009b31m');
+    expect(stderr).toContain('\\u001b[2J\\u009b31m');
+    expect((stdout + stderr).replaceAll('\n', '')).not.toMatch(/\p{Cc}/u);
+  });
+
+  test('a password in a root goes to its host and is written nowhere', async () => {
+    const site = await serve({ '/': anchors('a'), '/a': 'a' });
+    const db = scratch()('db');
+    const { stdout, stderr } = await rxcrawl(
+      `http://ann:hunter2@${site.host}/`,
+      '--db',
+      db,
+      '-vv',
+      '--fields',
+      'links,headers',
+    );
+    const files = fs.readdirSync(db, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    const stored = files.map((entry) => fs.readFileSync(`${entry.parentPath}/${entry.name}`, 'latin1'));
+    expect(site.requests.at(-1).headers.authorization).toBe(`Basic ${btoa('ann:hunter2')}`);
+    expect([stdout, stderr, ...stored].join()).not.toMatch(new RegExp(`hunter2|${btoa('ann:hunter2')}`));
+  });
+
+  test.skipIf(process.platform !== 'linux')('a terminal gets live progress', async () => {
+    const site = await serve(tree(40, { delayMs: 100 }));
+    const output = scratch()('out.jsonl');
+    const command = `'${process.execPath}' '${BIN}' ${site.url('/0')} -o '${output}'`;
+    const { stdout } = await startProgram('script', ['-qec', command, '/dev/null'], { env: { TERM: 'xterm' } }).result;
+    expect(stdout).toMatch(/[1-9]\d* done, \d+ queued, 0 failed, depth \d, [\d.]+ pages\/s, .*Visited 40 URLs/s);
+    expect(readJsonl(output).records).toHaveLength(40);
+  });
+});
