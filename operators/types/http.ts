@@ -7,6 +7,10 @@ export interface HttpRequest {
   /** By lower-case name. They replace the client's own of the same name. */
   headers?: Record<string, string> | undefined;
   body?: Buffer | undefined;
+  /** `name=value` pairs that a page's script has set. They are sent where the jar has no cookie of that name. */
+  scriptCookies?: string[] | undefined;
+  /** Called as a side request goes out, after any wait for its host. */
+  onStart?: (() => void) | undefined;
   /** Whether to download the body. Where the server named no type, `mediaType` is sniffed from the first bytes. */
   wantsBody(status: number, mediaType: string | undefined): boolean;
   /** Keep this many bytes of the body and drop the rest, where a longer one would otherwise be too large. */
@@ -59,5 +63,7 @@ export interface HttpClient {
   send(request: HttpRequest): Exchange;
   /** A short digest of the cookies that `url` would get now, safe to store. Empty where there are none. */
   cookieState(url: string): string;
+  /** The `name=value` pairs that a script on `url` may read. */
+  cookiesForScripts(url: string): string[];
   close(): Promise<void>;
 }

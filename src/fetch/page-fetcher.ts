@@ -56,7 +56,10 @@ export class PageFetcher {
     lease.replied(fetched);
     let reply = fetched;
     if (earlier && headers && reply.kind === 'answer' && reply.status === 304) reply = revive(earlier, reply);
-    if (renderer && isPage(reply)) reply = await renderAnswer(renderer, url, reply, this.#sender(lease));
+    if (renderer && isPage(reply)) {
+      const aside = { send: this.#sender(lease), cookies: (): string[] => client.cookiesForScripts(url) };
+      reply = await renderAnswer(renderer, url, reply, aside);
+    }
 
     const record = recordOf(job, reply, startedAt, performance.now() - began);
     // A page that failed in the browser is no trouble of its host's, which is judged by the reply.

@@ -92,6 +92,7 @@ export class Scheduler implements SlotOwner {
     if (!this.slots.delete(slot)) return;
     const { host, task } = slot;
     const now = clock();
+    slot.isOver = true;
     const isWitness = task.kind === 'probe' && slot.lane === undefined;
     this.#leaveWire(slot, visit.reply, now);
     if ('job' in task) this.judge.job(slot, task.job, visit, now);

@@ -5,10 +5,18 @@ import type { Host } from './host.js';
 import type { Slot } from './slot.js';
 import { describe, retryAfterMs, troubleIn } from './trouble.js';
 
+const UNSENT: Reply = {
+  kind: 'failure',
+  error: { code: 'connection', message: 'the visit that asked for it is over' },
+  status: undefined,
+  resent: false,
+};
+
 interface Waiter {
   slot: Slot;
   host: Host;
-  go(): void;
+  /** False where the visit is over, and the request is not to be sent. */
+  go(isWanted: boolean): void;
 }
 
 export interface SideRequestHooks {
@@ -36,10 +44,15 @@ export class SideRequests {
 
   async send(slot: Slot, host: Host, request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply> {
     host.visitors++;
-    await new Promise<void>((go) => {
+    const isWanted = await new Promise<boolean>((go) => {
       this.#waiters.push({ slot, host, go });
       this.startDue();
     });
+    if (!isWanted) {
+      host.visitors--;
+      return UNSENT;
+    }
+    request.onStart?.();
     const attempt = { startedAt: clock(), round: host.health.round };
     const exchange = send(request);
     try {
@@ -65,6 +78,10 @@ export class SideRequests {
     const now = clock();
     let soonest = Number.POSITIVE_INFINITY;
     this.#waiters = this.#waiters.filter(({ slot, host, go }) => {
+      if (slot.isOver) {
+        go(false);
+        return false;
+      }
       if (host.active >= this.#settings.perHost || (slot.sides > 0 && !this.#hooks.hasFreeSlot())) return true;
       if (host.nextStart > now) {
         soonest = Math.min(soonest, host.nextStart);
@@ -73,7 +90,7 @@ export class SideRequests {
       host.active++;
       host.health.started(now);
       if (slot.sides++ > 0) this.borrowedSlots++;
-      go();
+      go(true);
       return false;
     });
     clearTimeout(this.#timer);

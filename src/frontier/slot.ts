@@ -20,6 +20,7 @@ export class Slot implements Lease, Attempt {
   lane: Lane | undefined;
   /** Whether it counts among its host's requests. */
   onWire = true;
+  isOver = false;
   /** Taken back by the frontier: whatever its visit brings is ignored, and its URL stays queued. */
   revoked = false;
   /** Its side requests that are out. */
@@ -56,7 +57,7 @@ export class Slot implements Lease, Attempt {
   }
 
   revoke(): void {
-    this.revoked = true;
+    this.revoked = this.isOver = true;
     this.release();
   }
 

@@ -1,15 +1,5 @@
 // Each of these takes 10 to 20 ms to load, and a site of plain UTF-8 pages needs none of them.
-import { createRequire } from 'node:module';
-
-const require = createRequire(import.meta.url);
-
-function onFirstUse<Library>(name: string): () => Library {
-  let library: Library | undefined;
-  return () => {
-    library ??= require(name) as Library;
-    return library;
-  };
-}
+import { onFirstUse } from '../lazy.js';
 
 export const encodings: () => typeof import('@exodus/bytes/encoding.js') = onFirstUse('@exodus/bytes/encoding.js');
 export const urlEncoding: () => typeof import('@exodus/bytes/whatwg.js') = onFirstUse('@exodus/bytes/whatwg.js');

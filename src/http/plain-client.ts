@@ -37,6 +37,10 @@ export class PlainClient implements HttpClient {
     return this.#shared.jar.stateOf(url);
   }
 
+  cookiesForScripts(url: string): string[] {
+    return this.#shared.jar.forScripts(url);
+  }
+
   async close(): Promise<void> {
     const { watchdog, pool, dialer } = this.#shared;
     this.#closed = true;

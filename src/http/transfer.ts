@@ -92,7 +92,7 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   #sendOn(connection: Connection): void {
     const { url, headers: own, body = null } = this.#request;
     const { headers: chooser, jar, dialer } = this.#shared;
-    let headers = chooser.for(this.#origin, jar.headerFor(url), own);
+    let headers = chooser.for(this.#origin, jar.headerFor(url, this.#request.scriptCookies), own);
     let path = targetOf(url);
     const proxy = dialer.forwarderFor(this.#origin);
     if (proxy !== undefined) {

@@ -31,6 +31,11 @@ export function mayCarrySecrets(pageUrl: string, url: string, headers: Record<st
   return sameSite && (headers.cookie ?? '').split('; ').includes(`${MARKER}=1`);
 }
 
+/** The browser's own cookies on a request, among which are any that scripts have set. */
+export function cookiesIn({ cookie = '' }: Record<string, string>): string[] {
+  return cookie.split('; ').filter((pair) => /^[ -~]+$/.test(pair) && pair !== `${MARKER}=1`);
+}
+
 /** The names of the headers that hold secrets, given those that the user set. */
 export function secretHeaders(own: Record<string, string> = {}): string[] {
   const names = Object.keys(own).map((name) => name.toLowerCase());

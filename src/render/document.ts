@@ -9,7 +9,7 @@ import type { RenderRequest } from './types.js';
 const POLICY = "img-src data: blob:; font-src data:; media-src 'none'; frame-src 'none'; object-src 'none'";
 
 /** The page that was fetched, as an answer that the browser is sure to show. */
-export function documentOf({ status, headers, body, charset }: RenderRequest): Fulfilment {
+export function documentOf({ status, headers, body, charset, cookies }: RenderRequest): Fulfilment {
   const xml = mediaTypeOf(headers['content-type']) === 'application/xhtml+xml';
   const ownPolicy = headers['content-security-policy'];
   return fulfilment(
@@ -20,5 +20,6 @@ export function documentOf({ status, headers, body, charset }: RenderRequest): F
       'content-security-policy': ownPolicy === undefined ? POLICY : `${ownPolicy}, ${POLICY}`,
     },
     body,
+    cookies(),
   );
 }

@@ -43,13 +43,20 @@ const WITHHELD = new Set([
   'critical-ch',
 ]);
 
-export function fulfilment(status: number, headers: ResponseHeaders, body: Buffer | undefined): Fulfilment {
+/** `cookies` show in `document.cookie`, where apps look for a token to send back. */
+export function fulfilment(
+  status: number,
+  headers: ResponseHeaders,
+  body: Buffer | undefined,
+  cookies: string[],
+): Fulfilment {
   return {
     responseCode: status,
     // Without a phrase, Chromium rejects a status that it does not know.
     responsePhrase: status < 300 ? 'OK' : 'Not OK',
     responseHeaders: Object.entries(headers)
       .filter(([name]) => !WITHHELD.has(name))
+      .concat(cookies.map((pair) => ['set-cookie', `${pair}; Path=/`]))
       .map(([name, value]) => ({ name, value })),
     body: body?.toString('base64') ?? '',
   };

@@ -1,8 +1,9 @@
 import type { HttpRequest } from '../../operators/types/http.js';
 import { canonicalUrl } from '../url/canonical.js';
+import { originOf } from '../url/parts.js';
 import { type AssetCache, type Fetched, isReusable } from './asset-cache.js';
 import type { Clock } from './clock.js';
-import { mayCarrySecrets, secretHeaders } from './credentials.js';
+import { cookiesIn, mayCarrySecrets, secretHeaders } from './credentials.js';
 import { type Fulfilment, fulfilment, type PausedRequest } from './protocol.js';
 import type { RenderOptions, RenderRequest } from './types.js';
 
@@ -58,6 +59,7 @@ export class Relay {
         ...withheld.map((name) => [name, '']),
         ...given.filter(([name]) => !CLIENT_HEADERS.test(name)),
       ]),
+      scriptCookies: trusted ? cookiesIn(browserHeaders) : undefined,
       body: parts && Buffer.concat(parts),
       wantsBody: (_, mediaType) => !MEDIA.test(mediaType ?? ''),
       side: true,
@@ -82,14 +84,15 @@ export class Relay {
       return this.#failed(request, 'the page has asked for too much');
     }
     const letClockRun = awaited ? this.#clock.hold() : (): void => {};
-    const reply = await this.#page.send(request, letClockRun).finally(letClockRun);
+    const reply = await this.#page.send({ ...request, onStart: letClockRun }).finally(letClockRun);
     if (reply.kind === 'failure') return this.#failed(request, reply.error.message);
     const { status, headers, location, body } = reply;
     this.#bytes += body?.length ?? 0;
     const reusable = isAsset && isReusable(reply);
     // The browser follows a redirect itself, so each hop comes back here and meets its CORS rules.
     const passed = { ...headers, ...(location && { location }), ...(reusable && KEEP_IN_TAB) };
-    return { response: fulfilment(status, passed, body), reusable };
+    const cookies = !isAsset && originOf(request.url) === originOf(this.#page.url) ? this.#page.cookies() : [];
+    return { response: fulfilment(status, passed, body, cookies), reusable };
   }
 
   #failed({ url }: HttpRequest, reason: string): Fetched {

@@ -25,9 +25,11 @@ export interface RenderRequest {
   charset: string;
   /**
    * One request through the crawl's client, following no redirect. Rejects only when the crawl must end.
-   * Calls `onStart` when the host's pace lets the request go: until then, the page's clock stands still.
+   * Until the request's `onStart`, the page's clock stands still.
    */
-  send(request: HttpRequest, onStart: () => void): Promise<Reply>;
+  send(request: HttpRequest): Promise<Reply>;
+  /** The jar's cookies that the page's scripts may read now, as `name=value`. */
+  cookies(): string[];
 }
 
 export type Rendered =

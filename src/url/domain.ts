@@ -1,9 +1,8 @@
-import { createRequire } from 'node:module';
+import { onFirstUse } from '../lazy.js';
 
-let tldts: typeof import('tldts') | undefined;
+const tldts = onFirstUse<typeof import('tldts')>('tldts');
 
 /** By the public suffix list, which is loaded on first use. Undefined for an IP address or a bare name. */
 export function registrableDomain(host: string): string | undefined {
-  tldts ??= createRequire(import.meta.url)('tldts') as typeof import('tldts');
-  return tldts.getDomain(host, { allowPrivateDomains: true }) ?? undefined;
+  return tldts().getDomain(host, { allowPrivateDomains: true }) ?? undefined;
 }

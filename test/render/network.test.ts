@@ -27,6 +27,17 @@ const showSecrets = ({ request: { headers } }) => ({
 });
 
 describeInBrowser('how a rendered page reaches the network', () => {
+  test("scripts read the jar's cookies but for HttpOnly ones, and their own go with their requests", async () => {
+    const script = `say('first ' + document.cookie); document.cookie = 'own=3'; await read('/api'); say('then ' + document.cookie);`;
+    const site = await serve({
+      '/': { headers: { 'set-cookie': ['token=1', 'sid=2; HttpOnly'] }, body: scripted(script) },
+      '/api': { headers: { 'set-cookie': 'token=4' }, body: '' },
+    });
+    const { text } = (await rendered(site.url()))['/'];
+    expect(text).toMatch(/^first token=1\s+then (own=3; token=4|token=4; own=3)$/);
+    expect(site.requests.at(-1).headers.cookie).toBe('token=1; sid=2; own=3');
+  });
+
   test('no route leads past the guard on private addresses', async () => {
     const wire = await tripwire();
     const url = wire.url('/');

@@ -1,15 +1,6 @@
-import { createRequire } from 'node:module';
+import { onFirstUse } from '../../lazy.js';
 
-const require = createRequire(import.meta.url);
-
-/** Makes a value when it is first asked for. */
-export function lazy<T>(make: () => T): () => T {
-  let value: T | undefined;
-  return (): T => (value ??= make());
-}
-
-// A page's properties are synchronous, and most crawls need no tree: hence `require`, on first use.
-export const parse5: () => typeof import('parse5') = lazy(() => require('parse5'));
-export const cssSelect: () => typeof import('css-select') = lazy(() => require('css-select'));
-export const cssWhat: () => typeof import('css-what') = lazy(() => require('css-what'));
-export const linkedom: () => typeof import('linkedom') = lazy(() => require('linkedom'));
+export const parse5: () => typeof import('parse5') = onFirstUse('parse5');
+export const cssSelect: () => typeof import('css-select') = onFirstUse('css-select');
+export const cssWhat: () => typeof import('css-what') = onFirstUse('css-what');
+export const linkedom: () => typeof import('linkedom') = onFirstUse('linkedom');

@@ -1,5 +1,6 @@
 import type { DefaultTreeAdapterMap, Parser, Token, TreeAdapter } from 'parse5';
-import { lazy, parse5 } from './libraries.js';
+import { lazy } from '../../lazy.js';
+import { parse5 } from './libraries.js';
 import { Budget, MAX_DEPTH, MAX_NODES } from './limits.js';
 import { shortcutTokenizer } from './tokenizer.js';
 import { isElement, type Tree, type TreeElement, type TreeParent } from './tree.js';

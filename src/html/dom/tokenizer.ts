@@ -1,6 +1,7 @@
 import type { Token, TokenHandler, Tokenizer } from 'parse5';
+import { lazy } from '../../lazy.js';
 import { entities } from '../libraries.js';
-import { lazy, parse5 } from './libraries.js';
+import { parse5 } from './libraries.js';
 
 // Past this, comparing each name with those before it would be quadratic.
 const MAX_PLAIN_ATTRIBUTES = 32;

@@ -22,27 +22,44 @@ function expiryOf(expires: unknown): number {
   return time > 0 ? time : Number.POSITIVE_INFINITY;
 }
 
-function toStored({ name, value, domain, hostOnly, path, secure, expires }: Written): StoredCookie | undefined {
+function toStored({
+  name,
+  value,
+  domain,
+  hostOnly,
+  path,
+  secure,
+  httpOnly,
+  expires,
+}: Written): StoredCookie | undefined {
   const host = domain.trim().replace(/^\./, '');
   const hostname = (URL.parse(`http://${host}`) ?? URL.parse(`http://[${host}]`))?.hostname;
   if (!hostname || !NAME.test(name) || !VALUE.test(value)) return undefined;
   const bytes = { name: asHeaderBytes(name.trim()), value: asHeaderBytes(value.trim()) };
-  return { ...bytes, domain: hostname, hostOnly, path: path.trim() || '/', secure, expiresAt: expiryOf(expires) };
+  return {
+    ...bytes,
+    domain: hostname,
+    hostOnly,
+    path: path.trim() || '/',
+    secure,
+    httpOnly,
+    expiresAt: expiryOf(expires),
+  };
 }
 
-function parseLine(line: string): StoredCookie | undefined {
+function parseLine(line: string, httpOnly: boolean): StoredCookie | undefined {
   const fields = TABBED_LINE.exec(line) ?? SPACED_LINE.exec(line);
   if (fields === null) return undefined;
   const [, domain = '', subdomains = '', path = '', secure = '', expires, name = '', value = ''] = fields;
   const hostOnly = subdomains.toLowerCase() === 'false';
-  return toStored({ name, value, domain, hostOnly, path, secure: secure.toLowerCase() === 'true', expires });
+  return toStored({ name, value, domain, hostOnly, path, secure: secure.toLowerCase() === 'true', httpOnly, expires });
 }
 
 function parseNetscape(text: string): StoredCookie[] {
   return text.split(/\r*\n|\r/).flatMap((written, index) => {
     const line = written.trimStart().replace(new RegExp(`^${HTTP_ONLY}`), '');
     if (line === '' || line.startsWith('#')) return [];
-    const cookie = parseLine(line);
+    const cookie = parseLine(line, line !== written.trimStart());
     if (cookie !== undefined) return cookie;
     throw new Error(`line ${index + 1} is not a cookie in the Netscape format (seven fields separated by tabs)`);
   });
@@ -60,6 +77,7 @@ function parseEntry(entry: Record<string, unknown> | null): StoredCookie | undef
     path,
     hostOnly: typeof hostOnly === 'boolean' ? hostOnly : !domain.startsWith('.'),
     secure: secure === true,
+    httpOnly: entry?.httpOnly === true,
     expires: expirationDate ?? expires ?? expiry,
   });
 }

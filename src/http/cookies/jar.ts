@@ -1,8 +1,7 @@
-import { createRequire } from 'node:module';
+import { onFirstUse } from '../../lazy.js';
 import type { Trust } from '../trust.js';
 import { CookieStore, type StoredCookie } from './store.js';
 
-const require = createRequire(import.meta.url);
 const MAX_COOKIE_BYTES = 4096;
 const MAX_ATTRIBUTE_BYTES = 1024;
 /** The one control character that tough-cookie lets through. No request could carry it. */
@@ -10,10 +9,7 @@ const DELETE = '\x7f';
 const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\])$/;
 const ADDRESS = /^[\d.]+$|^\[/;
 
-// Loaded on first use, and synchronously, because the next request must already carry the cookie.
-function toughCookie(): typeof import('tough-cookie') {
-  return require('tough-cookie');
-}
+const toughCookie = onFirstUse<typeof import('tough-cookie')>('tough-cookie');
 
 /** Browsers count loopback as secure. */
 function isSecure({ protocol, hostname }: URL): boolean {
@@ -35,7 +31,7 @@ function parseSetCookie(header: string, url: URL): StoredCookie | undefined {
   const { Cookie, defaultPath } = toughCookie();
   const cookie = Cookie.parse(header, { loose: true });
   if (cookie === undefined || (cookie.secure && !isSecure(url))) return undefined;
-  const { key: name, value, secure } = cookie;
+  const { key: name, value, secure, httpOnly } = cookie;
   const size = name.length + value.length;
   if (size === 0 || size > MAX_COOKIE_BYTES || `${name}${value}`.includes(DELETE)) return undefined;
   const domain = cookie.domain || url.hostname;
@@ -43,7 +39,11 @@ function parseSetCookie(header: string, url: URL): StoredCookie | undefined {
   if (hostOnly ? domain !== url.hostname : !domainsOf(url.hostname).includes(domain)) return undefined;
   const path = cookie.path && cookie.path.length <= MAX_ATTRIBUTE_BYTES ? cookie.path : defaultPath(url.pathname);
   const expiresAt = cookie.expiryTime(new Date()) ?? Number.POSITIVE_INFINITY;
-  return { name, value, domain, hostOnly, path, secure, expiresAt };
+  return { name, value, domain, hostOnly, path, secure, httpOnly, expiresAt };
+}
+
+function pairOf({ name, value }: StoredCookie): string {
+  return name === '' ? value : `${name}=${value}`;
 }
 
 /** Takes cookies from responses and picks them for requests. It costs nothing until a cookie is set. */
@@ -75,17 +75,26 @@ export class CookieJar {
   }
 
   /** The Cookie header for `url`, or the empty string. */
-  headerFor(url: string): string {
-    if (this.#store.isEmpty) return '';
+  headerFor(url: string, fromScripts?: string[]): string {
+    if (this.#store.isEmpty && fromScripts === undefined) return '';
+    const cookies = this.#cookiesFor(url);
+    const others = fromScripts?.filter((pair) => !cookies.some(({ name }) => pair.startsWith(`${name}=`)));
+    return [...cookies.map(pairOf), ...(others ?? [])].join('; ');
+  }
+
+  forScripts(url: string): string[] {
+    return this.#cookiesFor(url).flatMap((cookie) => (cookie.httpOnly ? [] : pairOf(cookie)));
+  }
+
+  #cookiesFor(url: string): StoredCookie[] {
+    if (this.#store.isEmpty) return [];
     const to = new URL(url);
     const { pathMatch } = toughCookie();
     return domainsOf(to.hostname)
       .flatMap((domain) => this.#store.living(domain))
       .filter(({ hostOnly, domain }) => !hostOnly || domain === to.hostname)
       .filter(({ secure, path }) => (!secure || isSecure(to)) && pathMatch(to.pathname, path))
-      .sort((a, b) => b.path.length - a.path.length)
-      .map(({ name, value }) => (name === '' ? value : `${name}=${value}`))
-      .join('; ');
+      .sort((a, b) => b.path.length - a.path.length);
   }
 
   /** A digest of `headerFor(url)`. Its key lives and dies with the jar, so a stored digest confirms no guess. */

@@ -6,6 +6,7 @@ export interface StoredCookie {
   hostOnly: boolean;
   path: string;
   secure: boolean;
+  httpOnly: boolean;
   /** In milliseconds since 1970; infinite for a session cookie. */
   expiresAt: number;
 }

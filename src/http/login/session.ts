@@ -65,6 +65,10 @@ export class SessionClient implements HttpClient {
     return this.#parts.member.cookieState(url);
   }
 
+  cookiesForScripts(url: string): string[] {
+    return this.#parts.member.cookiesForScripts(url);
+  }
+
   async close(): Promise<void> {
     for (const exchange of this.#open) exchange.release();
     await Promise.all([this.#parts.member.close(), this.#parts.stranger.close()]);
