@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { encodeArray } from './arrays.js';
+import { tableName } from './schema.js';
 
 /** A B-tree's entry holds about 2,700 bytes, and a URL may be longer. */
 const HEAD_LENGTH = 512;
@@ -17,17 +18,25 @@ export function splitKey(key: string): SplitKey {
   return { head: key.slice(0, HEAD_LENGTH), tail: key.slice(HEAD_LENGTH), digest };
 }
 
-/** Picks the rows of crawl $1 by the two arrays of `matching`. A digest is of the whole key, so no others match. */
-export const MATCHES = 'crawl = $1 AND head = ANY($2::text[]) AND digest = ANY($3::text[])';
+/** One part of each key, as an array parameter. */
+export function partsOf(keys: SplitKey[], part: keyof SplitKey): Buffer {
+  return encodeArray(
+    'text',
+    keys.map((key) => key[part]),
+  );
+}
 
-export function matching(keys: string[]): [heads: Buffer, digests: Buffer] {
+/**
+ * Selects `column` for each key of `lookupValues`, in order, or null. A subquery can only use the whole index,
+ * whereas a join or `= ANY` that is planned while the table is small goes on reading all of the crawl's rows.
+ */
+export function lookup(table: string, column: string): string {
+  return `
+    SELECT (SELECT ${column} FROM ${tableName(table)} WHERE crawl = $1 AND head = key.head AND digest = key.digest)
+    FROM unnest($2::text[], $3::text[]) WITH ORDINALITY AS key (head, digest, place) ORDER BY place`;
+}
+
+export function lookupValues(crawl: number, keys: string[]): unknown[] {
   const split = keys.map(splitKey);
-  const digests = new Set(split.map(({ digest }) => digest));
-  return [
-    encodeArray(
-      'text',
-      split.map(({ head }) => head),
-    ),
-    encodeArray('text', [...digests]),
-  ];
+  return [crawl, partsOf(split, 'head'), partsOf(split, 'digest')];
 }

@@ -1,16 +1,11 @@
 import type { Range, StoreReader, Table } from '../store/store.js';
-import { MATCHES, matching, splitKey } from './keys.js';
+import { lookup, lookupValues, splitKey } from './keys.js';
 import { tableName } from './schema.js';
 import type { Query } from './session.js';
 
 const AFTER_ALL_KEYS = '\x7f';
 /** Bytes arrive as hexadecimal text, and a string has a greatest length. */
 const BODY_PIECE = 64 * 1024 * 1024;
-
-interface Row {
-  key: string;
-  value: string;
-}
 
 /** Reads one crawl's tables, inside a transaction or not. */
 export class Reader implements StoreReader {
@@ -24,19 +19,18 @@ export class Reader implements StoreReader {
 
   async get(table: Table, keys: string[]): Promise<(string | undefined)[]> {
     if (keys.length === 0) return [];
-    const rows = await this.#query<Row>({
+    const rows = await this.#query<{ value: string | null }>({
       name: `get ${table}`,
-      text: `SELECT head || tail AS key, value FROM ${tableName(table)} WHERE ${MATCHES}`,
-      values: [this.#crawl, ...matching(keys)],
+      text: lookup(table, 'value'),
+      values: lookupValues(this.#crawl, keys),
     });
-    const values = new Map(rows.map(({ key, value }) => [key, value]));
-    return keys.map((key) => values.get(key));
+    return rows.map(({ value }) => value ?? undefined);
   }
 
   async range(table: Exclude<Table, 'details'>, { after, before, limit }: Range): Promise<[string, string][]> {
     const low = splitKey(after ?? '');
     const high = splitKey(before ?? AFTER_ALL_KEYS);
-    const rows = await this.#query<Row>({
+    const rows = await this.#query<{ key: string; value: string }>({
       name: `range ${table}`,
       text: `
         SELECT head || tail AS key, value FROM ${tableName(table)}
@@ -48,12 +42,13 @@ export class Reader implements StoreReader {
   }
 
   async body(key: string): Promise<Buffer | undefined> {
+    const { head, digest } = splitKey(key);
     const rows = await this.#query<{ piece: Buffer }>({
       name: 'get body',
       text: `
         SELECT substring(value FROM generate_series(0, length(value), ${BODY_PIECE}) + 1 FOR ${BODY_PIECE}) AS piece
-        FROM ${tableName('bodies')} WHERE ${MATCHES}`,
-      values: [this.#crawl, ...matching([key])],
+        FROM ${tableName('bodies')} WHERE crawl = $1 AND head = $2 AND digest = $3`,
+      values: [this.#crawl, head, digest],
     });
     return rows.length > 1 ? Buffer.concat(rows.map(({ piece }) => piece)) : rows[0]?.piece;
   }

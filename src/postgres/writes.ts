@@ -1,6 +1,6 @@
 import type { Write } from '../store/store.js';
 import { encodeArray } from './arrays.js';
-import { MATCHES, matching, type SplitKey, splitKey } from './keys.js';
+import { lookup, lookupValues, partsOf, splitKey } from './keys.js';
 import { tableName, VALUE_TYPES } from './schema.js';
 import type { Statement } from './session.js';
 
@@ -42,11 +42,6 @@ function lastValues(writes: readonly Write[]): Map<Write['table'], Map<string, W
 function put(crawl: number, table: Write['table'], rows: Put[]): Statement {
   const type = VALUE_TYPES[table];
   const keys = rows.map(([key]) => splitKey(key));
-  const column = (part: keyof SplitKey): Buffer =>
-    encodeArray(
-      'text',
-      keys.map((key) => key[part]),
-    );
   const values = rows.map(([, value]) => value);
   return {
     name: `put ${table}`,
@@ -54,14 +49,14 @@ function put(crawl: number, table: Write['table'], rows: Put[]): Statement {
       INSERT INTO ${tableName(table)} (crawl, head, digest, tail, value)
       SELECT $1, unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::${type}[])
       ON CONFLICT (crawl, head, digest) DO UPDATE SET value = excluded.value`,
-    values: [crawl, column('head'), column('digest'), column('tail'), encodeArray(type, values)],
+    values: [crawl, partsOf(keys, 'head'), partsOf(keys, 'digest'), partsOf(keys, 'tail'), encodeArray(type, values)],
   };
 }
 
 function remove(crawl: number, table: Write['table'], keys: string[]): Statement {
   return {
     name: `delete ${table}`,
-    text: `DELETE FROM ${tableName(table)} WHERE ${MATCHES}`,
-    values: [crawl, ...matching(keys)],
+    text: `DELETE FROM ${tableName(table)} WHERE ctid = ANY(ARRAY(${lookup(table, 'ctid')}))`,
+    values: lookupValues(crawl, keys),
   };
 }

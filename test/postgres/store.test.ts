@@ -36,6 +36,26 @@ describeWithPostgres('a store in PostgreSQL', (postgres) => {
     expect(reader.crew).toBeUndefined();
   });
 
+  test('reads only the rows that it wants, also by plans made while the table was small', async () => {
+    const db = await postgres.database();
+    const store = await openCrawler(db);
+    for (let round = 0; round < 20; round++) {
+      await commit(store, ...range(500, (i) => ['queue', `${round} ${i}`, '1']));
+      await store.get('queue', [`${round} 0`, 'missing']);
+      await store.range('queue', { after: '0 1', limit: 2 });
+      await commit(store, ['queue', `${round} 0`, undefined]);
+    }
+    await store.close();
+    // A session's counts are in once it has gone.
+    const sessions = 'SELECT FROM pg_stat_activity WHERE datname = current_database()';
+    await vi.waitUntil(async () => (await sql(db, sessions)).length === 1, 30_000);
+    const counts =
+      "SELECT (seq_tup_read + idx_tup_fetch)::int AS read FROM pg_stat_user_tables WHERE relname = 'crawl_queue'";
+    const [{ read }] = await sql(db, counts);
+    expect(read).toBeGreaterThan(0);
+    expect(read).toBeLessThan(500);
+  });
+
   test('refuses a newer format', async () => {
     const db = await postgres.database();
     await openCrawler(db);
