@@ -1,11 +1,12 @@
 // Real worker processes on one crawl.
 import fs from 'node:fs';
 import path from 'node:path';
+import { delayWhen, ReplaySubject, tap } from 'rxjs';
 import { expect, test } from 'vitest';
 import { openStore } from '../../src/index.js';
 import { PROJECT, parseJsonl, rxcrawl, start, startProgram, until } from '../support/command.js';
-import { all } from '../support/crawl.js';
-import { describeWithPostgres } from '../support/postgres.js';
+import { all, crawled } from '../support/crawl.js';
+import { describeWithPostgres, openCrawler } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
 import { anchors, range, serve } from '../support/site.js';
 
@@ -175,13 +176,12 @@ describeWithPostgres('a fleet', (postgres) => {
 
   test("passes a host's pause to the worker that takes it over", async () => {
     const site = await serve({
-      '/': anchors('/busy'),
+      '/': () => untilShared(...workers).then(() => anchors('/busy')),
       '/busy': ({ nth }) => (nth === 1 ? { status: 429, headers: { 'retry-after': '3' } } : 'Free again'),
     });
     const command = [site.url(), '--db', await postgres.database(), '-v'];
     const workers = range(2, () => start(command));
     const isPausing = ({ output }) => output.stderr.includes('Pausing');
-    await untilShared(...workers);
     await until(() => workers.some(isPausing));
     workers.find(isPausing).child.kill('SIGINT');
     await Promise.all(workers.map(({ result }) => result));
@@ -189,6 +189,24 @@ describeWithPostgres('a fleet', (postgres) => {
     const [refusal, next] = site.requests.slice(site.requests.findIndex(({ path }) => path === '/busy'));
     expect(next.at - refusal.at).toBeGreaterThan(2900);
     expect(site.count('/busy')).toBe(2);
+  });
+
+  test('follows the links of a page whose visit a handover cut short, when its host comes back', async () => {
+    const sites = await Promise.all(range(30, () => serve({ '/': anchors('/next'), '/next': 'End' })));
+    const db = await postgres.database();
+    const gate = new ReplaySubject();
+    let held = 0;
+    const stages = [tap(() => held++), delayWhen(() => gate)];
+    const roots = sites.map((site) => site.url());
+    const crawling = crawled(roots, { db, stages });
+    await until(() => held === sites.length);
+
+    const visitor = await openCrawler(db);
+    await visitor.crew.join({ handOver: async () => {}, fail: (error) => expect.soft(error).toBeUndefined() });
+    await until(() => sites.some(({ host }) => visitor.crew.owns(host)));
+    await visitor.close();
+    gate.next(true);
+    expect((await crawling).ok.filter((path) => path === '/next')).toHaveLength(sites.length);
   });
 });
 
