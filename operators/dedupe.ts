@@ -9,7 +9,9 @@ export interface SeenSet {
 /** Sets aside the links that were seen lately, which is most of them. The commit checks the rest in the store. */
 export function dedupe(seen: SeenSet): MonoTypeOperatorFunction<Visit> {
   return tap((visit) => {
-    const { record, links } = visit;
-    if (record !== undefined) visit.unseen = links?.filter((url) => seen.isNew(url, record.depth + 1));
+    const { lease, record, links } = visit;
+    // A revoked visit is never committed, so its links must still look new when the page is fetched again.
+    if (record === undefined || lease.revoked) return;
+    visit.unseen = links?.filter((url) => seen.isNew(url, record.depth + 1));
   });
 }

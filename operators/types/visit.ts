@@ -41,6 +41,8 @@ export type Task =
 /** One slot, from the moment the frontier grants it until its visit is committed. */
 export interface Lease {
   readonly task: Task;
+  /** The frontier has taken it back, and will ignore its visit. */
+  readonly revoked: boolean;
   /** Ties a request to the lease, so that the frontier can abort it, and frees its memory after the commit. */
   hold(exchange: Exchange): Promise<Reply>;
   /** Says that the lease's own request is over, which lets the host serve another while stages run. */

@@ -23,7 +23,7 @@ export function summaryLines({ totals, run, ending, hints }: Summary): string[] 
   const rates = `${formatRate(run.visited / seconds)} pages/s, ${formatBytes(run.bytes / seconds)}/s`;
   return [
     `${OPENINGS[ending]} ${formatAmount(run.visited, 'URL')} in ${formatDuration(run.elapsedMs)} (${rates}).`,
-    ...(totals.visited > run.visited ? [`With earlier runs, ${formatAmount(totals.visited, 'URL')}:`] : []),
+    ...(totals.visited > run.visited ? [`The whole crawl has ${formatAmount(totals.visited, 'URL')}:`] : []),
     ...totalsLines(totals),
     ...hints.map((hint) => `Hint: ${printable(hint)}`),
   ];

@@ -1,0 +1,29 @@
+// npm run bench [-- NAME...]. docs/performance.md says what each scenario is and what it needs.
+import os from 'node:os';
+import { isInstalled, Missing } from './measure.js';
+import { NETWORKS } from './networks.js';
+import { render } from './render.js';
+import { SITES } from './sites.js';
+import { SIZES } from './sizes.js';
+import { hasCrawlee, hasWget2 } from './tools.js';
+
+const SCENARIOS = { ...SITES, ...NETWORKS, ...SIZES, render };
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SCENARIOS);
+if (!names.every((name) => name in SCENARIOS) || !isInstalled('/usr/bin/time')) {
+  console.error(`This needs GNU time, and takes any of: ${Object.keys(SCENARIOS).join(' ')}`);
+  process.exit(2);
+}
+
+console.log(`Node ${process.version}, ${os.availableParallelism()} ${os.arch()} cores`);
+if (!hasWget2) console.log('Without wget2, which is not on PATH.');
+if (!hasCrawlee)
+  console.log('Without Crawlee: set CRAWLEE_DIR to a folder where crawlee and playwright are installed.');
+for (const name of names) {
+  try {
+    for (const line of [await SCENARIOS[name]()].flat()) console.log(`${name.padEnd(9)}${line}`);
+  } catch (error) {
+    const isMissing = error instanceof Missing;
+    console.log(`${name.padEnd(9)}${isMissing ? `skipped: ${error.message} is missing` : `FAILED: ${error.message}`}`);
+    if (!isMissing) process.exitCode = 1;
+  }
+}

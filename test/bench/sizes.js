@@ -1,0 +1,67 @@
+// Memory and time as the job grows.
+import fs from 'node:fs';
+import { cost, freshFolder, measure } from './measure.js';
+import { answer, catalogue, withHosts } from './servers.js';
+import { RXCRAWL, rxcrawl, SAVING } from './tools.js';
+
+const MILLION = 1_000_000;
+const serving = (pages) => (request, response) => answer(response, pages(request.url));
+const withRate = (run) => `${cost(run)}, ${(run.saved / run.seconds).toFixed(0)} pages/s`;
+
+function fromList(roots, flags, pages, options) {
+  const cwd = freshFolder();
+  fs.writeFileSync(`${cwd}/roots.txt`, roots.join('\n'));
+  return rxcrawl(['-i', 'roots.txt', ...flags], pages, { cwd, ...options });
+}
+
+async function scale() {
+  const flags = ['--per-host', 32];
+  const tenth = await withHosts(1, serving(catalogue(MILLION / 10, 10)), (roots) =>
+    rxcrawl([...roots, ...flags], MILLION / 10),
+  );
+  return withHosts(1, serving(catalogue(MILLION, 10)), async (roots) => {
+    const full = await rxcrawl([...roots, ...flags], MILLION);
+    const after = async (...args) => cost(await measure([...RXCRAWL, ...args], { cwd: full.cwd }));
+    return [
+      `100,000 pages: ${withRate(tenth)}`,
+      `1,000,000 pages: ${withRate(full)}`,
+      `resume: ${await after(...roots, ...flags, ...SAVING)}`,
+      `export: ${await after('export', 'db')}`,
+      `export --format csv: ${await after('export', 'db', '--format', 'csv')}`,
+      `report: ${await after('report', 'db')}`,
+      `report --html: ${await after('report', 'db', '--html', 'report.html')}, ${fs.statSync(`${full.cwd}/report.html`).size} bytes`,
+    ];
+  });
+}
+
+function hosts() {
+  const prefix = ['sh', '-c', 'ulimit -n 1024 && exec "$@"', '-'];
+  return withHosts(20_000, serving(catalogue(3, 2)), async (roots) =>
+    withRate(await fromList(roots, [], 60_000, { prefix })),
+  );
+}
+
+function roots() {
+  return withHosts(
+    1,
+    serving((url) => (url === '/robots.txt' ? undefined : '<title>Leaf</title>')),
+    async ([origin]) => {
+      const list = Array.from(
+        { length: MILLION },
+        (_, id) => `${origin}/shelf/${id}/a-product-with-a-descriptive-name`,
+      );
+      return withRate(await fromList(list, ['--per-host', 32], MILLION));
+    },
+  );
+}
+
+function huge() {
+  const body = Buffer.from(`<title>Huge</title>${'<p>One line of a page of sixty megabytes.</p>\n'.repeat(1_300_000)}`);
+  return withHosts(
+    64,
+    serving((url) => (url === '/' ? body : undefined)),
+    async (origins) => cost(await rxcrawl(origins, 64)),
+  );
+}
+
+export const SIZES = { scale, hosts, roots, huge };
