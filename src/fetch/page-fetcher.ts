@@ -8,6 +8,7 @@ import { readStoredPage, type StoredPage } from '../saved/stored-page.js';
 import type { Settings } from '../settings/settings.js';
 import type { StoreReader } from '../store/store.js';
 import { canonicalUrl } from '../url/canonical.js';
+import { afterNextRequests } from './after-next-requests.js';
 import { CrawledPage } from './page.js';
 import { isSuccess, recordOf } from './record.js';
 import { nextHop } from './redirect.js';
@@ -54,6 +55,8 @@ export class PageFetcher {
 
     const fetched = await lease.hold(client.send({ url, headers, wantsBody, retry: job.tries !== undefined }));
     lease.replied(fetched);
+    const durationMs = performance.now() - began;
+    if (isPage(fetched)) await afterNextRequests();
     let reply = fetched;
     if (earlier && headers && reply.kind === 'answer' && reply.status === 304) reply = revive(earlier, reply);
     if (renderer && isPage(reply)) {
@@ -61,7 +64,7 @@ export class PageFetcher {
       reply = await renderAnswer(renderer, url, reply, aside);
     }
 
-    const record = recordOf(job, reply, startedAt, performance.now() - began);
+    const record = recordOf(job, reply, startedAt, renderer ? performance.now() - began : durationMs);
     // A page that failed in the browser is no trouble of its host's, which is judged by the reply.
     const visit: Visit = { lease, reply: reply.kind === 'failure' ? fetched : reply, record };
     const page = isPage(reply) ? this.#read(visit, record, reply) : undefined;

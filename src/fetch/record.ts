@@ -15,9 +15,18 @@ export function recordOf(job: Job, reply: Reply, startedAt: number, durationMs: 
     if (reply.location !== undefined) record.location = reply.location;
   }
   record.tries = (job.tries ?? 0) + 1;
-  record.fetchedAt = new Date(startedAt).toISOString();
+  record.fetchedAt = isoTime(startedAt);
   record.durationMs = Math.round(durationMs);
   return record as unknown as CrawlRecord;
+}
+
+const latest = { second: 0, prefix: '' };
+
+/** `toISOString`, which is slow enough to show, called once a second. */
+function isoTime(time: number): string {
+  const second = Math.floor(time / 1000);
+  if (second !== latest.second) Object.assign(latest, { second, prefix: new Date(time).toISOString().slice(0, -4) });
+  return `${latest.prefix}${String(1000 + (time % 1000)).slice(1)}Z`;
 }
 
 function outcomeOf(reply: Reply): CrawlRecord['outcome'] {

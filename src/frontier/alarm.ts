@@ -4,6 +4,7 @@ import { EMPTY, Observable, type Subscriber } from 'rxjs';
 export class Alarm {
   #listener: Subscriber<void> | undefined;
   #isDue = false;
+  #pending: NodeJS.Immediate | undefined;
 
   /** Emits once, at the next ring. Empty while another subscriber is waiting, so that turns never multiply. */
   next(): Observable<void> {
@@ -15,9 +16,8 @@ export class Alarm {
 
   /** Deferred, so that many causes make one turn, and none where a visit turns the loop first. */
   ring(): void {
-    if (this.#isDue) return;
     this.#isDue = true;
-    queueMicrotask(this.#sound);
+    this.#pending ??= setImmediate(this.#sound);
   }
 
   /** The loop has turned. */
@@ -27,6 +27,7 @@ export class Alarm {
 
   readonly #sound = (): void => {
     const listener = this.#listener;
+    this.#pending = undefined;
     if (!this.#isDue) return;
     this.#isDue = false;
     this.#listener = undefined;

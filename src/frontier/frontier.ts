@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { EMPTY, from, type Observable } from 'rxjs';
 import type { Lease, Visit } from '../../operators/types/visit.js';
 import { readState } from '../ledger/ledger.js';
@@ -5,6 +6,7 @@ import { needsUpkeep } from '../ledger/upkeep.js';
 import type { Settings } from '../settings/settings.js';
 import { FingerprintMap } from '../url/fingerprint-map.js';
 import { Alarm } from './alarm.js';
+import { clock } from './clock.js';
 import { Handover } from './handover.js';
 import { Journal, type JournalParts } from './journal.js';
 import { Scheduler } from './scheduler.js';
@@ -13,6 +15,7 @@ import { Scheduler } from './scheduler.js';
 const BACKLOG = 192;
 /** 24 MB, for 1.6 million URLs. */
 const SEEN_CACHE_SLOTS = 2 ** 21;
+const GATHER_MS = 20;
 const TICK_MS = 100;
 
 /** The URLs still to be visited, as a pipeline sees them. */
@@ -129,8 +132,7 @@ export class StoredFrontier implements Frontier {
   async #syncUntilIdle(): Promise<void> {
     const { pool } = this.#scheduler;
     do {
-      // Lets the rest of this turn's responses join the batch.
-      await new Promise(setImmediate);
+      await this.#gather();
       if (this.#isStale) await this.#catchUp();
       if (this.#wantsCommit && !this.#stopped) await this.#commit();
       this.#handover.advance();
@@ -139,6 +141,19 @@ export class StoredFrontier implements Frontier {
       if (pool.hasLowQueues && !this.#stopped) await pool.refillQueues();
     } while (!this.#stopped && (this.#wantsCommit || this.#wantsReading));
     this.#syncing = undefined;
+  }
+
+  /** A commit has a fixed cost, so while no slot is waiting for its links, more visits are given time to join it. */
+  async #gather(): Promise<void> {
+    const deadline = clock() + GATHER_MS;
+    await new Promise(setImmediate);
+    while (this.#canWait && clock() < deadline) await sleep(1);
+  }
+
+  get #canWait(): boolean {
+    const { backlog, state } = this.journal;
+    const waiting = state.totals.queued - backlog - this.#scheduler.slots.size;
+    return !this.#stopped && backlog < BACKLOG / 2 && waiting > this.#parts.settings.concurrency && !this.#wantsReading;
   }
 
   async #commit(): Promise<void> {

@@ -1,15 +1,16 @@
 import type { Job } from '../../operators/types/visit.js';
 import { queueKey } from '../ledger/schema.js';
 import type { StoreReader } from '../store/store.js';
+import { SortedQueue } from './sorted-queue.js';
 
 /** The front of one host's queue. The store has all of it. */
 export class HostQueue {
   /** Jobs in the store, whether or not they have been read. */
   stored = 0;
   readonly #host: string;
-  readonly #next: Job[] = [];
+  readonly #next = new SortedQueue(byTurn);
   /** Retries that are not due yet, soonest first. */
-  readonly #later: Job[] = [];
+  readonly #later = new SortedQueue(byTime);
   /** The turns of jobs that have been read and are still in the store: here, in a slot, or awaiting a commit. */
   readonly #held = new Set<number>();
   /** No unread job's key comes before this. Starting there saves stepping over every deleted key. */
@@ -30,13 +31,13 @@ export class HostQueue {
   }
 
   get nextRetryAt(): number {
-    return this.#later[0]?.notBefore ?? Number.POSITIVE_INFINITY;
+    return this.#later.first?.notBefore ?? Number.POSITIVE_INFINITY;
   }
 
   peek(now: number): Job | undefined {
-    while (this.nextRetryAt <= now) insert(this.#next, this.#later.shift() as Job, byTurn);
-    while ((this.#next[0]?.notBefore ?? 0) > now) insert(this.#later, this.#next.shift() as Job, byTime);
-    return this.#next[0];
+    while (this.nextRetryAt <= now) this.#next.add(this.#later.shift() as Job);
+    while ((this.#next.first?.notBefore ?? 0) > now) this.#later.add(this.#next.shift() as Job);
+    return this.#next.first;
   }
 
   take(): void {
@@ -44,7 +45,7 @@ export class HostQueue {
   }
 
   putBack(job: Job): void {
-    if (this.#held.has(job.turn)) insert(this.#next, job, byTurn);
+    if (this.#held.has(job.turn)) this.#next.add(job);
   }
 
   release(job: Job): void {
@@ -88,7 +89,7 @@ export class HostQueue {
 
   #hold(job: Job): void {
     this.#held.add(job.turn);
-    insert(this.#next, job, byTurn);
+    this.#next.add(job);
   }
 }
 
@@ -99,11 +100,4 @@ function byTurn(a: Job, b: Job): number {
 
 function byTime(a: Job, b: Job): number {
   return (a.notBefore ?? 0) - (b.notBefore ?? 0);
-}
-
-function insert(jobs: Job[], job: Job, order: (a: Job, b: Job) => number): void {
-  let at = jobs.length;
-  while (at > 0 && order(jobs[at - 1] as Job, job) > 0) at--;
-  if (at === jobs.length) jobs.push(job);
-  else jobs.splice(at, 0, job);
 }

@@ -1,6 +1,8 @@
 import { isAscii } from 'node:buffer';
 import type { Content } from '../../operators/types/page.js';
 import type { PageMeta, ResponseHeaders } from '../../operators/types/record.js';
+import { canonicalUrl } from '../url/canonical.js';
+import { UrlResolver } from '../url/resolver.js';
 import { charsetOf } from './charset.js';
 import { PageDom } from './dom/page-dom.js';
 import { resolveLinks, resolveReference } from './links.js';
@@ -15,6 +17,7 @@ import { excerptText, pageText } from './text.js';
 export { MAX_LINKS, TooManyLinksError } from './links.js';
 
 export interface ContentSource {
+  /** Canonical. */
   url: string;
   /** Decompressed. */
   body: Buffer;
@@ -28,6 +31,8 @@ export interface ContentSource {
 // Room for "Please enable JavaScript" and a link that says how.
 const SHELL_MAX_LINKS = 2;
 const SHELL_MAX_TEXT = 200;
+const SHELL_MAX_BYTES = 4 * 1024 * 1024;
+const RUNNABLE_SCRIPT = /<script\b(?![^<>]*\btype=["']?[\w/+-]*(?:json|template|html))/i;
 
 /** An HTML response, read as a browser reads it. Each property is computed on first use and then kept. */
 export class HtmlContent implements Content {
@@ -120,8 +125,8 @@ export class HtmlContent implements Content {
 
   /** Whether the page has scripts and next to nothing else, and so needs a browser. */
   get isShell(): boolean {
-    const { hasScripts, references } = this.#scanned();
-    return hasScripts && references.length <= SHELL_MAX_LINKS && pageText(this.#whole()).length <= SHELL_MAX_TEXT;
+    if (this.body.length > SHELL_MAX_BYTES || this.#scanned().references.length > SHELL_MAX_LINKS) return false;
+    return RUNNABLE_SCRIPT.test(this.html) && pageText(this.#whole()).length <= SHELL_MAX_TEXT;
   }
 
   get document(): Document {
@@ -176,7 +181,9 @@ export class HtmlContent implements Content {
   }
 
   #resolveAll(references: string[]): string[] {
-    return resolveLinks(references, this.base, this.charset, this.#keepRoutes);
+    const { base, url } = this;
+    const resolver = new UrlResolver(base, base === url ? url : canonicalUrl(base), this.#keepRoutes);
+    return resolveLinks(references, resolver, this.charset);
   }
 
   /** The header comes before any `<base>`, and its bytes above ASCII are escaped as they are. */

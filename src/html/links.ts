@@ -1,11 +1,13 @@
+import type { UrlResolver } from '../url/resolver.js';
 import { encodings, urlEncoding } from './libraries.js';
-import { CachedLinks } from './link-cache.js';
 import { NON_ASCII } from './strings.js';
 
 /** Distinct links on one page. */
 export const MAX_LINKS = 500_000;
 // Each link repeats its base, so a very long base could make a small page's links fill memory.
 const MAX_BASE_CHARACTERS = 2 ** 28;
+
+const RECENT_SLOTS = 256;
 
 export class TooManyLinksError extends Error {
   override name = 'TooManyLinksError';
@@ -36,18 +38,30 @@ function withoutFragment(reference: string): string {
   return hash === -1 || (hash > 0 && reference.charCodeAt(hash - 1) <= 0x20) ? reference : reference.slice(0, hash);
 }
 
+/** Most references repeat within their page. A glance at a few characters finds that sooner than hashing them all. */
+function slotOf(reference: string): number {
+  const { length } = reference;
+  return length < 8
+    ? length
+    : (length * 31 + reference.charCodeAt(length - 7) * 7 + reference.charCodeAt(length >> 1)) % RECENT_SLOTS;
+}
+
 /** The distinct canonical http and https URLs of a page's references, in order. */
-export function resolveLinks(references: string[], base: string, charset: string, keepRoutes: boolean): string[] {
+export function resolveLinks(references: string[], resolver: UrlResolver, charset: string): string[] {
+  const { base, keepRoutes } = resolver;
   if (references.length * base.length > MAX_BASE_CHARACTERS) {
     throw new TooManyLinksError(`the page has ${references.length} links on a base URL of ${base.length} characters`);
   }
-  const cache = new CachedLinks(base, keepRoutes);
+  const recent = new Array<string | undefined>(RECENT_SLOTS);
   const encodesQueries = !UTF8_QUERIES.has(charset);
   const links = new Set<string>();
   for (const written of references) {
+    const slot = slotOf(written);
+    if (recent[slot] === written) continue;
+    recent[slot] = written;
     const reference = keepRoutes ? written : withoutFragment(written);
-    const url = cache.canonical(encodesQueries ? withEncodedQuery(reference, charset) : reference);
-    if (url !== '' && links.add(url).size > MAX_LINKS) {
+    const url = resolver.canonical(encodesQueries ? withEncodedQuery(reference, charset) : reference);
+    if (url !== undefined && links.add(url).size > MAX_LINKS) {
       throw new TooManyLinksError(`the page has more than ${MAX_LINKS} distinct links`);
     }
   }

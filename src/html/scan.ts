@@ -15,10 +15,7 @@ export interface Scan {
   /** Of links, frames and meta refreshes, decoded, in source order. They may be slices of the page. */
   references: string[];
   nofollow: boolean;
-  hasScripts: boolean;
 }
-
-const SCRIPT_TYPE = /^$|module|(?:java|ecma)script/i;
 
 function referenceOf(tag: Tag, isHtml: boolean): string | undefined {
   if (!isHtml) return tag.name === 'a' ? (tag.attribute('href') ?? tag.attribute('xlink:href')) : undefined;
@@ -41,7 +38,6 @@ function referenceOf(tag: Tag, isHtml: boolean): string | undefined {
 function noteFacts(tag: Tag, found: Scan): void {
   if (tag.name === 'base') found.base ??= tag.attribute('href');
   else if (tag.name === 'meta') found.nofollow ||= metaSaysNofollow(tag);
-  else if (tag.name === 'script') found.hasScripts ||= SCRIPT_TYPE.test(tag.attribute('type') ?? '');
 }
 
 /** Moves past ordinary markup and the plain links in it. Nearly all of a page goes by in this loop. */
@@ -55,7 +51,7 @@ function skipAhead(skip: RegExp, source: string, from: number, references: strin
 }
 
 function scanWith(tokens: Tokenizer, source: string, skip: RegExp | undefined): Scan {
-  const found: Scan = { title: '', base: undefined, references: [], nofollow: false, hasScripts: false };
+  const found: Scan = { title: '', base: undefined, references: [], nofollow: false };
   const { tag, open } = tokens;
   let titleElement: object | undefined;
   while (!open.unsure) {

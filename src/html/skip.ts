@@ -14,7 +14,9 @@ const REST_OF_TAG = `(?:>|(?: [a-z-]+="[^"]*"){1,32}>|(?:${SPACE}+${ATTRIBUTE}){
 
 const NEEDED_TAG = `(?:${['a', 'area', 'base', 'frame', 'meta', ...CONTEXT_ELEMENTS].join('|')})[\\t\\n\\r />]`;
 const IDLE_META = 'meta name="(?:author|description|generator|keywords|viewport)" content="[^"]*" ?/?>';
-const IDLE_TAG = `<(?:/${NAME}>|(?!${NEEDED_TAG})${NAME}${REST_OF_TAG}|${IDLE_META})`;
+const PLAIN_COMMENT = '!--[^->]*(?:-[^->]+){0,16}-->';
+const PLAIN_SCRIPT = 'script(?: [a-z-]+(?:="[^"]*")?){0,8}>[^<]*</script>';
+const IDLE_TAG = `<(?:/${NAME}>|(?!${NEEDED_TAG})${NAME}${REST_OF_TAG}|${IDLE_META}|${PLAIN_COMMENT}|${PLAIN_SCRIPT})`;
 
 function skipperTo(href: string): RegExp {
   const anchor = `<a(?:${SPACE}+(?!href)${ATTRIBUTE}){0,8}?${SPACE}+href="${href}"${REST_OF_TAG}`;

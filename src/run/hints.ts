@@ -45,10 +45,17 @@ function scopeHint({ scope }: Settings, { rootHosts, skippedHosts }: Clues, visi
   if (scope === 'path' && sum(skippedOn((host) => rootHosts.has(host))) > visited) {
     return "Most links lead out of the root's folder. --scope host follows them.";
   }
+  // The suffix list takes a while to load, and hosts whose names end differently are no siblings.
+  const endings = new Set([...rootHosts].map(endingOf));
+  if (sum(skippedOn((host) => endings.has(endingOf(host)))) <= visited) return undefined;
   const domains = new Set([...rootHosts].map(registrableDomain).filter((domain) => domain !== undefined));
   const siblings = skippedOn((host) => domains.has(registrableDomain(host) ?? ''));
   if (sum(siblings) <= visited) return undefined;
   return `Most links lead to sibling hosts such as ${siblings[0]?.[0]}. --scope domain follows them.`;
+}
+
+function endingOf(host: string): string | undefined {
+  return /[^.]*\.[^.:]*(?=(?::\d+)?$)/.exec(host)?.[0];
 }
 
 function resumeHint({ db, maxPagesPerHost }: Settings, ending: Summary['ending']): string {

@@ -20,6 +20,8 @@ const PREFIX: Record<Exclude<Table, 'details'>, string> = {
   records: 'r',
 };
 const AFTER_ALL_KEYS = '\x7f';
+const PUBLISH_EVERY_MS = 1000;
+const PIECE_BYTES = 128 * 1024;
 const MB = 1024 * 1024;
 /** LevelDB maps its open files into memory, so this, the least that it takes, bounds the process's size. */
 const OPEN_FILES = 74;
@@ -37,7 +39,7 @@ export class LevelStore implements Store {
   readonly #state: Database;
   readonly #pages: Database;
   #lastUpdate: Promise<unknown> = Promise.resolve();
-  #published = false;
+  #publishedAt = Number.NEGATIVE_INFINITY;
   /** After a failed write LevelDB's log is torn, and a later write might be lost or stand without it. */
   #writeFailure: Error | undefined;
 
@@ -111,8 +113,9 @@ export class LevelStore implements Store {
   }
 
   publish(summary: string): void {
+    if (performance.now() < this.#publishedAt + PUBLISH_EVERY_MS) return;
     const file = path.join(this.#folder, LIVE_FILE);
-    this.#published = true;
+    this.#publishedAt = performance.now();
     try {
       fs.writeFileSync(`${file}.new`, summary);
       fs.renameSync(`${file}.new`, file);
@@ -123,7 +126,7 @@ export class LevelStore implements Store {
 
   async close(): Promise<void> {
     await this.#lastUpdate;
-    if (this.#published) fs.rmSync(path.join(this.#folder, LIVE_FILE), { force: true });
+    if (Number.isFinite(this.#publishedAt)) fs.rmSync(path.join(this.#folder, LIVE_FILE), { force: true });
     await Promise.all([this.#state.close(), this.#pages.close()]);
   }
 
@@ -140,7 +143,7 @@ export class LevelStore implements Store {
       else (bulk ? pages : state).push({ type: 'put', key, value });
     }
     try {
-      if (pages.length > 0) await this.#pages.batch(pages);
+      await Promise.all(inPieces(pages).map((piece) => this.#pages.batch(piece)));
       if (state.length > 0) await this.#state.batch(state);
       if (garbage.length > 0) await this.#pages.batch(garbage);
     } catch (cause) {
@@ -149,6 +152,22 @@ export class LevelStore implements Store {
       throw this.#writeFailure;
     }
   }
+}
+
+/** LevelDB gathers a batch in one growing buffer, and a small one is copied less and stays in the processor's cache. */
+function inPieces(operations: Operation[]): Operation[][] {
+  const pieces: Operation[][] = [];
+  let bytes = Number.POSITIVE_INFINITY;
+  for (const operation of operations) {
+    const size = operation.type === 'put' ? operation.value.length : 0;
+    bytes += size;
+    if (bytes > PIECE_BYTES) {
+      pieces.push([]);
+      bytes = size;
+    }
+    pieces.at(-1)?.push(operation);
+  }
+  return pieces;
 }
 
 function keyIn(table: Write['table'], key: string): string {
