@@ -5,13 +5,13 @@ import http from 'node:http';
 export const address = (n) => `127.${1 + Math.floor(n / 62_500)}.${Math.floor(n / 250) % 250}.${1 + (n % 250)}`;
 
 /** Runs one request listener on `count` loopback addresses while `work` runs with their origins. */
-export async function withHosts(count, listener, work) {
+export async function withHosts(count, listener, work, first = 0) {
   const servers = Array.from({ length: count }, (_, n) =>
-    http.createServer((request, response) => listener(request, response, n)).listen(0, address(n)),
+    http.createServer((request, response) => listener(request, response, n)).listen(0, address(first + n)),
   );
-  await Promise.all(servers.map((server) => once(server, 'listening')));
   try {
-    return await work(servers.map((server, n) => `http://${address(n)}:${server.address().port}`));
+    await Promise.all(servers.map((server) => once(server, 'listening')));
+    return await work(servers.map((server, n) => `http://${address(first + n)}:${server.address().port}`));
   } finally {
     for (const server of servers) server.close().closeAllConnections();
   }

@@ -1,6 +1,8 @@
 // Memory and time as the job grows.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
-import { cost, freshFolder, measure } from './measure.js';
+import { cost, freshFolder, here, measure } from './measure.js';
 import { answer, catalogue, withHosts } from './servers.js';
 import { RXCRAWL, rxcrawl, SAVING } from './tools.js';
 
@@ -34,11 +36,18 @@ async function scale() {
   });
 }
 
-function hosts() {
+/** A socket to each address is more than one process may open. */
+async function hosts() {
   const prefix = ['sh', '-c', 'ulimit -n 1024 && exec "$@"', '-'];
-  return withHosts(20_000, serving(catalogue(3, 2)), async (roots) =>
-    withRate(await fromList(roots, [], 60_000, { prefix })),
-  );
+  const servers = [0, 1, 2, 3].map((n) => fork(here('programs/hosts.js'), [n * 5000, 5000]));
+  try {
+    const origins = await Promise.all(
+      servers.map((server) => once(server, 'message', { signal: AbortSignal.timeout(60_000) })),
+    );
+    return withRate(await fromList(origins.flat(2).filter(Boolean), [], 60_000, { prefix }));
+  } finally {
+    for (const server of servers) server.kill();
+  }
 }
 
 function roots() {
