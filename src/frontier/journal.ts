@@ -61,6 +61,8 @@ export class Journal {
   }
 
   add(host: Host, outcome: Outcome, slot: Slot | undefined): void {
+    // All of a page's links matter only where a shorter path may turn up. What waits here is copied by each GC.
+    if (outcome.kind === 'visited' && !this.#parts.gate.limitsDepth) outcome.filing.links = undefined;
     this.#pending.push({ host, queue: host.queue, outcome, slot });
     this.backlog++;
     // Only a page is stored as the canary: robots.txt may answer while every page is refused.

@@ -34,7 +34,7 @@ export function file(ledger: Ledger, entry: Entry, filing: Filing): void {
 
 function write(ledger: Ledger, key: string, { record, dropped, headers, body, links }: Filing): void {
   const { store, update } = ledger;
-  const details: Details = { headers, links: ledger.gate.limitsDepth ? links : undefined };
+  const details: Details = { headers, links };
   if (body !== undefined) update.writes.push({ table: 'bodies', key, value: body });
   if (details.headers || details.links) update.writes.push({ table: 'details', key, value: JSON.stringify(details) });
   if (!store.durable) return;

@@ -60,7 +60,7 @@ function collectOffers(outcome: Outcome, entry: Entry, offers: Offer[]): void {
   const parent = outcome.job.url;
   if (outcome.kind === 'visited') {
     // If a shorter path turned up while the URL waited, links that were seen before are now closer too.
-    const links = entry.depth < outcome.job.depth ? outcome.filing.links : outcome.unseen;
+    const links = (entry.depth < outcome.job.depth ? outcome.filing.links : undefined) ?? outcome.unseen;
     for (const url of links ?? []) offers.push({ url, depth: entry.depth + 1, parent });
   } else if (outcome.kind === 'sitemap') {
     for (const url of outcome.pages) offers.push({ url, depth: 0, parent });

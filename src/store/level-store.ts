@@ -21,7 +21,7 @@ const PREFIX: Record<Exclude<Table, 'details'>, string> = {
 };
 const AFTER_ALL_KEYS = '\x7f';
 const PUBLISH_EVERY_MS = 1000;
-const PIECE_BYTES = 128 * 1024;
+const PIECE_BYTES = 8 * 1024 * 1024;
 const MB = 1024 * 1024;
 /** LevelDB maps its open files into memory, so this, the least that it takes, bounds the process's size. */
 const OPEN_FILES = 74;

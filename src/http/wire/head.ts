@@ -14,6 +14,7 @@ export interface Head {
 const STATUS_LINE = /^.{0,4}?http(?:\/(\d)\.?(\d)?)?[^ \t\r\n]*[ \t]*(\d*)/is;
 const FIELD = /^([!#$%&'*+.^`|~\w-]+)[ \t]*:[ \t]*(.*)/gm;
 const FOLD = /(?:\r?\n|\r)[ \t]+/g;
+const HAS_FOLD = /[\r\n][ \t]/;
 const CHUNKED = /(?:^|,)[ \t]*chunked[ \t]*(?:,|$)/i;
 const LENGTH = /^\d{1,15}$/;
 
@@ -60,7 +61,7 @@ export function parseHead(text: string): Head {
   const status = digits ? Number(digits.slice(0, 9)) : 200;
   const headers: ResponseHeaders = {};
   let setCookies: string[] | undefined;
-  const lines = text.replace(FOLD, ' ');
+  const lines = HAS_FOLD.test(text) ? text.replace(FOLD, ' ') : text;
   FIELD.lastIndex = 0;
   for (let field = FIELD.exec(lines); field !== null; field = FIELD.exec(lines)) {
     const name = (field[1] as string).toLowerCase();
