@@ -1,4 +1,7 @@
 #!/usr/bin/env node
-import { main } from '../dist/cli/main.js';
+import module from 'node:module';
 
+// From Node 22 on, this keeps compiled code for the next start.
+module.enableCompileCache?.();
+const { main } = await import('../dist/cli/main.js');
 await main(process.argv.slice(2));

@@ -36,7 +36,8 @@ export interface Job {
 export type Task =
   | { kind: 'page'; url: string; job: Job; outside: boolean }
   | { kind: 'sitemap'; url: string; job: Job; declared: readonly string[] | undefined }
-  | { kind: 'robots' | 'probe'; url: string };
+  /** A `probe` asks whether a host still answers, and a `witness` whether our own network works. */
+  | { kind: 'robots' | 'probe' | 'witness'; url: string };
 
 /** One slot, from the moment the frontier grants it until its visit is committed. */
 export interface Lease {

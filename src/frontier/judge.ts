@@ -47,7 +47,8 @@ export class Judge {
     const trouble = reply && troubleIn(reply);
     const { host } = slot;
     const suspect = { slot, visit, at: now };
-    if (reply === undefined || trouble === undefined) this.#decide(slot, outcomeOf(job, visit));
+    if (reply !== undefined && leavesAsUnnamed(host, reply)) this.#acquit(suspect);
+    else if (reply === undefined || trouble === undefined) this.#decide(slot, outcomeOf(job, visit));
     else if (trouble === 'limited') this.#putOff(slot, job, visit, now);
     else if (host.health.down) {
       this.#acquit(suspect);
@@ -83,7 +84,7 @@ export class Judge {
       access.open(url, robots, isForbidden, now);
       health.heard(slot, now);
       if (!isForbidden) health.canary ??= url;
-    } else if (access.keepOldRules(url, now)) return;
+    } else if (access.keepOldRules(url, now) || leavesAsUnnamed(slot.host, reply)) return;
     else if (troubleIn(reply) !== undefined && originOf(health.canary ?? '') === originOf(url)) {
       this.#setBack(slot, reply, now);
     } else this.#strike(slot, reply, now);
@@ -213,6 +214,14 @@ export class Judge {
   #isLastTry(suspect: Suspect): boolean {
     return troubleIn(suspect.visit.reply as Reply) === 'barred' || triesOf(suspect) >= this.#settings.tries;
   }
+}
+
+/** A private host that an earlier run named, and this one does not, keeps its URLs for a run that does. */
+function leavesAsUnnamed(host: Host, reply: Reply): boolean {
+  const isUnnamed = reply.kind === 'failure' && reply.error.code === 'private-address';
+  if (!isUnnamed || !host.hasStoredCanary || host.health.slowestMs !== undefined) return false;
+  host.leaving ??= { reason: reply.error.message };
+  return true;
 }
 
 function jobOf({ slot }: Suspect): Job {

@@ -62,7 +62,7 @@ export class Lanes {
     const silent = [...slots].filter((slot) => {
       const { slowestMs, lastAnswerAt } = slot.host.health;
       const graceMs = Math.max(GRACE_MS, 4 * (slowestMs ?? typicalMs));
-      return slot.isUnanswered && now - Math.max(slot.startedAt, lastAnswerAt) > graceMs;
+      return slot.lane !== undefined && slot.isUnanswered && now - Math.max(slot.startedAt, lastAnswerAt) > graceMs;
     });
     const silentHosts = new Set(silent.map(({ host }) => host));
     const isWanted = (lane: Host[]): boolean => lane.some((host) => !silentHosts.has(host));

@@ -93,15 +93,14 @@ export class Scheduler implements SlotOwner {
     const { host, task } = slot;
     const now = clock();
     slot.isOver = true;
-    const isWitness = task.kind === 'probe' && slot.lane === undefined;
     this.#leaveWire(slot, visit.reply, now);
     if ('job' in task) this.judge.job(slot, task.job, visit, now);
     else {
       const reply = visit.reply as Reply;
       slot.release();
-      if (!isWitness) host.onErrand = false;
+      if (task.kind !== 'witness') host.onErrand = false;
       if (task.kind === 'robots') this.#readRobots(slot, visit, reply, now);
-      else if (!isWitness) this.judge.probe(slot, reply, now);
+      else if (task.kind === 'probe') this.judge.probe(slot, reply, now);
       else if (isUnheard(reply)) this.#network.witnessFailed(host.name, now);
     }
     this.#review(host, now);
@@ -131,7 +130,8 @@ export class Scheduler implements SlotOwner {
     if ('job' in task) {
       this.#parts.journal.unbook(host, task.job);
       host.queue.putBack(task.job);
-    } else host.onErrand = false;
+    } else if (task.kind === 'witness') this.#network.witnessFailed(host.name, now);
+    else host.onErrand = false;
     this.#review(host, now);
   }
 
@@ -200,7 +200,7 @@ export class Scheduler implements SlotOwner {
 
   #askWitness(now: number): Slot {
     const url = this.#network.takeWitness();
-    return this.#occupy(this.pool.get(hostOf(url)), { kind: 'probe', url }, now);
+    return this.#occupy(this.pool.get(hostOf(url)), { kind: 'witness', url }, now);
   }
 
   #occupy(host: Host, task: Task, now: number): Slot {

@@ -21,12 +21,15 @@ const PREFIX: Record<Exclude<Table, 'details'>, string> = {
 };
 const AFTER_ALL_KEYS = '\x7f';
 const PUBLISH_EVERY_MS = 1000;
-const PIECE_BYTES = 8 * 1024 * 1024;
+const PIECE_BYTES = 512 * 1024;
 const MB = 1024 * 1024;
 /** LevelDB maps its open files into memory, so this, the least that it takes, bounds the process's size. */
 const OPEN_FILES = 74;
 /** Up to here a read on this thread costs less than a trip to the thread pool. */
 const SYNC_READS = 16;
+
+/** LevelDB's refusal of a second opening in one process also drops the lock that keeps other processes out. */
+const openFolders = new Set<string>();
 
 /**
  * A crawl in two LevelDB databases. `state` has everything that a commit must change at once. `pages` has the bulk,
@@ -36,6 +39,7 @@ const SYNC_READS = 16;
 export class LevelStore implements Store {
   readonly durable: boolean;
   readonly #folder: string;
+  readonly #realPath: string;
   readonly #state: Database;
   readonly #pages: Database;
   #lastUpdate: Promise<unknown> = Promise.resolve();
@@ -46,6 +50,7 @@ export class LevelStore implements Store {
   private constructor(folder: string, durable: boolean) {
     this.durable = durable;
     this.#folder = folder;
+    this.#realPath = fs.realpathSync(folder);
     this.#state = new Level(path.join(folder, 'state'), { maxOpenFiles: OPEN_FILES, writeBufferSize: 8 * MB });
     this.#pages = new Level(path.join(folder, 'pages'), {
       maxOpenFiles: OPEN_FILES,
@@ -56,7 +61,9 @@ export class LevelStore implements Store {
   }
 
   static async open(folder: string, durable: boolean): Promise<LevelStore> {
+    if (openFolders.has(fs.realpathSync(folder))) throw new StoreInUseError(folder);
     const store = new LevelStore(folder, durable);
+    openFolders.add(store.#realPath);
     const results = await Promise.allSettled([store.#state.open(), store.#pages.open()]);
     const failure = results.find((result) => result.status === 'rejected');
     if (failure === undefined) return store;
@@ -128,6 +135,7 @@ export class LevelStore implements Store {
     await this.#lastUpdate;
     if (Number.isFinite(this.#publishedAt)) fs.rmSync(path.join(this.#folder, LIVE_FILE), { force: true });
     await Promise.all([this.#state.close(), this.#pages.close()]);
+    openFolders.delete(this.#realPath);
   }
 
   async #write(writes: Write[]): Promise<void> {

@@ -68,3 +68,15 @@ test('maxTimeMs ends a run whose requests hang, and leaves their URLs queued', a
   const { records, summary } = await crawled(site.url(), { maxTimeMs: 300 });
   expect([records, summary.ending, summary.totals.queued]).toEqual([[], 'max-time', 1]);
 });
+
+test.each([true, false])(
+  "a run that does not name an earlier run's private root keeps its URLs (robots: %s)",
+  async (robots) => {
+    const [first, second] = [await serve(tree(9)), await serve(tree(1), { address: '127.0.0.2' })];
+    const options = { db: scratch()('db'), robots };
+    await crawled(first.url('/0'), { ...options, maxPages: 1 });
+    const { summary } = await crawled(second.url('/0'), options);
+    expect([summary.totals.failed, summary.unreachable]).toMatchObject([0, [{ host: first.host }]]);
+    expect((await crawled(first.url('/0'), options)).ok).toHaveLength(8);
+  },
+);

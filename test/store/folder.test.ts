@@ -39,6 +39,16 @@ test('a store in use is refused to a second crawl, and reports its live totals',
   expect(await report(db)).toMatchObject({ running: false, hosts: [{ host: site.host }] });
 });
 
+test('a second opening in the same process is refused, and other processes stay locked out', async () => {
+  const site = await serve(tree(2));
+  const db = scratch()('db');
+  await crawled(site.url('/0'), { db });
+  const saved = await openStore(db);
+  await expect(openStore(db)).rejects.toThrow(/in use/);
+  expect((await start(['export', db]).result).stderr).toMatch(/in use/);
+  await saved.close();
+});
+
 test.each([
   [{ scope: 'path' }, '--scope host'],
   [{ exclude: 'x' }, 'no --exclude'],
