@@ -1,0 +1,93 @@
+// Runs the guide's recipes as they are written. A loopback proxy stands in for the example hosts.
+import fs from 'node:fs';
+import http from 'node:http';
+import https from 'node:https';
+import net from 'node:net';
+import { expect, test } from 'vitest';
+import { describeInBrowser } from '../render/support.js';
+import { BIN, PROJECT, startProgram } from '../support/command.js';
+import { scratch } from '../support/scratch.js';
+import { anchors, listen, moved, serve, typed } from '../support/site.js';
+import { selfSigned } from '../support/tls.js';
+
+const LOGIN_FORM = '<form method=post><input name=user><input type=password name=pass></form>';
+const SITES = {
+  'docs.example': {
+    '/': `<main><h1>Manual</h1>${anchors('setup#linux', 'gone', 'all.pdf')}</main>`,
+    '/setup': '<main><h1>Setup</h1><p>It is thread safe.</main>',
+    '/all.pdf': typed('application/pdf', '%PDF'),
+  },
+  'shop.example': {
+    '/': '<li class=product><a href=pot>Pot</a></li><a href=about>About</a>',
+    '/pot': '<h1>Pot</h1><p class=price>9.50<div class=gallery><img src=pot.png></div>',
+    '/sitemap.xml': typed('text/plain', 'https://shop.example/hidden'),
+    '/hidden': 'hidden',
+  },
+  'news.example': { '/': anchors('today'), '/today': 'Tea is up.' },
+  'wiki.example': {
+    '/login': ({ request }) => (request.method === 'POST' ? moved('/', 303, { 'set-cookie': 'in=1' }) : LOGIN_FORM),
+    '/': ({ request }) => (request.headers.cookie ? '<title>Members</title>' : moved('/login')),
+  },
+  'app.example': { '/': '<body><script>document.body.innerHTML = "<h1>Made by script</h1>"</script>' },
+};
+
+const GUIDE = fs.readFileSync(`${PROJECT}docs/guide.md`, 'utf8');
+
+function recipe(heading) {
+  const section = GUIDE.split('\n## ').find((text) => text.startsWith(`${heading}\n`));
+  return [...section.matchAll(/```sh\n(.*?)```/gs)].map(([, script]) => script).join('');
+}
+
+async function follow(...headings) {
+  const file = scratch();
+  const identity = selfSigned({ names: Object.keys(SITES) });
+  const pages = (path) => (exchange) => {
+    const page = SITES[exchange.request.headers.host][path];
+    return typeof page === 'function' ? page(exchange) : page;
+  };
+  const site = await serve(pages, { server: https.createServer(identity) });
+  const proxy = http.createServer().on('connect', (_, client) => {
+    client.write('HTTP/1.1 200 OK\r\n\r\n');
+    client.pipe(net.connect(site.port, '127.0.0.1').on('error', () => {})).pipe(client);
+  });
+  const env = {
+    https_proxy: (await listen(proxy)).url(''),
+    NODE_EXTRA_CA_CERTS: file('ca.pem', identity.cert),
+    PASSWORD: 'x',
+  };
+  const prelude = `set -eo pipefail; rxcrawl() { '${process.execPath}' '${BIN}' "$@"; }; npm() { :; }; type jq &>/dev/null || jq() { cat; }`;
+  const script = [prelude, ...headings.map(recipe)].join('\n');
+  const result = await startProgram('bash', ['-c', script], { env, cwd: file() }).result;
+  return Object.assign(result, { read: (name) => fs.readFileSync(file(name), 'utf8') });
+}
+
+test.each([
+  [['Save a site, and resume'], 'site.jsonl', '"url":"https://docs.example/setup"'],
+  [['Scrape a shop'], 'shop.csv', 'Pot,9.50,"[""https://shop.example/pot.png""]"'],
+  [['Turn a manual into Markdown'], 'manual/docs.example/setup.md', '# Setup'],
+  [['Archive'], 'archive/docs.example/all.pdf', '%PDF'],
+  [['Save a site, and resume', 'See the crawl'], 'report.html', 'https://docs.example/gone'],
+])('%s writes %s', async (headings, name, content) => {
+  const { code, stderr, read } = await follow(...headings);
+  expect(code, stderr).toBe(0);
+  expect(read(name)).toContain(content);
+});
+
+test.each([
+  ['Pipe it', 0, 'https://docs.example/gone'],
+  ['Find the pages that mention something', 0, 'It is thread safe.'],
+  ['Check links in CI', 3, 'BROKEN https://docs.example/setup#linux\n  no element has the id "linux"'],
+  ['Find every page', 0, 'https://shop.example/hidden'],
+  ['Watch a site', 0, 'https://news.example/today'],
+  ['Log in', 0, 'Members'],
+])('%s exits with %i', async (heading, code, printed) => {
+  expect(await follow(heading)).toMatchObject({ code, stdout: expect.stringContaining(printed) });
+});
+
+describeInBrowser('the recipe for JavaScript', () => {
+  test('gives what the script made', async () => {
+    expect((await follow('Crawl a site made by JavaScript')).printed.records).toMatchObject([
+      { data: { title: 'Made by script' } },
+    ]);
+  });
+});
