@@ -58,7 +58,9 @@ export class HostQueue {
     let firstUnread: Job | undefined;
     this.stored = stored;
     for (const job of added) {
-      if (isWhole && this.#next.length < capacity) this.#hold(job);
+      // A redirect's target goes to the front, and moving the cursor back there would be slow.
+      const room = job.hops !== undefined ? 2 * capacity : isWhole ? capacity : 0;
+      if (this.#next.length < room) this.#hold(job);
       else if (firstUnread === undefined || byTurn(job, firstUnread) < 0) firstUnread = job;
     }
     if (firstUnread === undefined) return;
@@ -75,6 +77,7 @@ export class HostQueue {
     const start = `${this.#host} `;
     const after = this.#cursor;
     const limit = Math.min(capacity - this.#next.length, this.unread);
+    if (limit <= 0) return;
     const rows = await store.range('queue', { after, before: `${this.#host}!`, limit });
     for (const [key, json] of rows) {
       const job: Job = JSON.parse(json);
@@ -95,7 +98,9 @@ export class HostQueue {
 
 /** The order of `queueKey`. */
 function byTurn(a: Job, b: Job): number {
-  return Number(b.revisit === true) - Number(a.revisit === true) || a.depth - b.depth || a.turn - b.turn;
+  const revisitsFirst = Number(b.revisit === true) - Number(a.revisit === true);
+  const redirectsFirst = Number(b.hops !== undefined) - Number(a.hops !== undefined);
+  return revisitsFirst || a.depth - b.depth || redirectsFirst || a.turn - b.turn;
 }
 
 function byTime(a: Job, b: Job): number {

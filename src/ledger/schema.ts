@@ -144,7 +144,10 @@ export function idKey(id: number): string {
   return id.toString(36).padStart(8, '0');
 }
 
-/** Sorts a host's jobs with revisits first, so that a page limit cannot block them, and then shallowest first. */
-export function queueKey(job: Job): string {
-  return `${hostOf(job.url)} ${job.revisit ? 0 : 1}${job.depth.toString(36).padStart(5, '0')}${idKey(job.turn)}`;
+/**
+ * Sorts a host's jobs: revisits first, so that a page limit cannot block them; then the shallowest; and among those
+ * redirects' targets, so that a chain ends soon after it begins.
+ */
+export function queueKey({ url, revisit, depth, hops, turn }: Job): string {
+  return `${hostOf(url)} ${revisit ? 0 : 1}${depth.toString(36).padStart(5, '0')}${hops ? 0 : 1}${idKey(turn)}`;
 }

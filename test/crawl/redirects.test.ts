@@ -75,3 +75,10 @@ test('a cookie that changes on every hop does not loop for ever', async () => {
   const { records } = await crawled(site.url(), { maxRedirects: 4 });
   expect([records.map(({ error }) => error.code), site.count('/')]).toEqual([['too-many-redirects'], 5]);
 });
+
+test('a target goes before the other links, so that a page limit is not spent on redirects alone', async () => {
+  const links = anchors(Array.from({ length: 3000 }, (_, i) => `/${i}`));
+  const site = await serve((path) => (path === '/' ? links : path.endsWith('/') ? 'page' : moved(`${path}/`)));
+  const { ok } = await crawled(site.url(), { maxPages: 1000, robots: false });
+  expect(ok.length).toBeGreaterThan(350);
+});

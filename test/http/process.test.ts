@@ -22,7 +22,16 @@ beforeAll(async () => {
   const compiler = path.join(PROJECT, 'node_modules/typescript/bin/tsc');
   const config = { extends: path.join(PROJECT, 'tsconfig.json'), include: [path.join(PROJECT, 'src/http')] };
   fs.writeFileSync(path.join(folder, 'tsconfig.json'), JSON.stringify(config));
-  await run(process.execPath, [compiler, '--project', folder, '--outDir', folder, '--noCheck']);
+  await run(process.execPath, [
+    compiler,
+    '--project',
+    folder,
+    '--outDir',
+    folder,
+    '--noCheck',
+    '--emitDeclarationOnly',
+    'false',
+  ]);
 });
 afterAll(() => fs.rmSync(folder, { recursive: true }));
 
