@@ -48,7 +48,7 @@ export function fulfilment(
   status: number,
   headers: ResponseHeaders,
   body: Buffer | undefined,
-  cookies: string[],
+  cookies: string[] = [],
 ): Fulfilment {
   return {
     responseCode: status,
