@@ -22,6 +22,7 @@ const PREFIX: Record<Exclude<Table, 'details'>, string> = {
 const AFTER_ALL_KEYS = '\x7f';
 const PUBLISH_EVERY_MS = 1000;
 const PIECE_BYTES = 512 * 1024;
+const ROWS_A_READ = 256;
 const MB = 1024 * 1024;
 /** LevelDB maps its open files into memory, so this, the least that it takes, bounds the process's size. */
 const OPEN_FILES = 74;
@@ -51,7 +52,12 @@ export class LevelStore implements Store {
     this.durable = durable;
     this.#folder = folder;
     this.#realPath = fs.realpathSync(folder);
-    this.#state = new Level(path.join(folder, 'state'), { maxOpenFiles: OPEN_FILES, writeBufferSize: 8 * MB });
+    this.#state = new Level(path.join(folder, 'state'), {
+      maxOpenFiles: OPEN_FILES,
+      maxFileSize: MB,
+      writeBufferSize: 8 * MB,
+      cacheSize: 4 * MB,
+    });
     this.#pages = new Level(path.join(folder, 'pages'), {
       maxOpenFiles: OPEN_FILES,
       writeBufferSize: 8 * MB,
@@ -88,7 +94,8 @@ export class LevelStore implements Store {
     try {
       // Unlike `all`, this never looks past the last row wanted, where a long run of deleted keys may lie.
       while (rows.length < limit) {
-        const batch = await iterator.nextv(limit - rows.length);
+        // An iterator keeps its last batch in native memory until a full GC, which may be far off. So that is one row.
+        const batch = await iterator.nextv(Math.min(ROWS_A_READ, Math.max(1, limit - rows.length - 1)));
         if (batch.length === 0) break;
         for (const [key, value] of batch) rows.push([key.slice(1), value as string]);
       }
