@@ -1,8 +1,8 @@
 import { unescape as percentDecode } from 'node:querystring';
 import type { CrawlRecord, ErrorCode } from '../../operators/types/record.js';
 import { isHtml } from '../html/media-type.js';
-import { RecentMap } from '../http/recent-map.js';
 import { type Entry, type HostRow, idKey, type RecordRow, type SkipReason } from '../ledger/schema.js';
+import { RecentMap } from '../recent-map.js';
 import type { StoreReader } from '../store/store.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { hostOf } from '../url/parts.js';

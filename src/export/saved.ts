@@ -11,6 +11,3 @@ export interface SavedPage {
   /** For saved HTML. */
   content: Content | undefined;
 }
-
-/** Reads the pages in order of arrival, from the start each time that it is called. */
-export type SavedPages = () => AsyncIterable<SavedPage>;

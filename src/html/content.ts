@@ -11,7 +11,6 @@ import { charsetLabelOf, mediaTypeOf, sniffMediaType } from './media-type.js';
 import { refreshTarget } from './refresh.js';
 import { saysNofollow } from './robots-directives.js';
 import { type Scan, scan } from './scan.js';
-import { detach } from './strings.js';
 import { excerptText, pageText } from './text.js';
 
 export { MAX_LINKS, TooManyLinksError } from './links.js';
@@ -47,7 +46,6 @@ export class HtmlContent implements Content {
   #html: string | undefined;
   #scan: Scan | undefined;
   #base: string | undefined;
-  #hrefs: string[] | undefined;
   #links: string[] | undefined;
   #text: string | undefined;
   #dom: PageDom | undefined;
@@ -99,12 +97,6 @@ export class HtmlContent implements Content {
       this.#base = declared === undefined || /^(?:data|javascript):/.test(declared) ? this.url : declared;
     }
     return this.#base;
-  }
-
-  /** The references of links, frames and meta refreshes as the page wrote them, with entities decoded. */
-  get hrefs(): string[] {
-    this.#hrefs ??= scan(this.#cheapestMarkup(), true).references.map(detach);
-    return this.#hrefs;
   }
 
   /** Throws `TooManyLinksError` past `MAX_LINKS`. */

@@ -1,4 +1,4 @@
-import { RecentMap } from '../http/recent-map.js';
+import { RecentMap } from '../recent-map.js';
 import type { BrowserRequest, PausedRequest } from './protocol.js';
 import { Turns } from './turns.js';
 

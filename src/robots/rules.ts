@@ -22,6 +22,8 @@ interface Rule {
   readonly pattern: Pattern;
 }
 
+/** Each rule with a wildcard searches the URL once. A real file stays far below this many characters searched. */
+const MOST_SEARCHED = 10_000_000;
 const OBJECT_BYTES = 300;
 const STRING_BYTES = 40;
 
@@ -49,7 +51,10 @@ class Rules implements RobotsRules {
     if (this.#rules.length === 0 || target === '/robots.txt') return true;
     const normalized = normalizeEscapes(target);
     const withPlainQuery = unescapeQuery(normalized);
+    let searched = 0;
     for (const { allow, pattern } of this.#rules) {
+      if (pattern.infixes.length > 0) searched += normalized.length;
+      if (searched > MOST_SEARCHED) return false;
       if (matchesPattern(pattern, pattern.hasQuery ? withPlainQuery : normalized)) return allow;
     }
     return true;

@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { MAX_LINKS, TooManyLinksError } from '../../src/html/content.js';
 import { canonicalUrl } from '../../src/url/canonical.js';
 import { anchors, range } from '../support/site.js';
-import { ORIGIN, paths, read } from './read.js';
+import { hrefsOf, ORIGIN, paths, read } from './read.js';
 
 describe('links', () => {
   test.each([
@@ -70,8 +70,8 @@ describe('links', () => {
 
   test('hrefs and resolve keep fragments and other schemes', () => {
     const page = read('<base href="/b/"><a href="x#y"><a href="tel:1&amp;2"><a href="http://">');
-    expect(page.hrefs).toEqual(['x#y', 'tel:1&2', 'http://']);
-    expect(page.hrefs.map((href) => page.resolve(href))).toEqual([`${ORIGIN}/b/x#y`, 'tel:1&2', undefined]);
+    expect(hrefsOf(page)).toEqual(['x#y', 'tel:1&2', 'http://']);
+    expect(hrefsOf(page).map((href) => page.resolve(href))).toEqual([`${ORIGIN}/b/x#y`, 'tel:1&2', undefined]);
   });
 
   test('linksIn takes the matches and what is inside them, against the base', () => {
@@ -91,7 +91,7 @@ describe('XHTML', () => {
   });
 
   test('a page may end inside a CDATA section', () => {
-    expect(xhtml('<a href="a"/><![CDATA[ cut').hrefs).toEqual(['a']);
+    expect(hrefsOf(xhtml('<a href="a"/><![CDATA[ cut'))).toEqual(['a']);
   });
 
   test('an empty first title is the title', () => {
@@ -151,7 +151,7 @@ test('what is taken from a page does not keep the page in memory', () => {
   const kept = range(60, (i) => {
     const words = `long-enough-to-be-a-slice-${i}`;
     const page = read(`<title>${words}</title><a href="${words}">${words}</a><!--${' '.repeat(500_000)}-->`);
-    return [page.title, page.links, page.hrefs, page.text];
+    return [page.title, page.links, hrefsOf(page), page.text];
   });
   expect(heap() - before).toBeLessThan(10e6);
   expect(kept[0][0]).toBe('long-enough-to-be-a-slice-0');

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { parse } from 'parse5';
 import { expect, test } from 'vitest';
 import { canonicalUrl } from '../../src/url/canonical.js';
-import { read } from './read.js';
+import { hrefsOf, read } from './read.js';
 import { foreignSoup, hiddenSoup, tokenSoup } from './soup.js';
 
 const RUNS = { seed: 20_190, numRuns: 3000 };
@@ -42,7 +42,7 @@ function expectSameAsParse5(html) {
   expect({
     title: page.title,
     base: page.base,
-    hrefs: [...new Set(page.hrefs.map((href) => href.replace(/\r\n?/g, '\n')))],
+    hrefs: [...new Set(hrefsOf(page).map((href) => href.replace(/\r\n?/g, '\n')))],
     links: page.links,
   }).toEqual({
     title: title.replace(/[\t\n\f\r ]+/g, ' ').replace(/^ | $/g, ''),

@@ -1,4 +1,5 @@
 import { HtmlContent } from '../../src/html/content.js';
+import { scan } from '../../src/html/scan.js';
 
 export const ORIGIN = 'http://site.test';
 
@@ -17,3 +18,6 @@ export function read(body, { type = undefined, headers = {}, ...source } = {}) {
 }
 
 export const paths = (links) => links.map((link) => link.replace(ORIGIN, ''));
+
+/** The references as the page wrote them, with their fragments. */
+export const hrefsOf = ({ html, xml }) => scan({ source: html, xml }, true).references;

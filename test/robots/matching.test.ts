@@ -122,3 +122,13 @@ test('any bytes parse, and leave robots.txt allowed', () => {
     SEEDED,
   );
 });
+
+test('a flood of wildcard rules refuses a long URL without trying them all, and still judges a short one', () => {
+  const flood = Array.from({ length: 20_000 }, (_, i) => `Disallow: /*x${i}`).join('\n');
+  const rules = parseRobots(Buffer.from(`User-agent: *\n${flood}`), 'rxcrawl');
+  expect(['/short', '/ax7', `/${'a'.repeat(2000)}`].map((target) => rules.allows(target))).toEqual([
+    true,
+    false,
+    false,
+  ]);
+});

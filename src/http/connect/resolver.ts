@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { messageOf } from '../../errors.js';
+import { RecentMap } from '../../recent-map.js';
 import { HttpError, systemCodeOf } from '../failure.js';
-import { RecentMap } from '../recent-map.js';
 import { withoutBrackets } from './endpoint.js';
 
 /** Gives a host name's IP addresses, best first. */

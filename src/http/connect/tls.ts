@@ -1,8 +1,8 @@
 import { constants } from 'node:crypto';
 import { isIP, type Socket } from 'node:net';
 import tls from 'node:tls';
+import { RecentMap } from '../../recent-map.js';
 import { asHttpError, HttpError, systemCodeOf } from '../failure.js';
-import { RecentMap } from '../recent-map.js';
 import { type Endpoint, withoutBrackets } from './endpoint.js';
 import { READ_BUFFER_BYTES } from './tcp.js';
 
