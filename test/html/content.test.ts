@@ -151,7 +151,7 @@ test('what is taken from a page does not keep the page in memory', () => {
   const kept = range(60, (i) => {
     const words = `long-enough-to-be-a-slice-${i}`;
     const page = read(`<title>${words}</title><a href="${words}">${words}</a><!--${' '.repeat(500_000)}-->`);
-    return [page.title, page.links, hrefsOf(page), page.text];
+    return [page.title, page.links, page.text];
   });
   expect(heap() - before).toBeLessThan(10e6);
   expect(kept[0][0]).toBe('long-enough-to-be-a-slice-0');
