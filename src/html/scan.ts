@@ -1,8 +1,9 @@
+import { detach } from '../text/detach.js';
 import type { Markup } from './markup.js';
 import { refreshTarget } from './refresh.js';
 import { metaSaysNofollow } from './robots-directives.js';
 import { SKIP_TO_REFERENCE, SKIP_TO_TARGET } from './skip.js';
-import { collapseSpaces, detach, trimSpace } from './strings.js';
+import { collapseSpaces, trimSpace } from './strings.js';
 import type { Tag } from './tag.js';
 import { Tokenizer } from './tokenizer.js';
 

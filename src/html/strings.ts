@@ -2,11 +2,6 @@ const UNCOLLAPSED = /[\t\n\f\r][\t\n\f\r ]*| [\t\n\f\r ]+/g;
 
 export const NON_ASCII: RegExp = /[\x80-\uffff]/;
 
-/** A copy. V8 makes a substring a view of its parent, so a kept title would keep the whole page. */
-export function detach(text: string): string {
-  return ` ${text}`.slice(1);
-}
-
 /** Each run of HTML's white space becomes one space. A no-break space is not white space. */
 export function collapseSpaces(text: string): string {
   return text.replace(UNCOLLAPSED, ' ');

@@ -1,3 +1,4 @@
+import { detach } from '../text/detach.js';
 import { sniffUtf16 } from './utf16.js';
 
 /** RFC 9309 asks for at least 500 KiB. A body of this length counts as cut, so a caller may stop reading here. */
@@ -48,5 +49,5 @@ function asDirective(field: RegExpExecArray | null): Directive | undefined {
   const [, key = '', value = ''] = field;
   const name = SPELLINGS.find(([, spelling]) => spelling.test(key))?.[0];
   // A copy, because a V8 slice would keep the whole file alive.
-  return name && { name, value: Buffer.from(value, 'latin1').toString('latin1') };
+  return name && { name, value: detach(value) };
 }

@@ -39,7 +39,6 @@ function collectInto(sitemap: Sitemap, base: string): OnUrl {
   let bytes = 0;
   return (kind, reference) => {
     if (reference === '' || reference.length > MAX_REFERENCE_LENGTH) return;
-    // The URL parser makes a new string, so no chunk of the file stays alive.
     const url = canonicalUrl(reference, base);
     if (url === undefined) return;
     if (++count > MAX_SITEMAP_URLS) throw new Error('it lists more than 50,000 URLs');

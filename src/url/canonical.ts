@@ -1,3 +1,5 @@
+import { detach } from '../text/detach.js';
+
 const ROUTE = /^#!?\/./;
 
 /**
@@ -8,7 +10,8 @@ export function canonicalUrl(reference: string, base?: string, keepRoutes = fals
   const url = URL.parse(reference, base);
   if (url === null || (url.protocol !== 'http:' && url.protocol !== 'https:')) return undefined;
   if (url.username !== '' || url.password !== '') url.username = url.password = '';
-  let href = url.href;
+  // Node 24 gives back the very string that it got, where that needed no change, and it may be a slice of a page.
+  let href = url.href === reference ? detach(reference) : url.href;
   const hash = href.indexOf('#');
   if (hash !== -1 && !(keepRoutes && ROUTE.test(url.hash))) href = href.slice(0, hash);
   // Node 20 leaves a caret in a path and Node 24 escapes it; a store must read the same under both.

@@ -1,3 +1,4 @@
+import { detach } from '../text/detach.js';
 import { canonicalUrl } from './canonical.js';
 import { originOf } from './parts.js';
 
@@ -43,12 +44,12 @@ export class UrlResolver {
     if (PLAIN_RELATIVE.test(reference)) {
       let up = 0;
       while (reference.charCodeAt(up * 3) === 0x2e) up++;
-      return flat(this.#folder(up, root), reference.slice(up * 3));
+      return detach(this.#folder(up, root) + reference.slice(up * 3));
     }
     if (reference[0] === '/' && reference[1] !== '/')
-      return isPlainFrom(reference, 1) ? flat(root, reference.slice(1)) : undefined;
+      return isPlainFrom(reference, 1) ? detach(root + reference.slice(1)) : undefined;
     const start = reference.startsWith(root) ? root.length : (PLAIN_ROOT.exec(reference)?.[0].length ?? 0);
-    return start > 0 && isPlainFrom(reference, start) ? flat('h', reference.slice(1)) : undefined;
+    return start > 0 && isPlainFrom(reference, start) ? detach(reference) : undefined;
   }
 
   #folder(up: number, root: string): string {
@@ -64,11 +65,4 @@ export class UrlResolver {
 function isPlainFrom(reference: string, start: number): boolean {
   PLAIN_PATH.lastIndex = start;
   return PLAIN_PATH.test(reference);
-}
-
-/** Reading a joined string makes V8 copy it into one piece, which no longer refers to the page that `rest` is from. */
-function flat(start: string, rest: string): string {
-  const joined = start + rest;
-  joined.charCodeAt(0);
-  return joined;
 }

@@ -150,7 +150,9 @@ test('what is taken from a page does not keep the page in memory', () => {
   const before = heap();
   const kept = range(60, (i) => {
     const words = `long-enough-to-be-a-slice-${i}`;
-    const page = read(`<title>${words}</title><a href="${words}">${words}</a><!--${' '.repeat(500_000)}-->`);
+    const page = read(
+      `<title>${words}</title><a href="${words}">${words}</a><a href="http://far.test:81/${words}"></a><!--${' '.repeat(500_000)}-->`,
+    );
     return [page.title, page.links, page.text];
   });
   expect(heap() - before).toBeLessThan(10e6);

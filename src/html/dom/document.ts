@@ -1,4 +1,5 @@
-import { collapseSpaces, detach, trimSpace } from '../strings.js';
+import { detach } from '../../text/detach.js';
+import { collapseSpaces, trimSpace } from '../strings.js';
 import type { DomSource } from './dom-source.js';
 import { linkedom } from './libraries.js';
 import { Budget, MAX_DOCUMENT_NODES, MAX_STEPS } from './limits.js';

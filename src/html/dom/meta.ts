@@ -1,5 +1,5 @@
 import type { PageMeta } from '../../../operators/types/record.js';
-import { detach } from '../strings.js';
+import { detach } from '../../text/detach.js';
 import type { Resolve } from './attributes.js';
 import { collapse, linesOf } from './text.js';
 import { attributeOf, type Tree, type TreeElement } from './tree.js';

@@ -1,5 +1,5 @@
 import type { PageMeta } from '../../../operators/types/record.js';
-import { detach } from '../strings.js';
+import { detach } from '../../text/detach.js';
 import { type Resolve, resolvedAttribute } from './attributes.js';
 import { documentOf } from './document.js';
 import type { DomSource } from './dom-source.js';
