@@ -16,6 +16,8 @@ export class Lanes {
   readonly #busy: Record<Lane, number> = { proven: 0, untried: 0, stalled: 0 };
   readonly #concurrency: number;
   readonly #stalledShare: number;
+  /** When a host that answers last took a slot. */
+  #provenAt = 0;
 
   constructor(concurrency: number) {
     this.#concurrency = concurrency;
@@ -33,15 +35,17 @@ export class Lanes {
     this.#ready[laneOf(host)].push(host);
   }
 
-  next(): Host | undefined {
+  next(now: number): Host | undefined {
     const { proven, untried, stalled } = this.#ready;
     const busy = this.#busy;
+    // A host that answers is often without work for a moment, and must find slots free when it has some again.
+    const hasSpare = busy.untried + busy.stalled < this.#concurrency * 0.75;
     const host =
       (busy.stalled < this.#stalledShare ? stalled.shift() : undefined) ??
       (busy.untried < this.#concurrency / 4 ? untried.shift() : undefined) ??
       proven.shift() ??
-      untried.shift() ??
-      (busy.stalled < this.#concurrency * 0.75 ? stalled.shift() : undefined);
+      (hasSpare || now > this.#provenAt + GRACE_MS ? untried.shift() : undefined) ??
+      (hasSpare ? stalled.shift() : undefined);
     if (host !== undefined) host.inLane = false;
     return host;
   }
@@ -50,6 +54,7 @@ export class Lanes {
     this.leave(slot);
     slot.lane = lane;
     this.#busy[lane]++;
+    if (lane === 'proven') this.#provenAt = slot.startedAt;
   }
 
   leave(slot: Slot): void {

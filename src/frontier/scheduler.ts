@@ -64,7 +64,7 @@ export class Scheduler implements SlotOwner {
     this.#sides.startDue();
     if (this.#network.checkAt <= now && this.#hasFreeSlot) granted.push(this.#askWitness(now));
     while (this.#hasFreeSlot && hasRoom()) {
-      const host = this.lanes.next();
+      const host = this.lanes.next(now);
       if (host === undefined) break;
       const task = this.#isServable(host) && host.readyAt(now) <= now ? this.#nextTask(host, now) : undefined;
       if (task !== undefined) granted.push(this.#open(host, task, now));
@@ -116,7 +116,7 @@ export class Scheduler implements SlotOwner {
 
   /** Takes slots back from silent hosts, where hosts that answer are waiting for them. */
   reclaimSlots(): void {
-    if (this.#hasFreeSlot || this.lanes.promising === 0) return;
+    if (this.#stopped || this.lanes.promising === 0) return;
     for (const slot of this.lanes.overdue(this.slots, this.#network.typicalMs, clock())) this.revoke(slot);
   }
 
