@@ -82,7 +82,7 @@ describeInBrowser("the browser's life", () => {
     const file = scratch();
     const site = await serve({ '/': scripted(`read('/never')`), '/never': SILENCE });
     const crawler = spawn(process.execPath, [COMMAND, site.url(), '--render', '--db', file('db')], {
-      env: { ...process.env, TMPDIR: file() },
+      env: { ...process.env, TMPDIR: file(), NODE_DISABLE_COMPILE_CACHE: '1' },
       stdio: 'ignore',
     });
     onTestFinished(() => void crawler.kill('SIGKILL'));
