@@ -67,11 +67,14 @@ export interface Onward {
   again: boolean;
 }
 
-/** What a robots.txt allows. */
-export interface Permissions {
+/** What one robots.txt asks of this crawler, by RFC 9309. */
+export interface RobotsRules {
+  /** `target` is the `/path?query` of a canonical URL. */
   allows(target: string): boolean;
   readonly crawlDelayMs: number;
+  /** As written, so possibly relative. */
   readonly sitemaps: readonly string[];
+  /** Roughly how many bytes this object retains. */
   readonly size: number;
 }
 
@@ -92,7 +95,7 @@ export interface Reading {
 export interface Visit extends Reading {
   readonly lease: Lease;
   onward?: Onward | undefined;
-  robots?: Permissions | undefined;
+  robots?: RobotsRules | undefined;
   sitemaps?: string[] | undefined;
   saved?: { headers: ResponseHeaders; body: Buffer | undefined } | undefined;
   links?: string[] | undefined;

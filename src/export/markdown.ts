@@ -1,5 +1,6 @@
 import type { Content } from '../../operators/types/page.js';
 import type { CrawlRecord } from '../../operators/types/record.js';
+import { unicodeEscape } from '../text/unicode-escape.js';
 import { OutputFolder } from './output-folder.js';
 import type { SavedPage } from './saved.js';
 
@@ -36,8 +37,5 @@ function frontMatter(values: Record<string, string>): string {
 
 /** A JSON string is a YAML string too. */
 function quoted(text: string): string {
-  return JSON.stringify(text).replace(
-    UNSAFE_IN_YAML,
-    (unsafe) => `\\u${unsafe.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return JSON.stringify(text).replace(UNSAFE_IN_YAML, unicodeEscape);
 }

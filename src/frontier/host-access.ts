@@ -1,5 +1,5 @@
 import type { CrawlError } from '../../operators/types/record.js';
-import type { Permissions } from '../../operators/types/visit.js';
+import type { RobotsRules } from '../../operators/types/visit.js';
 
 const MINUTE_MS = 60_000;
 const RULES_LAST_MS = 24 * 60 * MINUTE_MS;
@@ -13,7 +13,7 @@ export interface Closure {
 }
 
 interface Origin {
-  rules?: Permissions | undefined;
+  rules?: RobotsRules | undefined;
   closure?: Closure | undefined;
   until: number;
   /** robots.txt was forbidden, which allows everything, but may have been part of a ban. */
@@ -32,7 +32,7 @@ export class HostAccess {
     return (this.#http.rules?.size ?? 0) + (this.#https.rules?.size ?? 0);
   }
 
-  rules(url: string, now: number): Permissions | undefined {
+  rules(url: string, now: number): RobotsRules | undefined {
     const origin = this.#originOf(url);
     return now < origin.until ? origin.rules : undefined;
   }
@@ -42,7 +42,7 @@ export class HostAccess {
     return now < origin.until ? origin.closure : undefined;
   }
 
-  open(url: string, rules: Permissions, doubtful: boolean, now: number): void {
+  open(url: string, rules: RobotsRules, doubtful: boolean, now: number): void {
     Object.assign(this.#originOf(url), { rules, doubtful, closure: undefined, strikes: 0, until: now + RULES_LAST_MS });
     this.crawlDelayMs = Math.max(this.#http.rules?.crawlDelayMs ?? 0, this.#https.rules?.crawlDelayMs ?? 0);
   }

@@ -3,7 +3,7 @@ import { scan } from '../store/scan.js';
 import type { StoreReader, Update } from '../store/store.js';
 import { registrableDomain } from '../url/domain.js';
 import { FingerprintMap } from '../url/fingerprint-map.js';
-import { hostOf, targetOf } from '../url/parts.js';
+import { hostOf, targetOf, withoutWww } from '../url/parts.js';
 
 export type ScopeKind = 'path' | 'host' | 'domain' | 'any';
 
@@ -62,7 +62,7 @@ export class Scope {
   #siteOf(url: string): string {
     const host = hostOf(url);
     if (this.#kind === 'domain') return registrableDomain(host) ?? host;
-    return host.startsWith('www.') ? host.slice(4) : host;
+    return withoutWww(host);
   }
 
   #hasOn(site: string, url: string): boolean {

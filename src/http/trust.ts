@@ -1,4 +1,5 @@
 import { FingerprintMap } from '../url/fingerprint-map.js';
+import { withoutWww } from '../url/parts.js';
 import { basicAuthorization, credentialsOf } from './credentials.js';
 
 // How far a host is trusted. Lower is wider, because the map keeps the lowest value.
@@ -7,10 +8,6 @@ const HTTPS_ONLY = 1;
 const NAMED_ON_ANOTHER_PORT = 2;
 
 const REMEMBERED_ROOTS = 64;
-
-function withoutWww(host: string): string {
-  return host.startsWith('www.') ? host.slice(4) : host;
-}
 
 function hostIn(origin: string): string {
   return origin.slice(origin.indexOf('/') + 2);

@@ -1,3 +1,4 @@
+import type { RobotsRules } from '../../operators/types/visit.js';
 import { type Directive, readDirectives } from './directives.js';
 import { normalizeEscapes, unescapeQuery } from './escapes.js';
 import { groupFor } from './group.js';
@@ -5,17 +6,6 @@ import { compilePattern, matchesPattern, type Pattern } from './pattern.js';
 import { tokenOfHeader } from './product-token.js';
 
 export { MAX_ROBOTS_BYTES } from './directives.js';
-
-/** What one robots.txt asks of this crawler, by RFC 9309. */
-export interface RobotsRules {
-  /** `target` is the `/path?query` of a canonical URL. */
-  allows(target: string): boolean;
-  readonly crawlDelayMs: number;
-  /** As written, so possibly relative. */
-  readonly sitemaps: readonly string[];
-  /** Roughly how many bytes this object retains. */
-  readonly size: number;
-}
 
 interface Rule {
   readonly allow: boolean;

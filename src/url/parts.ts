@@ -19,3 +19,8 @@ export function targetOf(url: string): string {
   const route = url.indexOf('#');
   return url.slice(pathStart(url), route === -1 ? undefined : route);
 }
+
+/** The name that a host shares with its `www.` twin. */
+export function withoutWww(host: string): string {
+  return host.startsWith('www.') ? host.slice(4) : host;
+}
