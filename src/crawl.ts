@@ -1,4 +1,4 @@
-import { expand, merge, mergeMap, type Observable, of } from 'rxjs';
+import { expand, merge, mergeMap, type Observable, of, pipe } from 'rxjs';
 import { addFields, commit, dedupe, extract, fetchPage, onlyPages, runStages, save } from '../operators/index.js';
 import type { Lease } from '../operators/types/visit.js';
 import type { CrawlOptions } from './options.js';
@@ -9,17 +9,17 @@ import type { Roots } from './url/root.js';
 export function crawl(roots: Roots, options: CrawlOptions = {}): Crawl {
   return assemble(roots, options, ({ frontier, fetcher, store, settings }) => {
     // A visit does all its work in its slot, so a slow stage or disk slows the fetching, and no body outlives it.
-    const visit = (lease: Lease): Observable<void> =>
-      of(lease).pipe(
-        fetchPage(fetcher),
-        onlyPages(settings.keywords.length > 0),
-        runStages(settings.stages),
-        addFields(settings.fields),
-        save(store),
-        extract(),
-        dedupe(frontier),
-        commit(frontier),
-      );
+    const steps = pipe(
+      fetchPage(fetcher),
+      onlyPages(settings.keywords.length > 0),
+      runStages(settings.stages),
+      addFields(settings.fields),
+      save(store),
+      extract(frontier),
+      dedupe(frontier),
+      commit(frontier),
+    );
+    const visit = (lease: Lease): Observable<void> => steps(of(lease));
 
     // Each finished visit turns the loop, and so does the alarm, when a host is due or the reader catches up.
     // A turn leases only as many URLs as there are free slots: the rest wait on disk, and RxJS queues nothing.

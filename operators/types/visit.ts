@@ -58,6 +58,8 @@ export interface FetchedPage extends Page {
   readonly foundLinks: string[];
   /** The links to follow: canonical, and none where the page says nofollow. */
   readonly nextLinks: string[];
+  /** `nextLinks`, less some or all of those that an earlier call gave for a page no deeper. Far quicker. */
+  takeFreshLinks(): string[];
 }
 
 /** Where a redirect leads. `again` marks a URL of the same chain whose cookies have changed since. */

@@ -8,6 +8,7 @@ import { readStoredPage, type StoredPage } from '../saved/stored-page.js';
 import type { Settings } from '../settings/settings.js';
 import type { StoreReader } from '../store/store.js';
 import { canonicalUrl } from '../url/canonical.js';
+import { MetReferences } from '../url/met-references.js';
 import { afterNextRequests } from './after-next-requests.js';
 import { CrawledPage } from './page.js';
 import { isSuccess, recordOf } from './record.js';
@@ -37,6 +38,7 @@ export function wantsNoBody(): boolean {
 export class PageFetcher {
   readonly #parts: FetcherParts;
   readonly #savedTypes: string[];
+  readonly #met = new MetReferences();
 
   constructor(parts: FetcherParts) {
     const { db, saveTypes } = parts.settings;
@@ -87,6 +89,7 @@ export class PageFetcher {
     const source = { url: record.url, body, headers, contentSelector: settings.content, keepRoutes: settings.render };
     const page = new CrawledPage(source, record, {
       obeysNofollow: settings.nofollow,
+      met: this.#met,
       fetch: (url, init): Promise<Response> => sideFetch(this.#sender(visit.lease), settings.maxRedirects, url, init),
     });
     record.charset = page.charset;

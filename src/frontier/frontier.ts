@@ -20,6 +20,8 @@ const TICK_MS = 100;
 
 /** The URLs still to be visited, as a pipeline sees them. */
 export interface Frontier {
+  /** Under a depth limit each page's links are stored, in case a shorter path to the page turns up. */
+  readonly needsAllLinks: boolean;
   /** As many leases as there are free slots and ready URLs, which may be none. */
   lease(): Observable<Lease>;
   /** Emits when there may be more to lease although no visit has finished. */
@@ -55,6 +57,10 @@ export class StoredFrontier implements Frontier {
     this.journal = new Journal(parts, () => this.#sync());
     this.#scheduler = new Scheduler({ settings, store, gate, journal: this.journal, wake });
     this.#handover = new Handover(this.#scheduler, this.journal, store.crew);
+  }
+
+  get needsAllLinks(): boolean {
+    return this.#parts.gate.limitsDepth;
   }
 
   get isAtPageLimit(): boolean {

@@ -2,10 +2,11 @@ import { isAscii } from 'node:buffer';
 import type { Content } from '../../operators/types/page.js';
 import type { PageMeta, ResponseHeaders } from '../../operators/types/record.js';
 import { canonicalUrl } from '../url/canonical.js';
+import type { MetReferences } from '../url/met-references.js';
 import { UrlResolver } from '../url/resolver.js';
 import { charsetOf } from './charset.js';
 import { PageDom } from './dom/page-dom.js';
-import { resolveLinks, resolveReference } from './links.js';
+import { mayBeTooMany, resolveLinks, resolveReference } from './links.js';
 import { decodePage, isAsciiCompatible, isReadableUndecoded, type Markup } from './markup.js';
 import { charsetLabelOf, mediaTypeOf, sniffMediaType } from './media-type.js';
 import { refreshTarget } from './refresh.js';
@@ -101,12 +102,23 @@ export class HtmlContent implements Content {
 
   /** Throws `TooManyLinksError` past `MAX_LINKS`. */
   get links(): string[] {
-    if (this.#links === undefined) {
-      const { references } = this.#scanned();
-      const refresh = this.#refreshHeaderTarget();
-      this.#links = this.#resolveAll(refresh === undefined ? references : [refresh, ...references]);
-    }
+    this.#links ??= this.#resolveAll(this.#withRefreshHeader());
     return this.#links;
+  }
+
+  /** As `links`, but it may leave out any that `met` has had at `depth` or less. */
+  linksNotMet(met: MetReferences, depth: number): string[] {
+    const found = this.#withRefreshHeader();
+    const resolver = this.#resolver();
+    // Links that are marked as met must reach the frontier, so a page that may prove to have too many marks none.
+    if (
+      this.#links ||
+      this.#keepRoutes ||
+      found.markup.undecoded === undefined ||
+      mayBeTooMany(found.references, resolver)
+    )
+      return this.links;
+    return this.#resolveAll({ ...found, references: met.sift(found.references, this.body, resolver, depth) }, resolver);
   }
 
   get text(): string {
@@ -138,7 +150,7 @@ export class HtmlContent implements Content {
   }
 
   linksIn(selector: string): string[] {
-    return this.#resolveAll(scan({ source: this.#parsed().htmlIn(selector), xml: false }, true).references);
+    return this.#resolveAll(scan({ source: this.#parsed().htmlIn(selector), xml: false }, true));
   }
 
   /** The absolute URL, of any scheme and with its fragment. Undefined where the reference is not valid. */
@@ -172,10 +184,19 @@ export class HtmlContent implements Content {
     return this.#dom;
   }
 
-  #resolveAll(references: string[]): string[] {
+  #resolver(): UrlResolver {
     const { base, url } = this;
-    const resolver = new UrlResolver(base, base === url ? url : canonicalUrl(base), this.#keepRoutes);
-    return resolveLinks(references, resolver, this.charset);
+    return new UrlResolver(base, base === url ? url : canonicalUrl(base), this.#keepRoutes);
+  }
+
+  #resolveAll(found: Scan, resolver: UrlResolver = this.#resolver()): string[] {
+    return resolveLinks(found, resolver, this.charset);
+  }
+
+  #withRefreshHeader(): Scan {
+    const found = this.#scanned();
+    const refresh = this.#refreshHeaderTarget();
+    return refresh === undefined ? found : { ...found, references: [refresh, ...found.references] };
   }
 
   /** The header comes before any `<base>`, and its bytes above ASCII are escaped as they are. */

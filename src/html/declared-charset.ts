@@ -1,6 +1,7 @@
 import { encodings, sniffer } from './libraries.js';
 import type { Markup } from './markup.js';
 import type { Tag } from './tag.js';
+import { COMMENT_OR_PROLOG, metaTag, REST_OF_TAG } from './tidy-markup.js';
 import { Tokenizer } from './tokenizer.js';
 
 const ALWAYS_SEARCHED = 1024;
@@ -8,6 +9,11 @@ const LAST_RESORT_BYTES = 65_536;
 const HEAD_TAGS = new Set('html head base link meta noscript object script style title'.split(' '));
 const IN_CONTENT_TYPE = /charset[\t\n\f\r ]*=[\t\n\f\r ]*(?:"([^"]*)"|'([^']*)'|([^\t\n\f\r ;]*))/i;
 const XML_DECLARATION = /^<\?xml[^>]*?encoding\s*=\s*["']([^"'>]*)["']/;
+
+const SILENT_TAG = `<(?:${COMMENT_OR_PROLOG}|(?:html|head|link)${REST_OF_TAG}|title>[^<]*</title>|${metaTag('name="[^"]*"')})`;
+const DECLARATION = `<(?:meta charset="([\\w-]+)" ?/?>|${metaTag('http-equiv="content-type"', 'text/html; ?charset=([\\w-]+)')})`;
+/** How most pages begin, which spares them the tokenizer. */
+const TIDY_START = new RegExp(`^[^<]*(?:${SILENT_TAG}[^<]*){0,16}${DECLARATION}`, 'i');
 
 /** The Encoding Standard's name for a label, in lower case. */
 export function charsetNamed(label: string | undefined): string | undefined {
@@ -31,6 +37,11 @@ function labelOf(meta: Tag): string | undefined {
 
 /** As in Chromium, the search covers the first kilobyte and all of the head, but not comments or scripts. */
 export function declaredInMeta(bytes: Markup): string | undefined {
+  const tidy = TIDY_START.exec(bytes.source.slice(0, ALWAYS_SEARCHED));
+  return charsetNamedInPage(tidy?.[1] ?? tidy?.[2]) ?? searchHead(bytes);
+}
+
+function searchHead(bytes: Markup): string | undefined {
   const tokens = new Tokenizer(bytes, 'contexts');
   const { tag } = tokens;
   for (let inHead = true; inHead || tokens.position < ALWAYS_SEARCHED; ) {

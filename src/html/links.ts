@@ -1,5 +1,6 @@
 import type { UrlResolver } from '../url/resolver.js';
 import { encodings, urlEncoding } from './libraries.js';
+import { type Reference, type Scan, textOf } from './scan.js';
 import { NON_ASCII } from './strings.js';
 
 /** Distinct links on one page. */
@@ -8,6 +9,7 @@ export const MAX_LINKS = 500_000;
 const MAX_BASE_CHARACTERS = 2 ** 28;
 
 const RECENT_SLOTS = 256;
+const FEW_REFERENCES = 32;
 
 export class TooManyLinksError extends Error {
   override name = 'TooManyLinksError';
@@ -46,19 +48,27 @@ function slotOf(reference: string): number {
     : (length * 31 + reference.charCodeAt(length - 7) * 7 + reference.charCodeAt(length >> 1)) % RECENT_SLOTS;
 }
 
+/** False where `resolveLinks` is sure not to throw. */
+export function mayBeTooMany({ length }: Reference[], { base }: UrlResolver): boolean {
+  return length > MAX_LINKS || length * base.length > MAX_BASE_CHARACTERS;
+}
+
 /** The distinct canonical http and https URLs of a page's references, in order. */
-export function resolveLinks(references: string[], resolver: UrlResolver, charset: string): string[] {
+export function resolveLinks({ references, markup }: Scan, resolver: UrlResolver, charset: string): string[] {
   const { base, keepRoutes } = resolver;
   if (references.length * base.length > MAX_BASE_CHARACTERS) {
     throw new TooManyLinksError(`the page has ${references.length} links on a base URL of ${base.length} characters`);
   }
-  const recent = new Array<string | undefined>(RECENT_SLOTS);
+  const recent = references.length > FEW_REFERENCES ? new Array<string | undefined>(RECENT_SLOTS) : undefined;
   const encodesQueries = !UTF8_QUERIES.has(charset);
   const links = new Set<string>();
-  for (const written of references) {
-    const slot = slotOf(written);
-    if (recent[slot] === written) continue;
-    recent[slot] = written;
+  for (const each of references) {
+    const written = textOf(each, markup);
+    if (recent !== undefined) {
+      const slot = slotOf(written);
+      if (recent[slot] === written) continue;
+      recent[slot] = written;
+    }
     const reference = keepRoutes ? written : withoutFragment(written);
     const url = resolver.canonical(encodesQueries ? withEncodedQuery(reference, charset) : reference);
     if (url !== undefined && links.add(url).size > MAX_LINKS) {

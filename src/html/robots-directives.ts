@@ -1,6 +1,7 @@
 import type { Tag } from './tag.js';
 
-const OUR_NAMES = new Set(['robots', 'rxcrawl', '*']);
+export const ROBOT_NAMES: readonly string[] = ['robots', 'rxcrawl'];
+const OUR_NAMES = new Set([...ROBOT_NAMES, '*']);
 // Any other word before a colon names a crawler.
 const TAKES_VALUE = /^(?:max-[a-z-]+|unavailable_after)$/;
 

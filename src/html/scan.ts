@@ -2,10 +2,13 @@ import { detach } from '../text/detach.js';
 import type { Markup } from './markup.js';
 import { refreshTarget } from './refresh.js';
 import { metaSaysNofollow } from './robots-directives.js';
-import { SKIP_TO_REFERENCE, SKIP_TO_TARGET } from './skip.js';
+import { DROPS_FRAGMENTS, hrefBefore, KEEPS_FRAGMENTS, type Skipper } from './skip.js';
 import { collapseSpaces, trimSpace } from './strings.js';
 import type { Tag } from './tag.js';
 import { Tokenizer } from './tokenizer.js';
+
+/** Decoded text, which may be a slice of the page; or, for a plain `href`, only the position at which it ends. */
+export type Reference = string | number;
 
 /** What the crawler needs from every page. */
 export interface Scan {
@@ -13,9 +16,15 @@ export interface Scan {
   title: string;
   /** The first `<base href>`. */
   base: string | undefined;
-  /** Of links, frames and meta refreshes, decoded, in source order. They may be slices of the page. */
-  references: string[];
+  /** What was scanned. */
+  markup: Markup;
+  /** Of links, frames and meta refreshes, in source order. */
+  references: Reference[];
   nofollow: boolean;
+}
+
+export function textOf(reference: Reference, { source }: Markup): string {
+  return typeof reference === 'string' ? reference : hrefBefore(source, reference);
 }
 
 function referenceOf(tag: Tag, isHtml: boolean): string | undefined {
@@ -41,23 +50,13 @@ function noteFacts(tag: Tag, found: Scan): void {
   else if (tag.name === 'meta') found.nofollow ||= metaSaysNofollow(tag);
 }
 
-/** Moves past ordinary markup and the plain links in it. Nearly all of a page goes by in this loop. */
-function skipAhead(skip: RegExp, source: string, from: number, references: string[]): number {
-  skip.lastIndex = from;
-  for (;;) {
-    const reference = skip.exec(source)?.[1];
-    if (reference === undefined) return skip.lastIndex;
-    references.push(reference);
-  }
-}
-
-function scanWith(tokens: Tokenizer, source: string, skip: RegExp | undefined): Scan {
-  const found: Scan = { title: '', base: undefined, references: [], nofollow: false };
+function scanWith(tokens: Tokenizer, markup: Markup, skipper: Skipper | undefined): Scan {
+  const found: Scan = { title: '', base: undefined, markup, references: [], nofollow: false };
   const { tag, open } = tokens;
   let titleElement: object | undefined;
   while (!open.unsure) {
-    if (skip !== undefined && open.depth === 0) {
-      tokens.position = skipAhead(skip, source, tokens.position, found.references);
+    if (skipper !== undefined && open.depth === 0) {
+      tokens.position = skipper.skip(markup.source, tokens.position, found.references);
     }
     const token = tokens.next();
     if (token === 'end') break;
@@ -80,7 +79,7 @@ function scanWith(tokens: Tokenizer, source: string, skip: RegExp | undefined): 
  */
 export function scan(markup: Markup, needsFragments: boolean): Scan {
   const skipping = new Tokenizer(markup, 'contexts');
-  const found = scanWith(skipping, markup.source, needsFragments ? SKIP_TO_REFERENCE : SKIP_TO_TARGET);
+  const found = scanWith(skipping, markup, needsFragments ? KEEPS_FRAGMENTS : DROPS_FRAGMENTS);
   // Whether a stray end tag closes an <svg> depends on the tags that were skipped.
-  return skipping.open.unsure ? scanWith(new Tokenizer(markup, 'all-elements'), markup.source, undefined) : found;
+  return skipping.open.unsure ? scanWith(new Tokenizer(markup, 'all-elements'), markup, undefined) : found;
 }

@@ -1,32 +1,58 @@
-// Patterns that pass over runs of ordinary markup in native code. They take only tidy tags, whose reading is beyond
-// doubt, and stop before any other, which is left to the tokenizer.
+// Patterns that pass over runs of ordinary markup in native code. They take only tidy tags, and stop before any
+// other, which is left to the tokenizer.
 //
 // They are linear because a tag has a fixed few ways to match, and a failed try reads no further than the tag that
 // the tokenizer then consumes. Repeats are bounded because each one takes room on V8's backtracking stack.
 import { CONTEXT_ELEMENTS } from './elements.js';
-
-const SPACE = '[\\t\\n\\r ]';
-const NAME = '[a-z][a-z0-9-]*';
-const VALUE = `(?:"[^"]*"|'[^']*'|[^\\t\\n\\f\\r "'>][^\\t\\n\\f\\r >]*)`;
-const ATTRIBUTE = `[\\w:-]+(?:=${VALUE})?`;
-// The last choice covers the others, which are the usual cases and are quicker to match.
-const REST_OF_TAG = `(?:>| class="[^"]*">|(?: [a-z-]+="[^"]*"){1,32}>|(?:${SPACE}+${ATTRIBUTE}){0,32}${SPACE}*/?>)`;
+import { ROBOT_NAMES } from './robots-directives.js';
+import { COMMENT_OR_PROLOG, metaTag, NAME, REST_OF_TAG, SPACE } from './tidy-markup.js';
 
 const NEEDED_TAG = `(?:${['a', 'area', 'base', 'frame', 'meta', ...CONTEXT_ELEMENTS].join('|')})[\\t\\n\\r />]`;
 // Tried first, which spares most tags the comparison with each needed one.
 const COMMON_TAG = 'div|span|code|li|t[dr]|d[dt]|p';
-const IDLE_META = 'meta name="(?:author|description|generator|keywords|viewport)" content="[^"]*" ?/?>';
-const PLAIN_COMMENT = '!--[^->]*(?:-[^->]+){0,16}-->';
+const IDLE_NAME = `name="(?!${ROBOT_NAMES.join('|')})[\\w.:-]+"`;
+const IDLE_META = `${metaTag(`(?:${IDLE_NAME}|property="[^"]*"|http-equiv="content-type")`)}|meta charset="[^"]*" ?/?>`;
 const PLAIN_SCRIPT = 'script(?: [a-z-]+(?:="[^"]*")?){0,8}>[^<]*</script>';
-const IDLE_TAG = `<(?:/${NAME}>|(?:${COMMON_TAG})${REST_OF_TAG}|(?!${NEEDED_TAG})${NAME}${REST_OF_TAG}|${IDLE_META}|${PLAIN_COMMENT}|${PLAIN_SCRIPT})`;
+const IDLE_TAG = `<(?:/${NAME}>|(?:${COMMON_TAG})${REST_OF_TAG}|(?!${NEEDED_TAG})${NAME}${REST_OF_TAG}|${IDLE_META}|${COMMENT_OR_PROLOG}|${PLAIN_SCRIPT})`;
 
-function skipperTo(href: string): RegExp {
-  const anchor = `<a(?:${SPACE}+(?!href)${ATTRIBUTE}){0,8}?${SPACE}+href="${href}"${REST_OF_TAG}`;
-  return new RegExp(`[^<]*(?:${IDLE_TAG}[^<]*){0,512}(?:${anchor})?`, 'iy');
+// No "<" is let in after the first, so that the tag's start can be found again.
+const EARLY_ATTRIBUTE = `(?!href)[\\w:-]+(?:=(?:"[^"<]*"|'[^'<]*'|[\\w-]+))?`;
+const UP_TO_HREF = `<a(?:${SPACE}+${EARLY_ATTRIBUTE}){0,8}?${SPACE}+href="`;
+const OPEN = 0x3c;
+
+/** Passes over ordinary markup, and notes where each `href` that needs no decoding ends. */
+export class Skipper {
+  /** Always matches. It stops at the end of such an `href`, or else at a "<" or the end of the source. */
+  readonly #fromText: RegExp;
+  /** The same from the end of an `href`. It fails where the rest of that tag is not tidy. */
+  readonly #fromHref: RegExp;
+
+  constructor(href: string) {
+    const run = `[^<]*(?:${IDLE_TAG}[^<]*){0,512}(?:${UP_TO_HREF}${href})?`;
+    this.#fromText = new RegExp(run, 'iy');
+    this.#fromHref = new RegExp(`[^"]*"${REST_OF_TAG}${run}`, 'iy');
+  }
+
+  /** Gives the position that it reached. Nearly all of a page goes by in this loop. */
+  skip(source: string, from: number, hrefEnds: { push(end: number): void }): number {
+    const next = this.#fromHref;
+    this.#fromText.lastIndex = from;
+    this.#fromText.test(source);
+    let at = this.#fromText.lastIndex;
+    next.lastIndex = at;
+    while (at < source.length && source.charCodeAt(at) !== OPEN) {
+      if (!next.test(source)) return source.lastIndexOf('<', at);
+      hrefEnds.push(at);
+      at = next.lastIndex;
+    }
+    return at;
+  }
 }
 
-/** Always matches. Where what it stopped at is an anchor whose `href` needs no decoding, it captures that too. */
-export const SKIP_TO_REFERENCE: RegExp = skipperTo(`([!#-%'-~]*)`);
+export const KEEPS_FRAGMENTS: Skipper = new Skipper(`[!#-%'-;=-~]*(?=")`);
+export const DROPS_FRAGMENTS: Skipper = new Skipper(`[!$%'-;=-~]*(?=["#])`);
 
-/** The same, but the capture leaves out any fragment. */
-export const SKIP_TO_TARGET: RegExp = skipperTo(`([!$%'-~]*)(?:#[^"]*)?`);
+/** The `href` that a skipper found to end at `end`. */
+export function hrefBefore(source: string, end: number): string {
+  return source.slice(source.lastIndexOf('"', end - 1) + 1, end);
+}

@@ -1,9 +1,7 @@
+import { Fingerprint } from './fingerprint.js';
+
 const WORDS = 3; // two of fingerprint, one of value + 1; 0 marks an empty slot
 const MAX_LOAD = 0.8;
-
-// Random for each process, so that no site can prepare URLs that collide.
-const SEED_A = (Math.random() * 2 ** 32) | 0;
-const SEED_B = (Math.random() * 2 ** 32) | 0;
 
 /**
  * A map from URLs or hosts to whole numbers that keeps 64-bit fingerprints in place of the keys: 12 bytes a slot,
@@ -11,18 +9,18 @@ const SEED_B = (Math.random() * 2 ** 32) | 0;
  */
 export class FingerprintMap {
   readonly #maxSlots: number;
+  readonly #print = new Fingerprint();
   #table: Int32Array = new Int32Array(1024 * WORDS);
   #mask = 1023;
   #size = 0;
-  #a = 0;
-  #b = 0;
 
   constructor(maxSlots: number = Number.POSITIVE_INFINITY) {
     this.#maxSlots = maxSlots;
   }
 
   get(key: string): number | undefined {
-    const stored = this.#table[this.#locate(key) + 2] as number;
+    const { a, b } = this.#print.of(key);
+    const stored = this.#table[this.#probe(a, b) + 2] as number;
     return stored === 0 ? undefined : stored - 1;
   }
 
@@ -32,27 +30,16 @@ export class FingerprintMap {
 
   /** Keeps the smallest value given for `key`, and tells whether this one is new or smaller. */
   lower(key: string, value = 0): boolean {
-    const at = this.#locate(key);
-    const stored = this.#table[at + 2] as number;
-    if (stored !== 0 && stored <= value + 1) return false;
-    this.#write(at, this.#a, this.#b, value + 1);
-    if (stored === 0 && ++this.#size > this.#mask * MAX_LOAD) this.#makeRoom();
-    return true;
+    return this.lowerAt(this.#print.of(key), value);
   }
 
-  #locate(key: string): number {
-    let a = SEED_A ^ key.length;
-    let b = SEED_B;
-    for (let i = key.length - 1; i >= 0; i -= 2) {
-      const pair = i === 0 ? key.charCodeAt(0) : key.charCodeAt(i) | (key.charCodeAt(i - 1) << 16);
-      a = Math.imul(a ^ pair, 0x9e3779b1);
-      a ^= a >>> 15;
-      b = Math.imul(b + pair, 0x85ebca77);
-      b ^= b >>> 13;
-    }
-    this.#a = a;
-    this.#b = b;
-    return this.#probe(a, b);
+  lowerAt({ a, b }: Fingerprint, value: number): boolean {
+    const at = this.#probe(a, b);
+    const stored = this.#table[at + 2] as number;
+    if (stored !== 0 && stored <= value + 1) return false;
+    this.#write(at, a, b, value + 1);
+    if (stored === 0 && ++this.#size > this.#mask * MAX_LOAD) this.#makeRoom();
+    return true;
   }
 
   #probe(a: number, b: number): number {

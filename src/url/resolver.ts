@@ -18,10 +18,10 @@ const PLAIN_PATH = new RegExp(PATH, 'y');
 export class UrlResolver {
   readonly base: string;
   readonly keepRoutes: boolean;
+  /** Ends in a slash. Empty where the base is not a web URL. */
+  readonly root: string = '';
   /** What an empty reference stands for. */
   readonly #self: string | undefined;
-  /** Ends in a slash. Undefined where the base is not a web URL. */
-  readonly #root: string | undefined;
   /** The base's folder, and then those above it, as far as they have been needed. */
   readonly #folders: string[] = [];
 
@@ -30,7 +30,7 @@ export class UrlResolver {
     this.keepRoutes = keepRoutes;
     if (canonicalBase === undefined) return;
     this.#self = canonicalBase.split('#', 1)[0];
-    this.#root = `${originOf(canonicalBase)}/`;
+    this.root = `${originOf(canonicalBase)}/`;
     this.#folders.push(canonicalBase.slice(0, canonicalBase.lastIndexOf('/', canonicalBase.search(/[?#]|$/)) + 1));
   }
 
@@ -39,20 +39,22 @@ export class UrlResolver {
   }
 
   #join(reference: string): string | undefined {
-    const root = this.#root;
-    if (root === undefined || reference === '') return this.#self;
+    const { root } = this;
+    if (root === '' || reference === '') return this.#self;
     if (PLAIN_RELATIVE.test(reference)) {
       let up = 0;
       while (reference.charCodeAt(up * 3) === 0x2e) up++;
-      return detach(this.#folder(up, root) + reference.slice(up * 3));
+      return [this.folder(up), reference.slice(up * 3)].join('');
     }
     if (reference[0] === '/' && reference[1] !== '/')
-      return isPlainFrom(reference, 1) ? detach(root + reference.slice(1)) : undefined;
+      return isPlainFrom(reference, 1) ? [root, reference.slice(1)].join('') : undefined;
     const start = reference.startsWith(root) ? root.length : (PLAIN_ROOT.exec(reference)?.[0].length ?? 0);
     return start > 0 && isPlainFrom(reference, start) ? detach(reference) : undefined;
   }
 
-  #folder(up: number, root: string): string {
+  /** Where `up` times "../" leads from a web URL. */
+  folder(up: number): string {
+    const { root } = this;
     const folders = this.#folders;
     while (folders.length <= up) {
       const last = folders.at(-1) as string;

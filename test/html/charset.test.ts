@@ -17,6 +17,9 @@ test.each([
   ['an unknown label is passed over', 'text/html; charset=none', '<meta charset=x><meta charset=" SJIS">', 'shift_jis'],
   ['http-equiv', 'text/html', `<meta content="text/html;charset='koi8-r'" http-equiv=content-type>`, 'koi8-r'],
   ['content without http-equiv', 'text/html', '<meta content="charset=gbk">', 'utf-8'],
+  ['a tidy meta tag in the title', 'text/html', '<title><meta charset="gbk"></title><meta charset="big5">', 'big5'],
+  ['a tidy meta tag in an attribute', 'text/html', `<html a='<meta charset="gbk">'><meta charset="big5">`, 'big5'],
+  ['a tidy meta tag with an unknown label', 'text/html', '<head><meta charset="x"><meta charset="gbk">', 'gbk'],
   ['a meta tag in a comment', 'text/html', '<!-- <meta charset=gbk> --><meta charset=big5>', 'big5'],
   [
     'a real meta tag beats one in a script',

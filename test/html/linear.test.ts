@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scan } from '../../src/html/scan.js';
 import { pageText } from '../../src/html/text.js';
+import { referencesIn } from './read.js';
 import { openEnded, tokenSoup } from './soup.js';
 
 /** Counts the characters that `run` reads one by one, searches through, or has a pattern pass over. */
@@ -60,11 +61,11 @@ test.each([
   ['white space in a style', '<i style="', '; ', '">'],
 ])('gets through megabytes of %s', (_name, before, unit, after) => {
   const markup = { source: `${before}${unit.repeat(6e6 / unit.length)}${after}<a href="end">last</a>`, xml: false };
-  expect(scan(markup, false).references).toEqual(['end']);
+  expect(referencesIn(markup, false)).toEqual(['end']);
   expect(pageText(markup)).toBe('last');
 });
 
 test("a 60 MB page does not overflow the patterns' stack", () => {
   const source = `${'<p class="x">a</p>'.repeat(3_400_000)}<a href="end">`;
-  expect(scan({ source, xml: false }, false).references).toEqual(['end']);
+  expect(referencesIn({ source, xml: false }, false)).toEqual(['end']);
 });

@@ -35,6 +35,14 @@ function tags(names) {
 const SCRAPS = [
   ...words('< > </ <! <? <!-- --> --!> <!--> <!---> - " \' = &amp; &lt &eacute; &#x41; 茶 é tea <![CDATA[ ]]>'),
   ...['\n', '\r\n', ' ', '\0', '<!DOCTYPE html>', '<meta name="keywords" content="a>b">'],
+  ...[
+    '<!doctype a="b>',
+    '<?xml a?>',
+    '<?xml >',
+    '<meta charset="<a href=x>">',
+    '<a title="<" href="q">',
+    '<a href="<">',
+  ],
 ];
 
 /** Every tokenizer state, in HTML alone. */
