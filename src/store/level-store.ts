@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type BatchOperation, Level } from 'level';
+import { Level } from 'level';
 import { messageOf, RxcrawlError } from '../errors.js';
 import { LIVE_FILE, StoreInUseError } from './folder.js';
+import { LevelBatch } from './level-batch.js';
 import type { Range, Store, Table, Update, Write } from './store.js';
 
 type Database = Level<string, string | Buffer>;
-type Operation = BatchOperation<Database, string, string | Buffer>;
 
 const PREFIX: Record<Exclude<Table, 'details'>, string> = {
   meta: 'm',
@@ -21,7 +21,8 @@ const PREFIX: Record<Exclude<Table, 'details'>, string> = {
 };
 const AFTER_ALL_KEYS = '\x7f';
 const PUBLISH_EVERY_MS = 1000;
-const PIECE_BYTES = 512 * 1024;
+/** Pages need not be written at once, and a batch holds a copy of each. */
+const PIECE_BYTES = 3 * 1024 * 1024;
 const ROWS_A_READ = 256;
 const MB = 1024 * 1024;
 /** LevelDB maps its open files into memory, so this, the least that it takes, bounds the process's size. */
@@ -43,6 +44,8 @@ export class LevelStore implements Store {
   readonly #realPath: string;
   readonly #state: Database;
   readonly #pages: Database;
+  readonly #stateBatch: LevelBatch;
+  readonly #pagesBatch: LevelBatch;
   #lastUpdate: Promise<unknown> = Promise.resolve();
   #publishedAt = Number.NEGATIVE_INFINITY;
   /** After a failed write LevelDB's log is torn, and a later write might be lost or stand without it. */
@@ -64,6 +67,8 @@ export class LevelStore implements Store {
       cacheSize: MB,
       blockSize: 32 * 1024,
     });
+    this.#stateBatch = new LevelBatch(this.#state);
+    this.#pagesBatch = new LevelBatch(this.#pages);
   }
 
   static async open(folder: string, durable: boolean): Promise<LevelStore> {
@@ -147,42 +152,27 @@ export class LevelStore implements Store {
 
   async #write(writes: Write[]): Promise<void> {
     if (this.#writeFailure !== undefined) throw this.#writeFailure;
-    const pages: Operation[] = [];
-    const state: Operation[] = [];
-    const garbage: Operation[] = [];
-    for (const { table, key: name, value } of writes) {
-      const key = keyIn(table, name);
-      const bulk = table === 'bodies' || table === 'details';
-      if (value === undefined) (bulk ? garbage : state).push({ type: 'del', key });
-      else if (table === 'bodies') pages.push({ type: 'put', key, value, valueEncoding: 'buffer' });
-      else (bulk ? pages : state).push({ type: 'put', key, value });
-    }
+    const pages = this.#pagesBatch;
+    const garbage: string[] = [];
     try {
-      await Promise.all(inPieces(pages).map((piece) => this.#pages.batch(piece)));
-      if (state.length > 0) await this.#state.batch(state);
-      if (garbage.length > 0) await this.#pages.batch(garbage);
+      for (const { table, key: name, value } of writes) {
+        const key = keyIn(table, name);
+        if (table !== 'bodies' && table !== 'details') this.#stateBatch.add(key, value);
+        else if (value === undefined) garbage.push(key);
+        else if (value.length > PIECE_BYTES) await this.#pages.put(key, value, { valueEncoding: 'buffer' });
+        else pages.add(key, value);
+        if (pages.bytes > PIECE_BYTES) await pages.write();
+      }
+      await pages.write();
+      await this.#stateBatch.write();
+      for (const key of garbage) pages.add(key, undefined);
+      await pages.write();
     } catch (cause) {
       const message = `The store ${this.#folder} cannot be written: ${messageOf(cause)}`;
       this.#writeFailure = new RxcrawlError(message, { cause });
       throw this.#writeFailure;
     }
   }
-}
-
-/** LevelDB gathers a batch in one growing buffer, and a small one is copied less and stays in the processor's cache. */
-function inPieces(operations: Operation[]): Operation[][] {
-  const pieces: Operation[][] = [];
-  let bytes = Number.POSITIVE_INFINITY;
-  for (const operation of operations) {
-    const size = operation.type === 'put' ? operation.value.length : 0;
-    bytes += size;
-    if (bytes > PIECE_BYTES) {
-      pieces.push([]);
-      bytes = size;
-    }
-    pieces.at(-1)?.push(operation);
-  }
-  return pieces;
 }
 
 function keyIn(table: Write['table'], key: string): string {
