@@ -1,38 +1,76 @@
 // Loading hundreds of modules one by one takes longer than a small crawl, so each entry point is a bundle.
+import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'rolldown';
 import manifest from './package.json' with { type: 'json' };
 
-// Under Node the package offers only CommonJS, from which nothing can be left out.
-const rxjsModules = fileURLToPath(new URL('dist/esm/index.js', import.meta.resolve('rxjs/package.json')));
 const { dependencies, peerDependencies } = manifest;
 const packages = Object.keys({ ...dependencies, ...peerDependencies });
-const isPackage = (id) => packages.some((name) => id === name || id.startsWith(`${name}/`));
-const common = { platform: 'node', transform: { target: 'node20.19' } };
-// What every crawl loads is one file. The rest is loaded on first use.
-const output = {
-  cleanDir: true,
-  chunkFileNames: 'parts/[name].js',
-  codeSplitting: { groups: [{ name: 'core', tags: ['$initial'], test: /\/(src|rxjs|tslib)\// }] },
+const isOneOf = (names, id) => names.some((name) => id === name || id.startsWith(`${name}/`));
+
+/** Keeps out of a bundle what cannot be in it, and what would be loaded and never used. */
+const substitutes = {
+  name: 'substitutes',
+  load(file) {
+    if (/classic-level.binding\.js$/.test(file)) {
+      return "module.exports = require('node:module').createRequire(import.meta.url)('classic-level/binding.js');";
+    }
+    // Our connections offer HTTP/1.1 alone, and our request bodies are bytes, never forms.
+    return /undici.lib.(?:dispatcher.client-h2|web.fetch.body)\.js$/.test(file) ? 'module.exports = undefined;' : null;
+  },
 };
 
-export default defineConfig([
-  {
-    ...common,
-    input: { index: 'src/index.ts', operators: 'operators/index.ts' },
-    external: isPackage,
-    output: { ...output, dir: 'dist/library' },
+/** The licences of the packages in a bundle ask to go with it. */
+const notices = {
+  name: 'notices',
+  generateBundle(_, files) {
+    const modules = Object.values(files).flatMap((file) => file.moduleIds ?? []);
+    const folders = new Set(modules.flatMap((id) => /^.*node_modules.(?:@[^/\\]+.)?[^/\\]+/.exec(id) ?? []));
+    const texts = [...folders].sort().map((folder) => {
+      const { name, version } = JSON.parse(fs.readFileSync(`${folder}/package.json`, 'utf8'));
+      const licence = fs.readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+      return `${name} ${version}\n\n${fs.readFileSync(`${folder}/${licence}`, 'utf8')}`;
+    });
+    this.emitFile({ type: 'asset', fileName: 'THIRD-PARTY-LICENSES.txt', source: texts.join('\n\n----\n\n') });
   },
-  {
-    // The library shares its user's RxJS. The command has no need to, and takes in the little of it that it uses.
-    ...common,
-    input: { main: 'src/cli/main.ts' },
-    external: (id) => isPackage(id) && id !== 'rxjs',
-    resolve: { alias: { rxjs: rxjsModules } },
+};
+
+/** What every crawl loads is one file, the packages named included. The rest is loaded on first use. */
+function bundle(input, included, output) {
+  return {
+    input,
+    platform: 'node',
+    transform: { target: 'node20.19' },
+    plugins: [substitutes, notices],
+    external: (id) => isOneOf(packages, id) && !isOneOf(included, id),
     output: {
+      cleanDir: true,
+      comments: false,
+      minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
+      codeSplitting: { groups: [{ name: 'core', tags: ['$initial'], test: /\/(src|node_modules)\// }] },
       ...output,
-      dir: 'dist/cli',
-      banner: '/*! May include parts of RxJS, under the Apache License 2.0: see LICENSE.txt in the rxjs package. */',
     },
+  };
+}
+
+const EVERY_CRAWL = ['undici', 'level', 'classic-level'];
+// Under Node the package offers only CommonJS, from which nothing can be left out.
+const rxjsModules = fileURLToPath(new URL('dist/esm/index.js', import.meta.resolve('rxjs/package.json')));
+
+export default defineConfig([
+  // The library shares its user's RxJS. The command has no need to.
+  bundle({ index: 'src/index.ts', operators: 'operators/index.ts' }, EVERY_CRAWL, {
+    dir: 'dist/library',
+    chunkFileNames: 'parts/[name].js',
+  }),
+  {
+    ...bundle({ main: 'src/cli/main.ts' }, [...EVERY_CRAWL, 'commander', 'rxjs'], {
+      dir: 'dist/cli',
+      format: 'cjs',
+      strict: true,
+      entryFileNames: '[name].cjs',
+      chunkFileNames: 'parts/[name].cjs',
+    }),
+    resolve: { alias: { rxjs: rxjsModules } },
   },
 ]);

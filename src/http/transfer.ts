@@ -101,7 +101,7 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
     }
     this.#connection = connection;
     this.#stirred = true;
-    connection.send({ method: this.#method, path, headers, body }, this);
+    connection.send({ method: this.#method, path, headers, body, blocking: false }, this);
   }
 
   tick(elapsedMs: number): void {

@@ -1,13 +1,11 @@
-import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
-import type { Client, Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
+// The package's index also loads fetch, WebSocket, caches and mocks, which triples the time to start.
+import Client from 'undici/lib/dispatcher/client.js';
 import { asHttpError, cutShort, HttpError } from '../failure.js';
 import { ChunkTidier } from './chunk-tidier.js';
 import type { Head } from './head.js';
 import { HeadReader } from './head-reader.js';
-
-// The package's index also loads fetch, WebSocket, caches and mocks, which triples the time to start.
-const UndiciClient: typeof Client = createRequire(import.meta.url)('undici/lib/dispatcher/client.js');
 
 const IDLE_MS = 15_000;
 
@@ -24,14 +22,14 @@ export interface Receiver {
 }
 
 /** All that undici needs to know of a head: where the body ends. */
-function tidyHead({ framing }: Head): Buffer {
+function tidyHead({ framing }: Head): string {
   const field =
     framing === 'close'
       ? 'connection:close'
       : framing === 'chunked'
         ? 'transfer-encoding:chunked'
         : `content-length:${framing}`;
-  return Buffer.from(`HTTP/1.1 200\r\n${field}\r\n\r\n`, 'latin1');
+  return `HTTP/1.1 200\r\n${field}\r\n\r\n`;
 }
 
 /**
@@ -58,7 +56,7 @@ export class Connection implements Dispatcher.DispatchHandler {
     // Only undici reads without a size; the stream itself calls read(0) to fill its buffer.
     socket.read = (size): Buffer | null => (size === undefined ? this.#readTidy() : this.#readSocket(size));
     let spent = false;
-    this.#client = new UndiciClient(origin, {
+    this.#client = new Client(origin, {
       headersTimeout: 0,
       bodyTimeout: 0,
       keepAliveTimeout: IDLE_MS,
@@ -119,14 +117,24 @@ export class Connection implements Dispatcher.DispatchHandler {
     const heads = this.#heads;
     if (heads === undefined) throw new HttpError('connection', 'the server spoke before it was asked');
     this.#receiver?.onBytes();
-    let body = bytes;
-    if (heads.head === undefined) {
-      body = bytes.subarray(heads.push(bytes));
-      const head = heads.head as Head | undefined;
-      if (head === undefined) return;
-      this.#chunks = head.framing === 'chunked' ? new ChunkTidier() : undefined;
-      this.#tidy.push(tidyHead(head));
+    if (heads.head !== undefined) return void this.#takeBody(bytes);
+    const bodyStart = heads.push(bytes);
+    const head = heads.head as Head | undefined;
+    if (head === undefined) return;
+    const tidy = tidyHead(head);
+    this.#chunks = head.framing === 'chunked' ? new ChunkTidier() : undefined;
+    if (this.#chunks === undefined && tidy.length <= bodyStart) {
+      // Written over the real head, so that most responses are one piece.
+      const response = bytes.subarray(bodyStart - tidy.length);
+      response.write(tidy, 'latin1');
+      this.#tidy.push(response);
+    } else {
+      this.#tidy.push(Buffer.from(tidy, 'latin1'));
+      this.#takeBody(bytes.subarray(bodyStart));
     }
+  }
+
+  #takeBody(body: Buffer): void {
     if (this.#chunks !== undefined) this.#chunks.push(body, this.#tidy);
     else if (body.length > 0) this.#tidy.push(body);
   }

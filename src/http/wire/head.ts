@@ -1,4 +1,5 @@
 import type { ResponseHeaders } from '../../../operators/types/record.js';
+import { detach } from '../../text/detach.js';
 import { HttpError } from '../failure.js';
 
 export interface Head {
@@ -17,6 +18,8 @@ const FOLD = /(?:\r?\n|\r)[ \t]+/g;
 const HAS_FOLD = /[\r\n][ \t]/;
 const CHUNKED = /(?:^|,)[ \t]*chunked[ \t]*(?:,|$)/i;
 const LENGTH = /^\d{1,15}$/;
+const MAX_KEPT_NAMES = 512;
+const MAX_KEPT_NAME_LENGTH = 64;
 
 /** Enough of a response to tell whether it is HTTP. */
 export const STATUS_PREFIX_BYTES = 8;
@@ -32,6 +35,19 @@ function trimEnd(value: string): string {
   let end = value.length;
   while (end > 0 && value.charCodeAt(end - 1) <= 0x20) end--;
   return end === value.length ? value : value.slice(0, end);
+}
+
+const names = new Map<string, string>();
+
+/** The same string each time, which V8 has by then made ready for use as a key. */
+function lowerCaseName(written: string): string {
+  let name = names.get(written);
+  if (name === undefined) {
+    name = detach(written).toLowerCase();
+    if (names.size === MAX_KEPT_NAMES) names.clear();
+    if (written.length <= MAX_KEPT_NAME_LENGTH) names.set(detach(written), name);
+  }
+  return name;
 }
 
 function disagreement(name: string): HttpError {
@@ -64,7 +80,7 @@ export function parseHead(text: string): Head {
   const lines = HAS_FOLD.test(text) ? text.replace(FOLD, ' ') : text;
   FIELD.lastIndex = 0;
   for (let field = FIELD.exec(lines); field !== null; field = FIELD.exec(lines)) {
-    const name = (field[1] as string).toLowerCase();
+    const name = lowerCaseName(field[1] as string);
     const value = trimEnd(field[2] as string);
     if (name === 'set-cookie') {
       setCookies ??= [];
