@@ -1,4 +1,4 @@
-import { expand, merge, mergeMap, type Observable, of, pipe } from 'rxjs';
+import { EMPTY, expand, merge, mergeMap, type Observable, of, pipe } from 'rxjs';
 import { addFields, commit, dedupe, extract, fetchPage, onlyPages, runStages, save } from '../operators/index.js';
 import type { Lease } from '../operators/types/visit.js';
 import type { CrawlOptions } from './options.js';
@@ -23,8 +23,8 @@ export function crawl(roots: Roots, options: CrawlOptions = {}): Crawl {
 
     // Each finished visit turns the loop, and so does the alarm, when a host is due or the reader catches up.
     // A turn leases only as many URLs as there are free slots: the rest wait on disk, and RxJS queues nothing.
-    return of(undefined).pipe(
-      expand(() => merge(frontier.lease().pipe(mergeMap(visit, settings.concurrency)), frontier.alarm())),
-    );
+    const turn = (leases: Observable<Lease>, alarm: Observable<void>): Observable<void> =>
+      leases === EMPTY ? alarm : merge(leases.pipe(mergeMap(visit, settings.concurrency)), alarm);
+    return of(undefined).pipe(expand(() => turn(frontier.lease(), frontier.alarm())));
   });
 }

@@ -55,6 +55,8 @@ export class Connection implements Dispatcher.DispatchHandler {
     this.#readSocket = socket.read.bind(socket);
     // Only undici reads without a size; the stream itself calls read(0) to fill its buffer.
     socket.read = (size): Buffer | null => (size === undefined ? this.#readTidy() : this.#readSocket(size));
+    const bufferBytes = socket.push.bind(socket);
+    socket.push = (bytes): boolean => this.#takeAtOnce(bytes) || bufferBytes(bytes);
     let spent = false;
     this.#client = new Client(origin, {
       headersTimeout: 0,
@@ -102,15 +104,27 @@ export class Connection implements Dispatcher.DispatchHandler {
   #readTidy(): Buffer | null {
     while (this.#tidy.length === 0) {
       const bytes = this.#paused || this.#socket.destroyed ? null : this.#readSocket();
-      if (bytes === null) return null;
-      try {
-        this.#take(bytes);
-      } catch (error) {
-        this.#break(asHttpError(error));
-        return null;
-      }
+      if (bytes === null || !this.#tryToTake(bytes)) return null;
     }
     return this.#tidy.shift() as Buffer;
+  }
+
+  /** Spares bytes that need not wait their trip through the stream's buffer and the next tick. */
+  #takeAtOnce(bytes: Buffer | null): boolean {
+    if (bytes === null || this.#paused || this.#socket.readableLength > 0) return false;
+    if (this.#tryToTake(bytes)) this.#socket.emit('readable');
+    return true;
+  }
+
+  #tryToTake(bytes: Buffer): boolean {
+    try {
+      this.#take(bytes);
+      return true;
+    } catch (error) {
+      this.#tidy.length = 0;
+      this.#break(asHttpError(error));
+      return false;
+    }
   }
 
   #take(bytes: Buffer): void {
