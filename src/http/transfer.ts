@@ -30,6 +30,7 @@ export interface Shared {
 /** One request, from finding a connection to its reply. */
 export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   readonly reply: Promise<Reply>;
+  place = -1;
   readonly #shared: Shared;
   readonly #request: HttpRequest;
   readonly #origin: string;
@@ -78,7 +79,7 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
     const dialing = new AbortController();
     this.#dialing = dialing;
     const { pool, dialer, watchdog } = this.#shared;
-    pool.makeRoom(watchdog.watched.size);
+    pool.makeRoom(watchdog.size);
     try {
       const socket = await dialer.dial(this.#origin, dialing.signal, () => this.onBytes());
       this.#dialing = undefined;
@@ -177,7 +178,7 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   }
 
   #settle(reply: Reply): void {
-    this.#shared.watchdog.watched.delete(this);
+    this.#shared.watchdog.forget(this);
     this.#download?.stop();
     this.#resolve?.(reply);
     this.#resolve = this.#connection = undefined;
