@@ -29,9 +29,10 @@ export class UrlResolver {
     this.base = base;
     this.keepRoutes = keepRoutes;
     if (canonicalBase === undefined) return;
-    this.#self = canonicalBase.split('#', 1)[0];
+    const self = before('#', canonicalBase);
+    this.#self = self;
     this.root = `${originOf(canonicalBase)}/`;
-    this.#folders.push(canonicalBase.slice(0, canonicalBase.lastIndexOf('/', canonicalBase.search(/[?#]|$/)) + 1));
+    this.#folders.push(self.slice(0, before('?', self).lastIndexOf('/') + 1));
   }
 
   canonical(reference: string): string | undefined {
@@ -62,6 +63,11 @@ export class UrlResolver {
     }
     return folders[up] as string;
   }
+}
+
+function before(mark: string, text: string): string {
+  const at = text.indexOf(mark);
+  return at === -1 ? text : text.slice(0, at);
 }
 
 function isPlainFrom(reference: string, start: number): boolean {
