@@ -66,6 +66,8 @@ export interface FetchedPage extends Page {
 export interface Onward {
   url: string;
   hops: Hop[];
+  /** A digest of the cookies that `url` would get now. */
+  cookies: string;
   again: boolean;
 }
 

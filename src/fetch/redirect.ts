@@ -8,5 +8,5 @@ export function nextHop(hops: Hop[], target: string, cookies: string, maxRedirec
   if (hops.length > maxRedirects) {
     return { code: 'too-many-redirects', message: `more than ${maxRedirects} redirects from ${hops[0]?.url}` };
   }
-  return { url: target, hops, again: earlier !== undefined };
+  return { url: target, hops, cookies, again: earlier !== undefined };
 }

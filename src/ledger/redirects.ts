@@ -4,18 +4,16 @@ import { failed } from '../../operators/failure.js';
 import type { Hop, Onward } from '../../operators/types/visit.js';
 import { admit, enqueue } from './admit.js';
 import { file } from './file.js';
+import { asReturn, passGateways } from './gateways.js';
 import type { Ledger } from './ledger.js';
 import { type Entry, type Filing, idKey } from './schema.js';
 
 const RELEASED_AT_ONCE = 1000;
+const MAX_FOLLOWERS = 1000;
 
-/** Whether a redirect leads to a known gateway that another chain has been sent through since the run began. */
-export async function isBeingPassed(ledger: Ledger, { url, hops }: Onward): Promise<boolean> {
-  return hops.length === 1 && (await ledger.urls.fetch(url))?.gateway === ledger.state.run;
-}
-
-export async function followRedirect(ledger: Ledger, entry: Entry, filing: Filing, onward: Onward): Promise<void> {
+export async function followRedirect(ledger: Ledger, entry: Entry, filing: Filing, step: Onward): Promise<void> {
   const { url } = filing.record;
+  const onward = asReturn(entry, step);
   entry.state = 'redirecting';
   entry.onward = onward.url;
   ledger.redirects.set(url, filing);
@@ -27,25 +25,25 @@ export async function followRedirect(ledger: Ledger, entry: Entry, filing: Filin
   if (onward.again && target.state === 'redirecting') {
     ledger.redirects.set(onward.url, undefined);
     enqueue(ledger, onward.url, target, onward.hops);
-    await markGateways(ledger, onward);
+    await passGateways(ledger, onward);
   } else if (target.state === 'done' && target.gateway !== undefined && target.gateway !== ledger.state.run) {
     target.gateway = ledger.state.run;
     enqueue(ledger, onward.url, target, onward.hops);
   }
-  if ((target.turn ?? 0) > turn) return;
+  if ((target.turn ?? 0) > turn) {
+    target.followers ??= [];
+    return;
+  }
 
   if (await leadsBack(ledger, url, onward.url)) {
     filing.record = failed(filing.record, 'redirect-loop', `${onward.url} redirects back here`);
+  } else if (target.followers !== undefined && target.followers.length < MAX_FOLLOWERS) {
+    // The target may yet prove to be a gateway.
+    target.followers.push(onward.hops);
+    ledger.urls.set(onward.url, target);
+    return;
   }
   await endChain(ledger, onward.hops);
-}
-
-async function markGateways(ledger: Ledger, { url: target, hops }: Onward): Promise<void> {
-  for (const { url } of hops.slice(hops.findLastIndex((hop) => hop.url === target) + 1)) {
-    const entry = (await ledger.urls.fetch(url)) as Entry;
-    entry.gateway = ledger.state.run;
-    ledger.urls.set(url, entry);
-  }
 }
 
 /** Finds a loop whose URLs were each reached on their own, so that no one chain has them all. */
@@ -63,6 +61,13 @@ export function endChain(ledger: Ledger, hops: readonly Hop[]): Promise<void> {
     ledger,
     hops.map(({ url }) => url),
   );
+}
+
+/** Ends the chains that waited at a URL which has turned out to be no gateway. The caller writes `entry`. */
+export function endFollowers(ledger: Ledger, entry: Entry): Promise<void> {
+  const { followers = [] } = entry;
+  entry.followers = undefined;
+  return endChain(ledger, followers.flat());
 }
 
 /** Files some of the held records of chains that a limit has cut short. Tells whether there may be more. */
@@ -83,6 +88,7 @@ async function release(ledger: Ledger, urls: string[]): Promise<void> {
     if (filing === undefined || entry === undefined) continue;
     if (entry.id !== undefined) await ledger.records.load([idKey(entry.id)]);
     ledger.redirects.set(url, undefined);
+    if (entry.followers !== undefined) await endFollowers(ledger, entry);
     file(ledger, entry, filing);
   }
 }

@@ -1,4 +1,5 @@
-// What the store's tables hold, as JSON. A change here is a change of FORMAT, and needs a migration.
+// What the store's tables hold, as JSON. Any change but a new optional field is a change of FORMAT, and needs a
+// migration.
 //
 //   meta       'state' -> State; 'reader NAME' -> Bookmark
 //   urls       URL, or 'sitemap URL' -> Entry: the seen set
@@ -12,7 +13,7 @@
 //   details    idKey(id) -> Details
 //   bodies     idKey(id) -> the decompressed bytes
 import type { CrawlRecord, Fields, ResponseHeaders } from '../../operators/types/record.js';
-import type { Job } from '../../operators/types/visit.js';
+import type { Hop, Job } from '../../operators/types/visit.js';
 import { hostOf } from '../url/parts.js';
 import type { Totals } from './totals.js';
 
@@ -42,6 +43,8 @@ export interface Entry {
   onward?: string | undefined;
   /** It hands out cookies and sends the visitor back. Cookies last one run, and this is the last that passed it. */
   gateway?: number | undefined;
+  /** Set while a chain is passing through it: the other chains that reached it meanwhile, and await the outcome. */
+  followers?: Hop[][] | undefined;
 }
 
 export interface HostRow {

@@ -2,8 +2,9 @@ import type { Job, Onward } from '../../operators/types/visit.js';
 import { hostOf } from '../url/parts.js';
 import { admit, type Offer, reconsider, skip } from './admit.js';
 import { file } from './file.js';
+import { isBeingPassed } from './gateways.js';
 import type { Ledger } from './ledger.js';
-import { endChain, followRedirect, isBeingPassed } from './redirects.js';
+import { endChain, endFollowers, followRedirect } from './redirects.js';
 import { type Entry, entryKey, type Filing, idKey, type SkipReason } from './schema.js';
 
 const COOKIE_WAIT_MS = 1000;
@@ -51,6 +52,7 @@ export async function settle(ledger: Ledger, outcomes: readonly Outcome[]): Prom
       }
     }
     if (job.hops !== undefined) await endChain(ledger, job.hops);
+    if (entry.followers !== undefined) await endFollowers(ledger, entry);
     close(ledger, outcome, entry);
   }
   await admit(ledger, offers);

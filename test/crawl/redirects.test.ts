@@ -59,6 +59,35 @@ test('a chain that comes back with a cookie gives the URL one record, its final 
   ]);
 });
 
+test.each([
+  ['the first', (asked) => asked[0]],
+  ['the last', (asked) => asked.at(-1)],
+])('URLs that reach a gate together all get their pages, where it sends back %s', async (_name, choose) => {
+  const asked = [];
+  const site = await serve((path) => ({ request }) => {
+    if (path === '/') return anchors('a', 'b', 'c', 'd');
+    if (path === '/gate') return moved(choose(asked), 302, { 'set-cookie': 'pass=1' });
+    if (request.headers.cookie === 'pass=1') return 'page';
+    asked.push(path);
+    return moved('/gate');
+  });
+  const { paths, ok } = await crawled(site.url(), { robots: false });
+  expect(asked.length).toBeGreaterThan(1);
+  expect(ok).toEqual(['/', '/a', '/b', '/c', '/d']);
+  expect(paths).toEqual([...ok, '/gate']);
+});
+
+test.each([
+  ['a page', 'here'],
+  ['a redirect that sets a cookie', moved('/end', 302, { 'set-cookie': 'seen=1' })],
+])('URLs that reach %s together are asked for once', async (_name, target) => {
+  const olds = ['/1', '/2', '/3', '/4'];
+  const site = await serve((path) => ({ '/': anchors(olds), '/new': target, '/end': 'end' })[path] ?? moved('/new'));
+  const { paths } = await crawled(site.url(), { robots: false });
+  expect(paths).toEqual(expect.arrayContaining(olds));
+  expect(site.asked()).toEqual(paths);
+});
+
 test('a later run, which has no cookies, passes the same gate again', async () => {
   const site = await gated();
   const db = scratch()('db');
