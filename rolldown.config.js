@@ -46,6 +46,7 @@ function bundle(input, included, output) {
     output: {
       cleanDir: true,
       comments: false,
+      // One character beyond ASCII would make V8 hold and scan the whole file at two bytes each.
       minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
       codeSplitting: { groups: [{ name: 'core', tags: ['$initial'], test: /\/(src|node_modules)\// }] },
       ...output,
@@ -66,6 +67,7 @@ export default defineConfig([
   {
     ...bundle({ main: 'src/cli/main.ts' }, [...EVERY_CRAWL, 'commander', 'rxjs'], {
       dir: 'dist/cli',
+      // Importing Node's own modules also loads all their optional parts, and requiring them does not.
       format: 'cjs',
       strict: true,
       entryFileNames: '[name].cjs',

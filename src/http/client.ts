@@ -1,14 +1,11 @@
 import type { HttpClient } from '../../operators/types/http.js';
 import { CookieJar } from './cookies/jar.js';
-import { checkHttpOptions, type HttpOptions } from './options.js';
+import type { HttpOptions } from './options.js';
 import { PlainClient } from './plain-client.js';
 import type { Trust } from './trust.js';
 
-export { checkHttpOptions, type HttpOptions };
-
 /** Reads the cookie file and logs in, where the options ask for that. Rejects with an RxcrawlError if either fails. */
 export async function openHttpClient(options: HttpOptions, trust: Trust): Promise<HttpClient> {
-  checkHttpOptions(options);
   if (options.login === undefined && options.cookies === undefined) {
     return new PlainClient(options, trust, new CookieJar(trust));
   }

@@ -1,15 +1,11 @@
 import type { Observable } from 'rxjs';
 import type { Fetcher } from '../../operators/fetchPage.js';
-import { UsageError } from '../errors.js';
 import { createFetcher } from '../fetch/fetcher.js';
 import { type Frontier, StoredFrontier } from '../frontier/frontier.js';
 import { Gate } from '../frontier/gate.js';
 import type { Journal } from '../frontier/journal.js';
 import { openHttpClient } from '../http/client.js';
-import { Trust } from '../http/trust.js';
-import { admit } from '../ledger/admit.js';
 import { readState } from '../ledger/ledger.js';
-import { releaseRedirects } from '../ledger/redirects.js';
 import { upkeep } from '../ledger/upkeep.js';
 import type { CrawlOptions } from '../options.js';
 import { Outbox } from '../output/outbox.js';
@@ -18,9 +14,10 @@ import { connect, noteClosing } from '../store/open.js';
 import type { Store } from '../store/store.js';
 import type { Root, Roots } from '../url/root.js';
 import { begin } from './begin.js';
+import { finishOutput } from './finish-output.js';
 import { type Ending, Monitor } from './monitor.js';
 import { planOutput } from './output.js';
-import { readRoots } from './seeds.js';
+import { admitRoots, readRoots } from './seeds.js';
 import { Stopper } from './stopper.js';
 
 const PROGRESS_EVERY_MS = 250;
@@ -105,12 +102,12 @@ export class Run {
     await journal.amend((ledger) => begin(ledger.state, settings, store.crew?.hasPeers() ?? false));
     this.#showProgress(settings, store, monitor, journal);
 
-    const trust = await this.#seed(seeds, journal);
+    const trust = await admitRoots(seeds, journal, stopper);
     if (stopper.isStopping) return journal;
     const client = await openHttpClient(settings, trust);
     this.#closers.push(() => client.close());
     await output.open(outbox);
-    this.#closers.push(() => this.#finishOutput(store, journal));
+    this.#closers.push(() => finishOutput(outbox, journal, stopper, store.durable));
     await journal.amend(() => {});
     await output.replay(outbox, () => stopper.isStopping);
     while (journal.state.sweep !== undefined && !stopper.isStopping) await journal.amend(upkeep);
@@ -138,18 +135,6 @@ export class Run {
     return journal;
   }
 
-  async #seed(seeds: AsyncIterable<Root[]>, journal: Journal): Promise<Trust> {
-    const trust = new Trust();
-    for await (const roots of seeds) {
-      if (this.#stopper.isStopping) return trust;
-      for (const { typed } of roots) trust.add(typed);
-      const offers = roots.map(({ url }) => ({ url, depth: 0, parent: null, root: 'typed' as const }));
-      await journal.amend((ledger) => admit(ledger, offers));
-    }
-    if (journal.state.lastTurn === 0) throw new UsageError('A crawl needs a URL to start from.');
-    return trust;
-  }
-
   #showProgress({ onProgress }: Settings, store: Store, monitor: Monitor, journal: Journal): void {
     const show = (): void => {
       const progress = monitor.progress(journal.state);
@@ -159,24 +144,6 @@ export class Run {
     const timer = setInterval(() => Promise.resolve().then(show).catch(this.#stopper.fail), PROGRESS_EVERY_MS);
     this.#closers.push(() => clearInterval(timer));
     show();
-  }
-
-  async #finishOutput(store: Store, journal: Journal): Promise<void> {
-    const { ending, failure } = this.#stopper;
-    const isComplete = failure === undefined && (ending === 'done' || ending === 'max-pages');
-    try {
-      // A crawl that can be resumed keeps its redirect chains open.
-      for (let more = isComplete || (!store.durable && failure === undefined); more; await this.outbox.drainTo(0)) {
-        await journal.amend(async (ledger) => {
-          more = await releaseRedirects(ledger);
-          if (isComplete) ledger.state.refresh = undefined;
-        });
-      }
-      await this.outbox.drainTo(0);
-    } finally {
-      await this.outbox.close();
-    }
-    await journal.amend(() => {});
   }
 
   /** Decides how long the records that are still undelivered may wait for their reader. */

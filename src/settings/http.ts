@@ -1,5 +1,4 @@
-import type { HttpOptions } from '../http/client.js';
-import { checkHttpOptions } from '../http/options.js';
+import { checkHttpOptions, type HttpOptions } from '../http/options.js';
 import { type CrawlOptions, DEFAULTS } from '../options.js';
 import { parseRoot } from '../url/root.js';
 import type { OptionReader } from './option-reader.js';

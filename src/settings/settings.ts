@@ -1,6 +1,6 @@
 import { follow } from '../../operators/follow.js';
 import type { ScopeKind } from '../frontier/scope.js';
-import type { HttpOptions } from '../http/client.js';
+import type { HttpOptions } from '../http/options.js';
 import { type CrawlOptions, DEFAULTS, SCOPES } from '../options.js';
 import { isPostgres, type StoreAddress } from '../store/open.js';
 import { type ContentSettings, readContentSettings, readSelector } from './content.js';

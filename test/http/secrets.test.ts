@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { UsageError } from '../../src/errors.js';
-import { checkHttpOptions } from '../../src/http/client.js';
+import { checkHttpOptions } from '../../src/http/options.js';
 import { Trust } from '../../src/http/trust.js';
 import { serve } from '../support/site.js';
 import { DEFAULTS, fetchOnce, open } from './harness.js';

@@ -3,9 +3,8 @@ import type { Dispatcher } from 'undici';
 // The package's index also loads fetch, WebSocket, caches and mocks, which triples the time to start.
 import Client from 'undici/lib/dispatcher/client.js';
 import { asHttpError, cutShort, HttpError } from '../failure.js';
-import { ChunkTidier } from './chunk-tidier.js';
 import type { Head } from './head.js';
-import { HeadReader } from './head-reader.js';
+import { ResponseTidier } from './response-tidier.js';
 
 const IDLE_MS = 15_000;
 
@@ -21,17 +20,6 @@ export interface Receiver {
   onBreak(error: HttpError, progress: Progress): void;
 }
 
-/** All that undici needs to know of a head: where the body ends. */
-function tidyHead({ framing }: Head): string {
-  const field =
-    framing === 'close'
-      ? 'connection:close'
-      : framing === 'chunked'
-        ? 'transfer-encoding:chunked'
-        : `content-length:${framing}`;
-  return `HTTP/1.1 200\r\n${field}\r\n\r\n`;
-}
-
 /**
  * One socket, driven by an undici client that can get no other, and so can never resend. undici's parser refuses
  * much that browsers accept, so it reads the socket through a filter that hands it every response in tidy form.
@@ -43,8 +31,7 @@ export class Connection implements Dispatcher.DispatchHandler {
   readonly #readSocket: (size?: number) => Buffer | null;
   readonly #tidy: Buffer[] = [];
   #receiver: Receiver | undefined;
-  #heads: HeadReader | undefined;
-  #chunks: ChunkTidier | undefined;
+  #response: ResponseTidier | undefined;
   /** At first too: some servers answer before they have read the request. */
   #paused = true;
   #keepAlive = true;
@@ -104,7 +91,7 @@ export class Connection implements Dispatcher.DispatchHandler {
   #readTidy(): Buffer | null {
     while (this.#tidy.length === 0) {
       const bytes = this.#paused || this.#socket.destroyed ? null : this.#readSocket();
-      if (bytes === null || !this.#tryToTake(bytes)) return null;
+      if (bytes === null || !this.#take(bytes)) return null;
     }
     return this.#tidy.shift() as Buffer;
   }
@@ -112,13 +99,15 @@ export class Connection implements Dispatcher.DispatchHandler {
   /** Spares bytes that need not wait their trip through the stream's buffer and the next tick. */
   #takeAtOnce(bytes: Buffer | null): boolean {
     if (bytes === null || this.#paused || this.#socket.readableLength > 0) return false;
-    if (this.#tryToTake(bytes)) this.#socket.emit('readable');
+    if (this.#take(bytes)) this.#socket.emit('readable');
     return true;
   }
 
-  #tryToTake(bytes: Buffer): boolean {
+  #take(bytes: Buffer): boolean {
     try {
-      this.#take(bytes);
+      if (this.#response === undefined) throw new HttpError('connection', 'the server spoke before it was asked');
+      this.#receiver?.onBytes();
+      this.#response.push(bytes, this.#tidy);
       return true;
     } catch (error) {
       this.#tidy.length = 0;
@@ -127,36 +116,10 @@ export class Connection implements Dispatcher.DispatchHandler {
     }
   }
 
-  #take(bytes: Buffer): void {
-    const heads = this.#heads;
-    if (heads === undefined) throw new HttpError('connection', 'the server spoke before it was asked');
-    this.#receiver?.onBytes();
-    if (heads.head !== undefined) return void this.#takeBody(bytes);
-    const bodyStart = heads.push(bytes);
-    const head = heads.head as Head | undefined;
-    if (head === undefined) return;
-    const tidy = tidyHead(head);
-    this.#chunks = head.framing === 'chunked' ? new ChunkTidier() : undefined;
-    if (this.#chunks === undefined && tidy.length <= bodyStart) {
-      // Written over the real head, so that most responses are one piece.
-      const response = bytes.subarray(bodyStart - tidy.length);
-      response.write(tidy, 'latin1');
-      this.#tidy.push(response);
-    } else {
-      this.#tidy.push(Buffer.from(tidy, 'latin1'));
-      this.#takeBody(bytes.subarray(bodyStart));
-    }
-  }
-
-  #takeBody(body: Buffer): void {
-    if (this.#chunks !== undefined) this.#chunks.push(body, this.#tidy);
-    else if (body.length > 0) this.#tidy.push(body);
-  }
-
   #break(error: HttpError): void {
     const receiver = this.#receiver;
     this.close();
-    const heads = this.#heads;
+    const heads = this.#response?.heads;
     receiver?.onBreak(error, heads === undefined ? 'unsent' : heads.size === 0 ? 'sent' : 'answered');
   }
 
@@ -167,18 +130,18 @@ export class Connection implements Dispatcher.DispatchHandler {
 
   #end(): void {
     const receiver = this.#receiver;
-    this.#receiver = this.#heads = undefined;
+    this.#receiver = this.#response = undefined;
     this.resume();
     receiver?.onEnd();
   }
 
   onRequestStart(): void {
-    this.#heads = new HeadReader();
+    this.#response = new ResponseTidier();
     this.resume();
   }
 
   onResponseStart(): void {
-    this.#start(this.#heads?.head as Head);
+    this.#start(this.#response?.heads.head as Head);
   }
 
   onResponseData(_: unknown, chunk: Buffer): void {
@@ -192,8 +155,8 @@ export class Connection implements Dispatcher.DispatchHandler {
   }
 
   onResponseError(_: unknown, error: Error): void {
-    const redirect = this.#heads?.unfinishedRedirect();
-    if (redirect === undefined) return void this.#break(this.#heads?.size ? cutShort() : asHttpError(error));
+    const redirect = this.#response?.heads.unfinishedRedirect();
+    if (redirect === undefined) return void this.#break(this.#response?.heads.size ? cutShort() : asHttpError(error));
     this.#start(redirect);
     this.#end();
   }
