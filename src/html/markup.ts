@@ -21,7 +21,9 @@ export function isAsciiCompatible(charset: string): boolean {
 
 /** Whether tags can be found in a page's bytes without decoding them. */
 export function isReadableUndecoded(bytes: string, charset: string): boolean {
-  return isAsciiCompatible(charset) && !(ASCII_TRAIL_BYTES.has(charset) && FALSE_CDATA_END.test(bytes));
+  // The plain search is several times quicker than the pattern, and usually settles it.
+  const mayEndFalsely = ASCII_TRAIL_BYTES.has(charset) && bytes.includes(']]>');
+  return isAsciiCompatible(charset) && !(mayEndFalsely && FALSE_CDATA_END.test(bytes));
 }
 
 /** A whole page's text, without its byte order mark. */
