@@ -20,9 +20,9 @@ function pickFields(
 export function addFields<V extends Reading = Visit>(names: readonly (keyof Fields)[]): MonoTypeOperatorFunction<V> {
   if (names.length === 0) return identity;
   return tap((visit) => {
-    if (visit.record === undefined || visit.dropped || visit.reply?.kind !== 'answer') return;
+    if (visit.dropped || visit.headers === undefined) return;
     try {
-      visit.fields = pickFields(names, visit.record.outcome === 'ok' ? visit.page : undefined, visit.reply.headers);
+      visit.fields = pickFields(names, visit.record.outcome === 'ok' ? visit.page : undefined, visit.headers);
     } catch (thrown) {
       failVisit(visit, 'stage-error', thrown);
     }

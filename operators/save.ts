@@ -1,15 +1,14 @@
-import { identity, type MonoTypeOperatorFunction, tap } from 'rxjs';
+import { type MonoTypeOperatorFunction, tap } from 'rxjs';
 import type { Visit } from './types/visit.js';
 
+export interface PageStore {
+  save(visit: Visit): void;
+}
+
 /**
- * Adds the response's headers and body to the visit's commit, so that they reach the store together with its
- * record, its links and its "done" mark, or not at all. A temporary store keeps neither.
+ * Saves the response's headers and body. They are written in the same transaction as the visit's record, its links
+ * and its "done" mark, so that a crash leaves all of them or none.
  */
-export function save(store: { readonly keepsPages: boolean }): MonoTypeOperatorFunction<Visit> {
-  if (!store.keepsPages) return identity;
-  return tap((visit) => {
-    const { record, reply } = visit;
-    if (record === undefined || visit.dropped || reply?.kind !== 'answer') return;
-    visit.saved = { headers: reply.headers, body: record.outcome === 'ok' ? reply.body : undefined };
-  });
+export function save(store: PageStore): MonoTypeOperatorFunction<Visit> {
+  return tap((visit) => store.save(visit));
 }

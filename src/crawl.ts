@@ -1,7 +1,7 @@
 import { EMPTY, expand, merge, mergeMap, type Observable, of, pipe } from 'rxjs';
 import { addFields, commit, dedupe, extract, fetchPage, onlyPages, runStages, save } from '../operators/index.js';
 import type { Lease } from '../operators/types/visit.js';
-import type { CrawlOptions } from './options.js';
+import type { CrawlOptions } from './options/options.js';
 import { assemble, type Crawl } from './run/assemble.js';
 import type { Roots } from './url/root.js';
 
@@ -15,7 +15,7 @@ export function crawl(roots: Roots, options: CrawlOptions = {}): Crawl {
       runStages(settings.stages),
       addFields(settings.fields),
       save(store),
-      extract(frontier),
+      extract(),
       dedupe(frontier),
       commit(frontier),
     );

@@ -11,3 +11,12 @@ export class UsageError extends RxcrawlError {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The reader has gone, as `head` does. That ends a crawl, but is no failure. */
+export class ReaderGoneError extends Error {}
+
+export function writeError(name: string, cause: unknown): Error {
+  const { code } = cause as NodeJS.ErrnoException;
+  if (code === 'EPIPE' || code === 'ECONNRESET' || code === 'ERR_STREAM_DESTROYED') return new ReaderGoneError();
+  return new RxcrawlError(`${name} cannot be written: ${messageOf(cause)}`, { cause });
+}

@@ -1,9 +1,9 @@
 import path from 'node:path';
 import { crawl } from '../crawl.js';
 import { RxcrawlError } from '../errors.js';
-import { type ContentOptions, type CrawlOptions, DEFAULTS } from '../options.js';
+import { type ContentOptions, type CrawlOptions, DEFAULTS } from '../options/options.js';
+import { LINK_CHECK, readSettings } from '../options/settings.js';
 import type { Summary } from '../run/monitor.js';
-import { LINK_CHECK, readSettings } from '../settings/settings.js';
 import { connect } from '../store/open.js';
 import { temporaryFolder } from '../store/temporary.js';
 import type { Roots } from '../url/root.js';

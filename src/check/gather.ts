@@ -1,4 +1,4 @@
-import { type Entry, idKey, parseEntryKey, type RecordRow } from '../ledger/schema.js';
+import { type Entry, idKey, parseEntryKey, type RecordRow } from '../frontier/state/schema.js';
 import { scan } from '../store/scan.js';
 import type { StoreReader } from '../store/store.js';
 import { hostOf } from '../url/parts.js';

@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import type { CrawlRecord, ErrorCode } from '../../operators/types/record.js';
+import { type Entry, type HostRow, idKey, type RecordRow, type SkipReason } from '../frontier/state/schema.js';
 import { isHtml } from '../html/media-type.js';
-import { type Entry, type HostRow, idKey, type RecordRow, type SkipReason } from '../ledger/schema.js';
 import { RecentMap } from '../recent-map.js';
 import type { StoreReader } from '../store/store.js';
 import { canonicalUrl } from '../url/canonical.js';
@@ -37,6 +37,7 @@ const SKIPPED: Record<SkipReason, string> = {
   depth: 'beyond --depth',
   robots: 'disallowed by robots.txt',
   logout: 'it would log out',
+  action: 'following it would change something',
   trap: 'its path repeats itself',
   'too-long': 'the URL is too long',
 };

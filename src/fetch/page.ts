@@ -2,11 +2,9 @@ import type { CrawlRecord } from '../../operators/types/record.js';
 import type { FetchedPage } from '../../operators/types/visit.js';
 import { type ContentSource, HtmlContent } from '../html/content.js';
 import { canonicalUrl } from '../url/canonical.js';
-import type { MetReferences } from '../url/met-references.js';
 
 export interface PageContext {
   obeysNofollow: boolean;
-  met?: MetReferences;
   fetch(url: string, init: RequestInit | undefined): Promise<Response>;
 }
 
@@ -50,12 +48,6 @@ export class CrawledPage extends HtmlContent implements FetchedPage {
     if (this.#steered === undefined) return this.foundLinks;
     const links = this.#steered.map((link) => (link ? canonicalUrl(link, this.base, this.#keepRoutes) : undefined));
     return [...new Set(links.filter((link) => link !== undefined))];
-  }
-
-  takeFreshLinks(): string[] {
-    const { obeysNofollow, met } = this.#context;
-    const isPlain = this.#steered === undefined && !(obeysNofollow && this.nofollow);
-    return met && isPlain ? this.linksNotMet(met, this.depth) : this.nextLinks;
   }
 
   fetch(url: string | URL, init?: RequestInit): Promise<Response> {

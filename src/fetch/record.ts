@@ -1,10 +1,10 @@
-import type { Answer, Reply } from '../../operators/types/http.js';
 import type { CrawlRecord } from '../../operators/types/record.js';
-import type { Job } from '../../operators/types/visit.js';
+import type { QueuedRequest } from '../frontier/state/queue.js';
+import type { Answer, Reply } from '../http/types.js';
 
 /** The record of one attempt. Its keys are in the order of the JSONL line, which begins with `url`. */
-export function recordOf(job: Job, reply: Reply, startedAt: number, durationMs: number): CrawlRecord {
-  const { url, parent, depth } = job;
+export function recordOf(request: QueuedRequest, reply: Reply, startedAt: number, durationMs: number): CrawlRecord {
+  const { url, parent, depth } = request;
   const record: Record<string, unknown> = { url, parent, depth, outcome: outcomeOf(reply) };
   if (reply.status !== undefined) record.status = reply.status;
   if (reply.kind === 'failure') record.error = reply.error;
@@ -14,7 +14,7 @@ export function recordOf(job: Job, reply: Reply, startedAt: number, durationMs: 
     if (bytes !== undefined) record.bytes = bytes;
     if (reply.location !== undefined) record.location = reply.location;
   }
-  record.tries = (job.tries ?? 0) + 1;
+  record.tries = (request.tries ?? 0) + 1;
   record.fetchedAt = isoTime(startedAt);
   record.durationMs = Math.round(durationMs);
   return record as unknown as CrawlRecord;

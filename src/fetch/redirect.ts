@@ -1,5 +1,6 @@
 import type { CrawlError } from '../../operators/types/record.js';
-import type { Hop, Onward } from '../../operators/types/visit.js';
+import type { Hop } from '../../operators/types/request.js';
+import type { Onward } from '../frontier/state/redirects.js';
 
 /** Extends a chain to `target`, or says why it must end. A chain may return to a URL whose cookies have changed. */
 export function nextHop(hops: Hop[], target: string, cookies: string, maxRedirects: number): Onward | CrawlError {

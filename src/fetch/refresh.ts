@@ -1,8 +1,8 @@
-import type { Answer, Reply } from '../../operators/types/http.js';
 import type { Change, CrawlRecord, ResponseHeaders } from '../../operators/types/record.js';
-import { isGone } from '../frontier/trouble.js';
+import type { StoredPage } from '../frontier/state/stored-page.js';
 import { HtmlContent } from '../html/content.js';
-import type { StoredPage } from '../saved/stored-page.js';
+import { isGone } from '../http/failure-kind.js';
+import type { Answer, Reply } from '../http/types.js';
 
 /** Asks for a page only if it has changed, where the saved copy could stand in for it. */
 export function conditionsFor(earlier: StoredPage | undefined, wantsBody: boolean): Record<string, string> | undefined {

@@ -1,36 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EMPTY, from, type Observable } from 'rxjs';
-import type { Lease, Visit } from '../../operators/types/visit.js';
-import { readState } from '../ledger/ledger.js';
-import { needsUpkeep } from '../ledger/upkeep.js';
-import type { Settings } from '../settings/settings.js';
-import { FingerprintMap } from '../url/fingerprint-map.js';
+import type { Observable } from 'rxjs';
+import { clock } from '../clock.js';
+import type { Settings } from '../options/settings.js';
 import { Alarm } from './alarm.js';
-import { clock } from './clock.js';
+import { CommitBatch, type CommitBatchParts } from './commit-batch.js';
 import { Handover } from './handover.js';
-import { Journal, type JournalParts } from './journal.js';
 import { Scheduler } from './scheduler.js';
+import type { Slot } from './slot.js';
+import { needsMaintenance } from './state/maintenance.js';
+import { readState } from './state/transaction.js';
+import type { Completion } from './task.js';
 
 /** Visits that may await their commit or their reader, beyond those in slots. */
 const BACKLOG = 192;
-/** 24 MB, for 1.6 million URLs. */
-const SEEN_CACHE_SLOTS = 2 ** 21;
 const GATHER_MS = 20;
 const TICK_MS = 100;
 
-/** The URLs still to be visited, as a pipeline sees them. */
-export interface Frontier {
-  /** Under a depth limit each page's links are stored, in case a shorter path to the page turns up. */
-  readonly needsAllLinks: boolean;
-  /** As many leases as there are free slots and ready URLs, which may be none. */
-  lease(): Observable<Lease>;
-  /** Emits when there may be more to lease although no visit has finished. */
-  alarm(): Observable<void>;
-  isNew(url: string, depth: number): boolean;
-  finish(visit: Visit): void;
-}
+export type FetchInternal = (slot: Slot) => Promise<Completion>;
 
-export interface FrontierParts extends JournalParts {
+export interface FrontierParts extends CommitBatchParts {
   settings: Settings;
   /** Nothing is queued, waiting, in flight or uncommitted, but for what a limit or a lost host leaves behind. */
   exhausted(): void;
@@ -38,60 +26,60 @@ export interface FrontierParts extends JournalParts {
 }
 
 /** Joins the scheduler to the store: one loop commits and reads by turns, so that the two never race. */
-export class StoredFrontier implements Frontier {
-  readonly journal: Journal;
+export class StoredFrontier {
+  readonly commits: CommitBatch;
   readonly #parts: FrontierParts;
   readonly #scheduler: Scheduler;
   readonly #handover: Handover;
   readonly #alarm = new Alarm();
-  readonly #seen = new FingerprintMap(SEEN_CACHE_SLOTS);
+  #fetchInternal: FetchInternal | undefined;
   #syncing: Promise<void> | undefined;
   #isStale = false;
   #ticker: NodeJS.Timeout | undefined;
   #stopped = false;
 
   constructor(parts: FrontierParts) {
-    const { settings, store, gate } = parts;
+    const { settings, store, filter } = parts;
     const wake = (): void => this.#alarm.ring();
     this.#parts = parts;
-    this.journal = new Journal(parts, () => this.#sync());
-    this.#scheduler = new Scheduler({ settings, store, gate, journal: this.journal, wake });
-    this.#handover = new Handover(this.#scheduler, this.journal, store.crew);
-  }
-
-  get needsAllLinks(): boolean {
-    return this.#parts.gate.limitsDepth;
+    this.commits = new CommitBatch(parts, () => this.#sync());
+    this.#scheduler = new Scheduler({ settings, store, filter, commits: this.commits, wake });
+    this.#handover = new Handover(this.#scheduler, this.commits, store.cluster);
   }
 
   get isAtPageLimit(): boolean {
-    return this.journal.state.totals.visited >= this.#parts.settings.maxPages;
+    return this.commits.state.totals.visited >= this.#parts.settings.maxPages;
   }
 
-  async start(): Promise<void> {
+  async start(fetchInternal: FetchInternal): Promise<void> {
+    this.#fetchInternal = fetchInternal;
     const { store, outbox, failed } = this.#parts;
     outbox.onRoom = (): void => this.#alarm.ring();
     this.#ticker = setInterval(() => this.#tick(), TICK_MS);
-    await store.crew?.join({ handOver: () => this.#handover.begin(), fail: failed });
+    await store.cluster?.join({ handOver: () => this.#handover.begin(), fail: failed });
     this.#sync();
   }
 
-  lease(): Observable<Lease> {
-    const leases = this.#scheduler.grant(this.#hasRoom);
+  /** Fills the free slots, and gives those that are for pages. Internal requests are made here. */
+  lease(): Slot[] {
+    const slots = this.#scheduler.grant(this.#hasRoom);
     this.#alarm.silence();
     if (this.#wantsReading) this.#sync();
-    return leases.length === 0 ? EMPTY : from(leases);
+    for (const slot of slots) if (slot.task.kind !== 'page') this.#runInternal(slot).catch(this.#parts.failed);
+    return slots.filter(({ task }) => task.kind === 'page');
+  }
+
+  async #runInternal(slot: Slot): Promise<void> {
+    this.finish(slot, await (this.#fetchInternal as FetchInternal)(slot));
+    this.#alarm.ring();
   }
 
   alarm(): Observable<void> {
     return this.#alarm.next();
   }
 
-  isNew(url: string, depth: number): boolean {
-    return this.#seen.lower(url, depth);
-  }
-
-  finish(visit: Visit): void {
-    this.#scheduler.finish(visit);
+  finish(slot: Slot, completion: Completion): void {
+    this.#scheduler.finish(slot, completion);
   }
 
   /** Aborts the requests that are out, whose URLs stay queued, and commits the visits that have finished. */
@@ -101,17 +89,17 @@ export class StoredFrontier implements Frontier {
     this.#scheduler.stop();
     this.#handover.abandon();
     await this.#syncing;
-    if (this.journal.hasEntries) await this.journal.commit(false);
+    if (this.commits.hasEntries) await this.commits.commit(false);
   }
 
   readonly #hasRoom = (): boolean => {
     const { outbox, settings } = this.#parts;
-    const held = this.#scheduler.slots.size + this.journal.backlog + outbox.backlog;
+    const held = this.#scheduler.slots.size + this.commits.backlog + outbox.backlog;
     return held < settings.concurrency + BACKLOG && !outbox.isHeavy;
   };
 
   get #wantsHosts(): boolean {
-    return this.#scheduler.pool.wantsHosts(this.journal.state, this.#scheduler.lanes.promising);
+    return this.#scheduler.pool.wantsHosts(this.commits.state, this.#scheduler.lanes.promising);
   }
 
   get #wantsReading(): boolean {
@@ -119,13 +107,13 @@ export class StoredFrontier implements Frontier {
   }
 
   get #wantsCommit(): boolean {
-    return this.journal.hasEntries || needsUpkeep(this.journal.state);
+    return this.commits.hasEntries || needsMaintenance(this.commits.state);
   }
 
   #tick(): void {
     this.#scheduler.reclaimSlots();
     this.#alarm.ring();
-    if (this.#parts.store.crew === undefined) return;
+    if (this.#parts.store.cluster === undefined) return;
     this.#isStale = true;
     this.#sync();
   }
@@ -143,7 +131,7 @@ export class StoredFrontier implements Frontier {
       if (this.#wantsCommit && !this.#stopped) await this.#commit();
       this.#handover.advance();
       if (this.#isExhausted && !this.#stopped) this.#parts.exhausted();
-      if (this.#wantsHosts && !this.#stopped) await pool.findHosts(this.journal.state);
+      if (this.#wantsHosts && !this.#stopped) await pool.findHosts(this.commits.state);
       if (pool.hasLowQueues && !this.#stopped) await pool.refillQueues();
     } while (!this.#stopped && (this.#wantsCommit || this.#wantsReading));
     this.#syncing = undefined;
@@ -157,14 +145,14 @@ export class StoredFrontier implements Frontier {
   }
 
   get #canWait(): boolean {
-    const { backlog, state } = this.journal;
+    const { backlog, state } = this.commits;
     const waiting = state.totals.queued - backlog - this.#scheduler.slots.size;
     return !this.#stopped && backlog < BACKLOG / 2 && waiting > this.#parts.settings.concurrency && !this.#wantsReading;
   }
 
   async #commit(): Promise<void> {
-    const ledger = await this.journal.commit(true);
-    this.#scheduler.pool.committed(ledger.hosts.changes, ledger.state);
+    const tx = await this.commits.commit(true);
+    this.#scheduler.pool.committed(tx.hosts.changes, tx.state);
     this.#scheduler.limitsChanged();
     this.#alarm.ring();
   }
@@ -172,14 +160,14 @@ export class StoredFrontier implements Frontier {
   /** Learns what the other workers have done. */
   async #catchUp(): Promise<void> {
     this.#isStale = false;
-    this.journal.state = await readState(this.#parts.store);
+    this.commits.state = await readState(this.#parts.store);
     this.#scheduler.pool.lookAgain();
     this.#scheduler.limitsChanged();
   }
 
   get #isExhausted(): boolean {
-    const { state } = this.journal;
-    if (needsUpkeep(state)) return false;
+    const { state } = this.commits;
+    if (needsMaintenance(state)) return false;
     return (this.isAtPageLimit && state.revisits === 0) || state.waitingHosts === state.leftHosts;
   }
 }

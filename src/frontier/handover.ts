@@ -1,7 +1,7 @@
-import type { Crew } from '../store/store.js';
-import { clock } from './clock.js';
-import type { Host } from './host.js';
-import type { Journal } from './journal.js';
+import { clock } from '../clock.js';
+import type { Cluster } from '../store/store.js';
+import type { CommitBatch } from './commit-batch.js';
+import type { Host } from './hosts/host.js';
 import type { Scheduler } from './scheduler.js';
 
 /** How long the visits under way get to finish before they are aborted, for the next owner to repeat. */
@@ -10,16 +10,16 @@ const GRACE_MS = 2000;
 /** Lets go of the hosts that pass to another worker, so that the two never have requests out at once. */
 export class Handover {
   readonly #scheduler: Scheduler;
-  readonly #journal: Journal;
-  readonly #crew: Crew | undefined;
+  readonly #commits: CommitBatch;
+  readonly #cluster: Cluster | undefined;
   #waiting: (() => void)[] = [];
   #deadline = 0;
   #abandoned = false;
 
-  constructor(scheduler: Scheduler, journal: Journal, crew: Crew | undefined) {
+  constructor(scheduler: Scheduler, commits: CommitBatch, cluster: Cluster | undefined) {
     this.#scheduler = scheduler;
-    this.#journal = journal;
-    this.#crew = crew;
+    this.#commits = commits;
+    this.#cluster = cluster;
   }
 
   begin(): Promise<void> {
@@ -32,7 +32,7 @@ export class Handover {
   advance(): void {
     if (this.#waiting.length === 0) return;
     const { pool, slots, judge } = this.#scheduler;
-    const leaving = new Set([...pool.busy].filter(({ name }) => !this.#crew?.owns(name)));
+    const leaving = new Set([...pool.busy].filter(({ name }) => !this.#cluster?.owns(name)));
     if (leaving.size === 0) this.#done();
     // Slots, not `host.active`: side requests from other hosts' pages may go on for ever.
     const inUse = new Set<Host>();
@@ -51,12 +51,12 @@ export class Handover {
   /** The worker is stopping, and all its hosts pass on. Call it before the last commit. */
   abandon(): void {
     this.#abandoned = true;
-    if (this.#crew !== undefined) for (const host of this.#scheduler.pool.busy) this.#passOnPause(host);
+    if (this.#cluster !== undefined) for (const host of this.#scheduler.pool.busy) this.#passOnPause(host);
     this.#done();
   }
 
   #passOnPause(host: Host): void {
-    if (host.nextStart > clock()) this.#journal.note(host, { pausedUntil: host.nextStart });
+    if (host.nextStart > clock()) this.#commits.note(host, { pausedUntil: host.nextStart });
   }
 
   #done(): void {

@@ -1,21 +1,22 @@
-import type { Exchange, HttpRequest, Reply } from '../../operators/types/http.js';
-import type { Job, Task, Visit } from '../../operators/types/visit.js';
-import type { Outcome } from '../ledger/settle.js';
-import type { Settings } from '../settings/settings.js';
+import { at, clock } from '../clock.js';
+import { failureKind, isUnheard } from '../http/failure-kind.js';
+import type { Exchange, HttpRequest, Reply } from '../http/types.js';
+import type { Settings } from '../options/settings.js';
 import type { Store } from '../store/store.js';
 import { hostOf, originOf, targetOf } from '../url/parts.js';
-import { at, clock } from './clock.js';
-import type { Gate } from './gate.js';
-import type { Host } from './host.js';
-import { HostPool } from './host-pool.js';
-import type { Journal } from './journal.js';
-import { Judge } from './judge.js';
-import { Lanes } from './lanes.js';
-import { Network } from './network.js';
+import type { CommitBatch } from './commit-batch.js';
+import { Network } from './connectivity.js';
+import type { Host } from './hosts/host.js';
+import { HostPool } from './hosts/pool.js';
+import { Judge } from './hosts/retry-policy.js';
 import { closedOutcome } from './outcome.js';
-import { SideRequests } from './side-requests.js';
+import { Lanes } from './ready-queues.js';
 import { Slot, type SlotOwner } from './slot.js';
-import { isUnheard, troubleIn } from './trouble.js';
+import type { Outcome } from './state/outcomes.js';
+import type { QueuedRequest } from './state/queue.js';
+import type { UrlFilter } from './state/url-filter.js';
+import { Subrequests } from './subrequests.js';
+import type { Completion, Task } from './task.js';
 
 /** A Crawl-delay is obeyed up to this, or the host patience if longer. Past it, the host's URLs are left queued. */
 const LONGEST_CRAWL_DELAY_MS = 120_000;
@@ -23,8 +24,8 @@ const LONGEST_CRAWL_DELAY_MS = 120_000;
 export interface SchedulerParts {
   settings: Settings;
   store: Store;
-  gate: Gate;
-  journal: Journal;
+  filter: UrlFilter;
+  commits: CommitBatch;
   /** Something may have become ready to lease. */
   wake(): void;
 }
@@ -38,13 +39,13 @@ export class Scheduler implements SlotOwner {
   readonly #settings: Settings;
   readonly #network = new Network();
   readonly judge: Judge;
-  readonly #sides: SideRequests;
+  readonly #sides: Subrequests;
   /** Hosts whose next URL waits to see whether the visits under way will use up a page limit. */
   readonly #atLimit = new Set<Host>();
   #stopped = false;
 
   constructor(parts: SchedulerParts) {
-    const { settings, store, journal, wake } = parts;
+    const { settings, store, commits, wake } = parts;
     const changed = (host: Host): void => {
       this.#review(host, clock());
       wake();
@@ -53,8 +54,8 @@ export class Scheduler implements SlotOwner {
     this.#settings = settings;
     this.pool = new HostPool(settings, store, changed);
     this.lanes = new Lanes(settings.concurrency);
-    this.judge = new Judge(settings, this.#network, (slot, outcome) => journal.add(slot.host, outcome, slot));
-    this.#sides = new SideRequests(settings, { changed, hasFreeSlot: (): boolean => this.#hasFreeSlot });
+    this.judge = new Judge(settings, this.#network, (slot, outcome) => commits.add(slot.host, outcome, slot));
+    this.#sides = new Subrequests(settings, { changed, hasFreeSlot: (): boolean => this.#hasFreeSlot });
   }
 
   /** Fills the free slots, for as long as `hasRoom` says that the backlog behind them can take more. */
@@ -74,7 +75,7 @@ export class Scheduler implements SlotOwner {
   }
 
   replied(slot: Slot, reply: Reply): void {
-    if (slot.revoked || troubleIn(reply) !== undefined) return;
+    if (slot.revoked || failureKind(reply) !== undefined) return;
     const now = clock();
     this.#leaveWire(slot, reply, now);
     this.judge.served(slot, reply, now);
@@ -82,19 +83,18 @@ export class Scheduler implements SlotOwner {
     this.#parts.wake();
   }
 
-  sendAside(slot: Slot, request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply> {
+  sendSubrequest(slot: Slot, request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply> {
     if (this.#stopped) return new Promise(() => {});
     return this.#sides.send(slot, this.pool.get(hostOf(request.url)), request, send);
   }
 
-  finish(visit: Visit): void {
-    const slot = visit.lease as Slot;
+  finish(slot: Slot, visit: Completion): void {
     if (!this.slots.delete(slot)) return;
     const { host, task } = slot;
     const now = clock();
     slot.isOver = true;
     this.#leaveWire(slot, visit.reply, now);
-    if ('job' in task) this.judge.job(slot, task.job, visit, now);
+    if ('request' in task) this.judge.request(slot, task.request, visit, now);
     else {
       const reply = visit.reply as Reply;
       slot.release();
@@ -120,16 +120,16 @@ export class Scheduler implements SlotOwner {
     for (const slot of this.lanes.overdue(this.slots, this.#network.typicalMs, clock())) this.revoke(slot);
   }
 
-  /** Aborts a slot's request and returns its job, untried, to the front of its queue. */
+  /** Aborts a slot's request and returns its request, untried, to the front of its queue. */
   revoke(slot: Slot): void {
     const { host, task } = slot;
     const now = clock();
     this.slots.delete(slot);
     this.#leaveWire(slot, undefined, now);
     slot.revoke();
-    if ('job' in task) {
-      this.#parts.journal.unbook(host, task.job);
-      host.queue.putBack(task.job);
+    if ('request' in task) {
+      this.#parts.commits.unbook(host, task.request);
+      host.queue.putBack(task.request);
     } else if (task.kind === 'witness') this.#network.witnessFailed(host.name, now);
     else host.onErrand = false;
     this.#review(host, now);
@@ -148,44 +148,44 @@ export class Scheduler implements SlotOwner {
   }
 
   #isServable(host: Host): boolean {
-    return !this.#stopped && host.queue.stored > 0 && (this.#parts.store.crew?.owns(host.name) ?? true);
+    return !this.#stopped && host.queue.stored > 0 && (this.#parts.store.cluster?.owns(host.name) ?? true);
   }
 
-  /** The host's next request. Undefined where its next job needed none, or has to wait. */
+  /** The host's next request. Undefined where its next request needed none, or has to wait. */
   #nextTask(host: Host, now: number): Task | undefined {
-    const { journal, gate } = this.#parts;
+    const { commits, filter } = this.#parts;
     const { health, access } = host;
     if (health.wantsProbe && health.canary !== undefined) return { kind: 'probe', url: health.canary };
-    const job = host.queue.peek(now) as Job;
-    const { url } = job;
-    if (!job.revisit && !this.#isWithinLimits(host)) return undefined;
+    const request = host.queue.peek(now) as QueuedRequest;
+    const { url } = request;
+    if (!request.revisit && !this.#isWithinLimits(host)) return undefined;
 
-    const isTooDeep = !job.revisit && job.depth > this.#settings.depth;
+    const reason = filter.refusalNow(request);
     const closure = access.closure(url, now);
     const rules = access.rules(url, now);
-    if (this.#settings.robots && rules === undefined && closure === undefined && !isTooDeep) {
+    if (this.#settings.robots && rules === undefined && closure === undefined && reason === undefined) {
       return { kind: 'robots', url: `${originOf(url)}/robots.txt` };
     }
     host.queue.take();
     this.pool.drawn(host);
-    journal.book(host, job);
+    commits.book(host, request);
     let outcome: Outcome;
-    if (isTooDeep) outcome = { kind: 'skipped', job, reason: 'depth' };
-    else if (closure !== undefined) outcome = closedOutcome(job, closure, this.#settings.keywords.length > 0);
-    else if (job.sitemap) return { kind: 'sitemap', url, job, declared: rules?.sitemaps };
-    else if (rules?.allows(targetOf(url)) === false) outcome = { kind: 'skipped', job, reason: 'robots' };
-    else return { kind: 'page', url, job, outside: gate.isOutside(url) };
-    journal.add(host, outcome, undefined);
+    if (reason !== undefined) outcome = { kind: 'skipped', request, reason };
+    else if (closure !== undefined) outcome = closedOutcome(request, closure, this.#settings.keywords.length > 0);
+    else if (request.sitemap) return { kind: 'sitemap', url, request, declared: rules?.sitemaps };
+    else if (rules?.allows(targetOf(url)) === false) outcome = { kind: 'skipped', request, reason: 'robots' };
+    else return { kind: 'page', url, request };
+    commits.add(host, outcome, undefined);
     return undefined;
   }
 
   #isWithinLimits(host: Host): boolean {
-    const { journal } = this.#parts;
+    const { commits } = this.#parts;
     const { maxPages, maxPagesPerHost } = this.#settings;
-    const { visited } = journal.state.totals;
-    if (visited + journal.booked < maxPages && host.pages + host.booked < maxPagesPerHost) return true;
+    const { visited } = commits.state.totals;
+    if (visited + commits.booked < maxPages && host.pages + host.booked < maxPagesPerHost) return true;
     // With no revisits queued, a used-up limit ends the whole crawl, and no host need be told.
-    const isFinal = (visited >= maxPages && journal.state.revisits > 0) || host.pages >= maxPagesPerHost;
+    const isFinal = (visited >= maxPages && commits.state.revisits > 0) || host.pages >= maxPagesPerHost;
     if (isFinal && host.queue.out === 0) host.leaving = 'limit';
     else this.#atLimit.add(host);
     return false;
@@ -194,7 +194,7 @@ export class Scheduler implements SlotOwner {
   #open(host: Host, task: Task, now: number): Slot {
     const slot = this.#occupy(host, task, now);
     this.lanes.enter(slot);
-    if (!('job' in task)) host.onErrand = true;
+    if (!('request' in task)) host.onErrand = true;
     return slot;
   }
 
@@ -219,7 +219,7 @@ export class Scheduler implements SlotOwner {
     if (reply?.status !== undefined) this.#network.answered(slot.host.name, slot.task.url, slot.startedAt, now);
   }
 
-  #readRobots(slot: Slot, visit: Visit, reply: Reply, now: number): void {
+  #readRobots(slot: Slot, visit: Completion, reply: Reply, now: number): void {
     const { host } = slot;
     this.judge.robots(slot, visit, reply, now);
     const { crawlDelayMs } = host.access;
@@ -234,7 +234,7 @@ export class Scheduler implements SlotOwner {
     if (!this.#isServable(host)) return;
     if (host.leaving !== undefined) {
       this.judge.dismiss(host);
-      if (host.active === 0 && host.queue.out === 0) this.#parts.journal.leave(host);
+      if (host.active === 0 && host.queue.out === 0) this.#parts.commits.leave(host);
       return;
     }
     this.judge.seekEvidence(host, now);

@@ -1,17 +1,17 @@
-import type { Exchange, HttpRequest, Reply } from '../../operators/types/http.js';
-import type { Lease, Task } from '../../operators/types/visit.js';
-import type { Host } from './host.js';
-import type { Attempt } from './host-health.js';
-import type { Lane } from './lanes.js';
+import type { Exchange, HttpRequest, Reply } from '../http/types.js';
+import type { Attempt } from './hosts/health.js';
+import type { Host } from './hosts/host.js';
+import type { Lane } from './ready-queues.js';
+import type { Task } from './task.js';
 
 /** What a slot asks of the scheduler that granted it. */
 export interface SlotOwner {
   replied(slot: Slot, reply: Reply): void;
-  sendAside(slot: Slot, request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply>;
+  sendSubrequest(slot: Slot, request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply>;
 }
 
 /** The frontier's side of a lease. */
-export class Slot implements Lease, Attempt {
+export class Slot implements Attempt {
   readonly task: Task;
   readonly host: Host;
   readonly startedAt: number;
@@ -52,8 +52,8 @@ export class Slot implements Lease, Attempt {
     this.#owner.replied(this, reply);
   }
 
-  sendAside(request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply> {
-    return this.#owner.sendAside(this, request, send);
+  sendSubrequest(request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply> {
+    return this.#owner.sendSubrequest(this, request, send);
   }
 
   revoke(): void {

@@ -1,6 +1,6 @@
-import type { Failure } from '../../operators/types/http.js';
 import type { ErrorCode } from '../../operators/types/record.js';
 import { messageOf } from '../errors.js';
+import type { Failure } from './types.js';
 
 /** Why one request failed. The message gives the cause alone; the host is added when it becomes a reply. */
 export class HttpError extends Error {

@@ -20,7 +20,7 @@ export interface HttpOptions {
   cookies: string | undefined;
   /** The canonical URL of a page with a password form. */
   login: string | undefined;
-  loginFields: Record<string, string>;
+  loginField: Record<string, string>;
   /** Empty for no proxy at all; undefined to follow the environment. */
   proxy: string | undefined;
   /** Each is `HOST:PORT:ADDR`. */
@@ -50,7 +50,7 @@ export function checkHttpOptions(options: HttpOptions): void {
     throw new UsageError('--user-agent has a line break or a control character');
   }
   if (options.user?.includes(':') === false) throw new UsageError('--user needs NAME:PASSWORD');
-  if (options.login === undefined && Object.keys(options.loginFields).length > 0) {
+  if (options.login === undefined && Object.keys(options.loginField).length > 0) {
     throw new UsageError('--login-field needs --login');
   }
   parsePins(options.resolve);

@@ -1,4 +1,3 @@
-import type { Exchange, HttpClient, HttpRequest } from '../../operators/types/http.js';
 import { Budget } from './body/budget.js';
 import { Dialer } from './connect/dialer.js';
 import type { CookieJar } from './cookies/jar.js';
@@ -6,6 +5,7 @@ import type { HttpOptions } from './options.js';
 import { RequestHeaders } from './request-headers.js';
 import { type Shared, Transfer } from './transfer.js';
 import type { Trust } from './trust.js';
+import type { Exchange, HttpClient, HttpRequest } from './types.js';
 import { Watchdog } from './watchdog.js';
 import { Pool } from './wire/pool.js';
 

@@ -1,4 +1,3 @@
-import type { Exchange, HttpRequest, Reply } from '../../operators/types/http.js';
 import { hostOf, originOf, targetOf } from '../url/parts.js';
 import type { Budget } from './body/budget.js';
 import { Download, type DownloadOwner } from './body/download.js';
@@ -7,6 +6,7 @@ import type { CookieJar } from './cookies/jar.js';
 import { asHttpError, cancelled, failureOf, HttpError } from './failure.js';
 import type { HttpOptions } from './options.js';
 import type { RequestHeaders } from './request-headers.js';
+import type { Exchange, HttpRequest, Reply } from './types.js';
 import type { Watchdog, Watched } from './watchdog.js';
 import type { Connection, Progress, Receiver } from './wire/connection.js';
 import type { Head } from './wire/head.js';

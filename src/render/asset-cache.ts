@@ -1,4 +1,4 @@
-import type { Answer } from '../../operators/types/http.js';
+import type { Answer } from '../http/types.js';
 import type { Fulfilment } from './protocol.js';
 
 const ENTRY_OVERHEAD_BYTES = 2048;

@@ -1,4 +1,4 @@
-import type { HttpRequest } from '../../operators/types/http.js';
+import type { HttpRequest } from '../http/types.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { originOf } from '../url/parts.js';
 import { type AssetCache, type Fetched, isReusable } from './asset-cache.js';

@@ -1,5 +1,5 @@
-import type { HttpRequest, Reply } from '../../operators/types/http.js';
 import type { CrawlError, ResponseHeaders } from '../../operators/types/record.js';
+import type { HttpRequest, Reply } from '../http/types.js';
 import type { Log } from '../log.js';
 
 export interface RenderOptions {

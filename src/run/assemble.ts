@@ -1,6 +1,6 @@
 import { Observable } from 'rxjs';
 import type { CrawlRecord } from '../../operators/types/record.js';
-import type { CrawlOptions } from '../options.js';
+import type { CrawlOptions } from '../options/options.js';
 import type { Roots } from '../url/root.js';
 import { type Pipeline, Run } from './run.js';
 

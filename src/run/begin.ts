@@ -1,8 +1,7 @@
 import { UsageError } from '../errors.js';
-import type { State } from '../ledger/schema.js';
-import { fetchedAny } from '../ledger/totals.js';
-import { startSweep } from '../ledger/upkeep.js';
-import type { Settings } from '../settings/settings.js';
+import type { State } from '../frontier/state/schema.js';
+import { startRun } from '../frontier/state/start-run.js';
+import type { Settings } from '../options/settings.js';
 
 /** Checks a run's options against the saved crawl's, and notes what the run must look at again. */
 export function begin(state: State, settings: Settings, hasPeers: boolean): void {
@@ -20,25 +19,8 @@ export function begin(state: State, settings: Settings, hasPeers: boolean): void
     return;
   }
 
-  const { totals } = state;
-  // A crawl that got nothing at all, perhaps with the network down, is simply tried again.
-  const wasBarren = state.run > 0 && totals.queued === 0 && !fetchedAny(totals);
-  const refreshes = startRefresh(state, settings.refreshDepth);
-  const failed = settings.retryFailed || wasBarren;
-  const robots = totals.skipped.robots !== undefined && (refreshes || wasBarren || !settings.robots);
-  const isDeeper = totals.skipped.depth !== undefined && state.limits['--depth'] !== limits['--depth'];
-  if (state.run > 0 && (refreshes || failed || robots || isDeeper)) startSweep(state, { failed, robots });
-  Object.assign(state, { fixed, limits, run: state.run + 1, leftHosts: 0, unreachable: [] });
-}
-
-/** A refresh that was interrupted goes on, and is not begun again. */
-function startRefresh(state: State, within: number | undefined): boolean {
-  if (within === undefined) return false;
-  const depth = Number.isFinite(within) ? within : null;
-  if (state.refresh?.depth === depth) return false;
-  if (state.refresh === undefined) state.round++;
-  state.refresh = { depth, afterId: state.refresh?.afterId ?? state.lastId };
-  return true;
+  startRun(state, settings);
+  Object.assign(state, { fixed, limits });
 }
 
 function fixedOptions(settings: Settings): Record<string, unknown> {
@@ -68,7 +50,7 @@ function sharedLimits(settings: Settings): Record<string, unknown> {
     '--delay': settings.delayMs > 0 ? `${settings.delayMs}ms` : null,
     '--no-robots': !settings.robots || null,
     '--sitemap': settings.sitemap || null,
-    '--save-type': settings.saveTypes.length > 0 ? settings.saveTypes.toSorted() : null,
+    '--save-type': settings.saveType.length > 0 ? settings.saveType.toSorted() : null,
   };
 }
 

@@ -1,4 +1,4 @@
-import type { Settings } from '../settings/settings.js';
+import type { Settings } from '../options/settings.js';
 import { registrableDomain } from '../url/domain.js';
 import type { Summary } from './monitor.js';
 

@@ -1,9 +1,9 @@
 import type { CrawlRecord } from '../../operators/types/record.js';
 import type { CrawledPage } from '../fetch/page.js';
-import type { Ledger } from '../ledger/ledger.js';
-import type { LeftHost, State } from '../ledger/schema.js';
-import { fetchedAny, type Totals } from '../ledger/totals.js';
-import type { Settings } from '../settings/settings.js';
+import type { LeftHost, State } from '../frontier/state/schema.js';
+import { fetchedAny, type Totals } from '../frontier/state/totals.js';
+import type { Transaction } from '../frontier/state/transaction.js';
+import type { Settings } from '../options/settings.js';
 import { hostOf } from '../url/parts.js';
 import { type Clues, hintsFor } from './hints.js';
 
@@ -53,9 +53,9 @@ export class Monitor {
     if (page.nofollow) clues.nofollow++;
   }
 
-  committed({ filed, skipped }: Ledger): void {
+  committed({ saved, skipped }: Transaction): void {
     const { skippedHosts } = this.#clues;
-    for (const record of filed) this.#noteRecord(record);
+    for (const record of saved) this.#noteRecord(record);
     for (const { url, entry } of skipped) {
       this.#settings.log.debug?.(`Skipped (${entry.reason}) ${url}`);
       if (entry.root)
@@ -87,7 +87,7 @@ export class Monitor {
     const { warn, info, debug } = this.#settings.log;
     this.#visited++;
     if (record.outcome === 'ok') {
-      if (record.charset !== undefined || this.#settings.saveTypes.length > 0) this.#bytes += record.bytes ?? 0;
+      if (record.charset !== undefined || this.#settings.saveType.length > 0) this.#bytes += record.bytes ?? 0;
       debug?.(`${record.status} ${record.url}`);
     } else if (record.outcome === 'redirect') debug?.(`${record.status} ${record.url} -> ${record.location}`);
     else {

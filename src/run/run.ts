@@ -1,36 +1,29 @@
 import type { Observable } from 'rxjs';
-import type { Fetcher } from '../../operators/fetchPage.js';
-import { createFetcher } from '../fetch/fetcher.js';
-import { type Frontier, StoredFrontier } from '../frontier/frontier.js';
-import { Gate } from '../frontier/gate.js';
-import type { Journal } from '../frontier/journal.js';
+import { fetchInternal } from '../fetch/internal-requests.js';
+import type { FetcherParts } from '../fetch/page-fetcher.js';
+import { type Parts, pipelineParts } from '../fetch/pipeline-parts.js';
+import type { CommitBatch } from '../frontier/commit-batch.js';
+import { StoredFrontier } from '../frontier/frontier.js';
+import { maintain } from '../frontier/state/maintenance.js';
+import { readState } from '../frontier/state/transaction.js';
+import { UrlFilter } from '../frontier/state/url-filter.js';
 import { openHttpClient } from '../http/client.js';
-import { readState } from '../ledger/ledger.js';
-import { upkeep } from '../ledger/upkeep.js';
-import type { CrawlOptions } from '../options.js';
-import { Outbox } from '../output/outbox.js';
-import { readSettings, type Settings } from '../settings/settings.js';
+import type { CrawlOptions } from '../options/options.js';
+import { readSettings, type Settings } from '../options/settings.js';
 import { connect, noteClosing } from '../store/open.js';
 import type { Store } from '../store/store.js';
 import type { Root, Roots } from '../url/root.js';
 import { begin } from './begin.js';
-import { finishOutput } from './finish-output.js';
 import { type Ending, Monitor } from './monitor.js';
-import { planOutput } from './output.js';
+import { finishOutput } from './output/finish.js';
+import { Outbox } from './output/outbox.js';
+import { planOutput } from './output/plan.js';
 import { admitRoots, readRoots } from './seeds.js';
 import { Stopper } from './stopper.js';
 
 const PROGRESS_EVERY_MS = 250;
 /** After a signal, how long a stream that nobody reads may hold up the end. */
 const LAST_WRITE_MS = 1000;
-
-/** What a pipeline is built from. */
-export interface Parts {
-  frontier: Frontier;
-  fetcher: Fetcher;
-  store: { readonly keepsPages: boolean };
-  settings: Settings;
-}
 
 /** Gives the crawl's loop. What it emits is ignored: records come out when their visits are committed. */
 export type Pipeline = (parts: Parts) => Observable<unknown>;
@@ -64,11 +57,11 @@ export class Run {
     this.#settings = settings;
     stopper.watch(settings.signal, settings.maxTimeMs);
 
-    const journal = await this.#crawl(settings, seeds, monitor, pipeline).catch(stopper.fail);
+    const commits = await this.#crawl(settings, seeds, monitor, pipeline).catch(stopper.fail);
     for (const close of this.#closers.reverse()) await Promise.resolve().then(close).catch(stopper.fail);
     stopper.unwatch();
     if (stopper.failure !== undefined) throw stopper.failure.error;
-    if (journal && stopper.ending) settings.onSummary?.(monitor.summary(journal.state, stopper.ending));
+    if (commits && stopper.ending) settings.onSummary?.(monitor.summary(commits.state, stopper.ending));
   }
 
   async #crawl(
@@ -76,7 +69,7 @@ export class Run {
     seeds: AsyncIterable<Root[]>,
     monitor: Monitor,
     pipeline: Pipeline,
-  ): Promise<Journal> {
+  ): Promise<CommitBatch> {
     const stopper = this.#stopper;
     const { outbox } = this;
     const renderer = settings.render ? await (await import('../render/renderer.js')).openRenderer(settings) : undefined;
@@ -87,57 +80,56 @@ export class Run {
 
     const state = await readState(store);
     const output = await planOutput(store, settings, state);
-    const gate = new Gate(settings);
+    const filter = new UrlFilter(settings);
     const frontier: StoredFrontier = new StoredFrontier({
       settings,
       store,
-      gate,
+      filter,
       outbox,
       state,
-      committed: (ledger) => monitor.committed(ledger),
-      exhausted: () => stopper.end(journal.state.totals.queued > 0 && frontier.isAtPageLimit ? 'max-pages' : 'done'),
+      committed: (tx) => monitor.committed(tx),
+      exhausted: () => stopper.end(commits.state.totals.queued > 0 && frontier.isAtPageLimit ? 'max-pages' : 'done'),
       failed: stopper.fail,
     });
-    const { journal } = frontier;
-    await journal.amend((ledger) => begin(ledger.state, settings, store.crew?.hasPeers() ?? false));
-    this.#showProgress(settings, store, monitor, journal);
+    const { commits } = frontier;
+    await commits.amend((tx) => begin(tx.state, settings, store.cluster?.hasPeers() ?? false));
+    this.#showProgress(settings, store, monitor, commits);
 
-    const trust = await admitRoots(seeds, journal, stopper);
-    if (stopper.isStopping) return journal;
+    const trust = await admitRoots(seeds, commits, stopper);
+    if (stopper.isStopping) return commits;
     const client = await openHttpClient(settings, trust);
     this.#closers.push(() => client.close());
     await output.open(outbox);
-    this.#closers.push(() => finishOutput(outbox, journal, stopper, store.durable));
-    await journal.amend(() => {});
+    this.#closers.push(() => finishOutput(outbox, commits, stopper, store.durable));
+    await commits.amend(() => {});
     await output.replay(outbox, () => stopper.isStopping);
-    while (journal.state.sweep !== undefined && !stopper.isStopping) await journal.amend(upkeep);
-    if (stopper.isStopping) return journal;
+    while (commits.state.sweep !== undefined && !stopper.isStopping) await commits.amend(maintain);
+    if (stopper.isStopping) return commits;
 
-    const fetcher = createFetcher({
+    const parts: FetcherParts = {
       settings,
       client,
       store,
       renderer,
-      refreshing: journal.state.refresh !== undefined,
-      isInScope: (url) => gate.scope.has(url),
+      refreshing: commits.state.refresh !== undefined,
+      filter,
       sawRoot: (page) => monitor.sawRoot(page),
       fail: stopper.fail,
-    });
+    };
     this.#closers.push(() => frontier.stop());
-    const keepsPages = store.durable && !settings.testOutside;
-    const loop = pipeline({ frontier, fetcher, store: { keepsPages }, settings }).subscribe({
+    const loop = pipeline(pipelineParts(frontier, parts)).subscribe({
       error: stopper.fail,
       complete: () => stopper.end('done'),
     });
     this.#closers.push(() => loop.unsubscribe());
-    await frontier.start();
+    await frontier.start((slot) => fetchInternal(parts, slot));
     await stopper.stopped;
-    return journal;
+    return commits;
   }
 
-  #showProgress({ onProgress }: Settings, store: Store, monitor: Monitor, journal: Journal): void {
+  #showProgress({ onProgress }: Settings, store: Store, monitor: Monitor, commits: CommitBatch): void {
     const show = (): void => {
-      const progress = monitor.progress(journal.state);
+      const progress = monitor.progress(commits.state);
       if (store.durable) store.publish?.(JSON.stringify(progress));
       onProgress?.(progress);
     };

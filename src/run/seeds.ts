@@ -1,7 +1,7 @@
 import { UsageError } from '../errors.js';
-import type { Journal } from '../frontier/journal.js';
+import type { CommitBatch } from '../frontier/commit-batch.js';
+import { admit } from '../frontier/state/admit.js';
 import { Trust } from '../http/trust.js';
-import { admit } from '../ledger/admit.js';
 import { parseRoot, type Root, type Roots } from '../url/root.js';
 import type { Stopper } from './stopper.js';
 
@@ -18,15 +18,15 @@ export function readRoots(roots: Roots, keepRoutes: boolean): AsyncIterable<Root
 }
 
 /** Commits the roots to the frontier, and gives the trust that typing them has earned their hosts. */
-export async function admitRoots(seeds: AsyncIterable<Root[]>, journal: Journal, stopper: Stopper): Promise<Trust> {
+export async function admitRoots(seeds: AsyncIterable<Root[]>, commits: CommitBatch, stopper: Stopper): Promise<Trust> {
   const trust = new Trust();
   for await (const roots of seeds) {
     if (stopper.isStopping) return trust;
     for (const { typed } of roots) trust.add(typed);
     const offers = roots.map(({ url }) => ({ url, depth: 0, parent: null, root: 'typed' as const }));
-    await journal.amend((ledger) => admit(ledger, offers));
+    await commits.amend((tx) => admit(tx, offers));
   }
-  if (journal.state.lastTurn === 0) throw new UsageError('A crawl needs a URL to start from.');
+  if (commits.state.lastTurn === 0) throw new UsageError('A crawl needs a URL to start from.');
   return trust;
 }
 

@@ -1,5 +1,5 @@
-import { at, clock } from '../frontier/clock.js';
-import { ReaderGoneError } from '../output/sink.js';
+import { at, clock } from '../clock.js';
+import { ReaderGoneError } from '../errors.js';
 import type { Ending } from './monitor.js';
 
 /** Collects every cause for a run to end. The first ending stands, and so does the first failure. */

@@ -1,27 +1,15 @@
-import { lastValueFrom, of } from 'rxjs';
-import { addFields, onlyPages, runStages } from '../../operators/index.js';
-import type { Answer } from '../../operators/types/http.js';
-import type { Reading } from '../../operators/types/visit.js';
-import type { SavedPage } from '../export/saved.js';
-import { CrawledPage, type PageContext } from '../fetch/page.js';
-import type { RecordRow } from '../ledger/schema.js';
-import type { ContentSettings } from '../settings/content.js';
+import { type Rework, rework } from '../fetch/rework.js';
+import type { RecordRow } from '../frontier/state/schema.js';
+import { completeRow } from '../frontier/state/stored-page.js';
 import { scan } from '../store/scan.js';
 import type { StoreReader } from '../store/store.js';
-import { completeRow, type StoredPage } from './stored-page.js';
+import type { SavedPage } from './saved-page.js';
 
 /** Bodies are read ahead of the page being worked on, within these bounds. */
 const READ_AHEAD = 16;
 const READ_AHEAD_BYTES = 8 * 1024 * 1024;
 
-const OFFLINE: PageContext = {
-  obeysNofollow: false,
-  fetch: () => Promise.reject(new Error('page.fetch is not available on a saved crawl')),
-};
-
-export interface Reread {
-  settings: Pick<ContentSettings, 'keywords' | 'content' | 'fields' | 'stages'>;
-  keepRoutes: boolean;
+export interface Reread extends Rework {
   /** Read each body even if the settings need none. */
   withBodies: boolean;
   /** Only the records after this key, and those that pass this test. */
@@ -65,23 +53,4 @@ function groupSize(rows: { row: RecordRow }[]): number {
     return i === READ_AHEAD || (i > 0 && bytes > READ_AHEAD_BYTES);
   });
   return over === -1 ? rows.length : over;
-}
-
-/** Undefined where a keyword or a stage drops the page. */
-export async function rework(
-  { record, headers, body }: StoredPage,
-  { settings, keepRoutes }: Pick<Reread, 'settings' | 'keepRoutes'>,
-): Promise<SavedPage | undefined> {
-  const source = body && headers && { url: record.url, body, headers, contentSelector: settings.content, keepRoutes };
-  const page = source && record.charset !== undefined ? new CrawledPage(source, record, OFFLINE) : undefined;
-  const reply = headers && ({ kind: 'answer', headers } as Answer);
-  const reading = await lastValueFrom(
-    of<Reading>({ record, page, reply }).pipe(
-      onlyPages(settings.keywords.length > 0),
-      runStages(settings.stages),
-      addFields(settings.fields),
-    ),
-  );
-  if (reading.dropped) return undefined;
-  return { record: { ...(reading.record ?? record), ...reading.fields }, headers, body, content: page };
 }

@@ -1,17 +1,25 @@
 import { defer, type Observable } from 'rxjs';
 import type { CrawlRecord } from '../../operators/types/record.js';
-import type { SavedPage } from '../export/saved.js';
-import { readState } from '../ledger/ledger.js';
-import { type Entry, type HostRow, idKey, parseEntryKey, type RecordRow, type State } from '../ledger/schema.js';
-import { type ContentOptions, DEFAULTS } from '../options.js';
-import { type ContentSettings, readContentSettings } from '../settings/content.js';
-import { OptionReader } from '../settings/option-reader.js';
+import { rework } from '../fetch/rework.js';
+import {
+  type Entry,
+  type HostRow,
+  idKey,
+  parseEntryKey,
+  type RecordRow,
+  type State,
+} from '../frontier/state/schema.js';
+import { readStoredPage } from '../frontier/state/stored-page.js';
+import { readState } from '../frontier/state/transaction.js';
+import { type ContentSettings, readContentSettings } from '../options/content.js';
+import { OptionReader } from '../options/option-reader.js';
+import { type ContentOptions, DEFAULTS } from '../options/options.js';
 import { connect } from '../store/open.js';
 import { scan } from '../store/scan.js';
 import type { Store } from '../store/store.js';
 import { parseRoot } from '../url/root.js';
-import { reread, rework } from './reread.js';
-import { readStoredPage } from './stored-page.js';
+import { reread } from './reread.js';
+import type { SavedPage } from './saved-page.js';
 
 /** What a crawl knows of a URL, visited or not. */
 export interface UrlStatus {

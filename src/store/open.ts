@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Log } from '../log.js';
-import { claimFolder } from './folder.js';
-import { LevelStore } from './level-store.js';
+import { claimFolder } from './level/folder.js';
+import { LevelStore } from './level/store.js';
 import type { Store } from './store.js';
 import { temporaryFolder } from './temporary.js';
 
@@ -27,7 +27,7 @@ export function isPostgres(db: string): boolean {
 
 export async function connect({ db, crawl }: StoreAddress, use: StoreUse): Promise<Store> {
   if (db === undefined) return openTemporary();
-  if (isPostgres(db)) return (await import('../postgres/open.js')).openPostgresStore(db, crawl, use);
+  if (isPostgres(db)) return (await import('./postgres/open.js')).openPostgresStore(db, crawl, use);
   await closing.get(path.resolve(db));
   claimFolder(db, use.crawler !== undefined);
   return LevelStore.open(db, true);

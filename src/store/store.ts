@@ -31,7 +31,7 @@ export interface Update extends StoreReader {
 }
 
 /** The other processes on a shared crawl, and this one's share of the hosts. */
-export interface Crew {
+export interface Cluster {
   /** Tells this process's output from the others', and stays the same when its command is run again. */
   readonly member: string;
   /** Whether others were at work when this process joined. Ask within the first update. */
@@ -49,7 +49,7 @@ export interface Store extends StoreReader {
   /** False for a temporary store, which keeps only what the running crawl needs. */
   readonly durable: boolean;
   /** Set where several processes share the store. */
-  readonly crew?: Crew | undefined;
+  readonly cluster?: Cluster | undefined;
   /** Runs `work` and commits its writes. A store that loses its connection may run it again from the start. */
   update<T>(work: (update: Update) => Promise<T>): Promise<T>;
   /** Leaves the totals where `report` can find them, if the store cannot be read while it is in use. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { csvChunks } from '../../src/export/csv.js';
+import { csvChunks } from '../../src/saved/export/csv.js';
 import { bytesOf, record, SITE, streamOf } from './pages.js';
 
 const HEADER =

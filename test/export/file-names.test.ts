@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { FileNames } from '../../src/export/file-names.js';
+import { FileNames } from '../../src/saved/export/file-names.js';
 
 const asHtml = (name) => [name.replace(/\.html$/, ''), '.html'];
 

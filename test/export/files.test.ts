@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { writeFiles } from '../../src/export/files.js';
+import { writeFiles } from '../../src/saved/export/files.js';
 import { scratch } from '../support/scratch.js';
 import { filesIn, saved, streamOf } from './pages.js';
 

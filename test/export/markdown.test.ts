@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { writeMarkdown } from '../../src/export/markdown.js';
+import { writeMarkdown } from '../../src/saved/export/markdown.js';
 import { scratch } from '../support/scratch.js';
 import { range } from '../support/site.js';
 import { filesIn, SITE, saved, streamOf } from './pages.js';

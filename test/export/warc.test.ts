@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { WARCParser } from 'warcio';
-import { warcChunks } from '../../src/export/warc.js';
+import { warcChunks } from '../../src/saved/export/warc.js';
 import { bytesOf, SITE, saved, streamOf } from './pages.js';
 
 const warc = (pages, gzip = false) => bytesOf(warcChunks(streamOf(pages), { gzip }));

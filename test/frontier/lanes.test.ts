@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Lanes } from '../../src/frontier/lanes.js';
+import { Lanes } from '../../src/frontier/ready-queues.js';
 import { range } from '../support/site.js';
 
 const host = (health) => ({ inLane: false, health: { lastAnswerAt: 0, ...health } });

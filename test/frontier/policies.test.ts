@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { HostAccess } from '../../src/frontier/host-access.js';
-import { HostHealth } from '../../src/frontier/host-health.js';
-import { isTrap } from '../../src/frontier/trap.js';
-import { retryAfterMs } from '../../src/frontier/trouble.js';
-import { ALLOW_ALL } from '../../src/robots/rules.js';
+import { ALLOW_ALL } from '../../src/fetch/robots/rules.js';
+import { HostAccess } from '../../src/frontier/hosts/access.js';
+import { HostHealth } from '../../src/frontier/hosts/health.js';
+import { retryAfterMs } from '../../src/http/failure-kind.js';
+import { isTrap } from '../../src/url/repeats.js';
 
 const HOUR = 3_600_000;
 const silence = { reason: 'timeout', refused: false, retryAfterMs: 0 };

@@ -18,7 +18,7 @@ export const DEFAULTS = {
   concurrency: 8,
   userAgent: 'rxcrawl/test',
   headers: {},
-  loginFields: {},
+  loginField: {},
   proxy: '',
   resolve: [],
   insecure: false,

@@ -9,7 +9,7 @@ const BOXES = '<input name=who><input type=password name=word>';
 const FORM = `<form method=post action=/enter><input type=hidden name=ticket value=t1>${BOXES}</form>`;
 const WELCOME = moved('/', 303, { 'set-cookie': 'sid=1' });
 const bodyOf = async (request) => Buffer.concat(await request.toArray()).toString('latin1');
-const logIn = (site, loginFields = FIELDS) => open(site.url(), { login: site.url('/door'), loginFields });
+const logIn = (site, loginField = FIELDS) => open(site.url(), { login: site.url('/door'), loginField });
 
 describe('the form', () => {
   async function submitted(page, fields = FIELDS) {
@@ -208,14 +208,14 @@ test('a page that itself ends the session keeps its answer, and the session is r
 test('a login that seemed to work and opens nothing stops the crawl, but robots.txt may be barred', async () => {
   const site = await membersSite();
   site.state.accepting = 'silently not';
-  const { get } = await open(site.url('/first'), { login: site.url('/door'), loginFields: FIELDS });
+  const { get } = await open(site.url('/first'), { login: site.url('/door'), loginField: FIELDS });
   expect((await get(site.url('/robots.txt'))).status).toBe(302);
   await expect(get(site.url('/first'))).rejects.toThrow(/login gave no access/);
 });
 
 test.each(['/', '/first'])('a resumed crawl of %s may begin with a barred page', async (root) => {
   const site = await membersSite();
-  const { get } = await open(site.url(root), { login: site.url('/door'), loginFields: FIELDS });
+  const { get } = await open(site.url(root), { login: site.url('/door'), loginField: FIELDS });
   expect([(await get(site.url('/staff'))).status, (await get(site.url('/next'))).text]).toEqual([302, 'page /next']);
 });
 

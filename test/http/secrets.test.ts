@@ -65,7 +65,7 @@ describe('checkHttpOptions', () => {
     ['--resolve', { resolve: ['a.test:127.0.0.1'] }],
     ['--resolve', { resolve: ['a.test:80:b.test'] }],
     ['--resolve', { resolve: ['a.test:99999:127.0.0.1'] }],
-    ['--login-field', { loginFields: { password: 'hush' } }],
+    ['--login-field', { loginField: { password: 'hush' } }],
   ])('names %s for %j, and echoes no secret', (option, wrong) => {
     const check = () => checkHttpOptions({ ...DEFAULTS, ...wrong });
     expect(check).toThrow(UsageError);

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { fairShare, SHARDS, shardOf } from '../../src/postgres/shards.js';
+import { fairShare, SHARDS, shardOf } from '../../src/store/postgres/shards.js';
 import { commit, describeWithPostgres, openCrawler, sql } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
 import { range } from '../support/site.js';
@@ -9,7 +9,7 @@ const NAMES = range(1000, (i) => `host${i}.test`);
 /** One from each shard. */
 const HOSTS = range(SHARDS, (shard) => NAMES.find((host) => shardOf(host) === shard));
 
-const served = (store) => HOSTS.filter((host) => store.crew.owns(host));
+const served = (store) => HOSTS.filter((host) => store.cluster.owns(host));
 const committable = (store) => store.update(async ({ owns }) => HOSTS.filter(owns));
 const eventually = (read) => expect.poll(read, { timeout: 30_000, interval: 20 });
 const shares = (...stores) => eventually(() => stores.map((store) => served(store).length).sort());
@@ -17,7 +17,7 @@ const shares = (...stores) => eventually(() => stores.map((store) => served(stor
 async function join(db, handOver = async () => {}) {
   const store = await openCrawler(db);
   await commit(store);
-  await store.crew.join({ handOver, fail: (error) => expect.soft(error).toBeUndefined() });
+  await store.cluster.join({ handOver, fail: (error) => expect.soft(error).toBeUndefined() });
   return store;
 }
 
@@ -29,7 +29,7 @@ test('shares add up to all the shards and differ by one at most, for any number 
   }
 });
 
-describeWithPostgres('a crew', (postgres) => {
+describeWithPostgres('a cluster', (postgres) => {
   test('spreads the shards as workers join and leave, and never serves one twice', async () => {
     const db = await postgres.database();
     const stores = [await join(db)];
@@ -104,7 +104,7 @@ describeWithPostgres('a crew', (postgres) => {
     const db = await postgres.database();
     for (let run = 0; run < 2; run++) {
       const stores = await Promise.all(range(4, () => openCrawler(db)));
-      const peers = await Promise.all(stores.map((store) => store.update(async () => store.crew.hasPeers())));
+      const peers = await Promise.all(stores.map((store) => store.update(async () => store.cluster.hasPeers())));
       expect(peers.sort()).toEqual([false, true, true, true]);
       await Promise.all(stores.map((store) => store.close()));
     }
@@ -114,7 +114,7 @@ describeWithPostgres('a crew', (postgres) => {
     const db = await postgres.database();
     const [refused, next] = [await openCrawler(db), await openCrawler(db)];
     await expect(refused.update(() => Promise.reject(new Error('refused')))).rejects.toThrow('refused');
-    expect(await next.update(async () => next.crew.hasPeers())).toBe(false);
+    expect(await next.update(async () => next.cluster.hasPeers())).toBe(false);
   });
 
   test('names workers apart, gives a name again once it is free, and lets no two write one file', async () => {
@@ -122,13 +122,13 @@ describeWithPostgres('a crew', (postgres) => {
     const outputs = ['', '', '/dev/null', '/dev/null', scratch()('out.jsonl')];
     const stores = [];
     for (const output of outputs) stores.push(await openCrawler(db, { output }));
-    const names = stores.map(({ crew }) => crew.member);
+    const names = stores.map(({ cluster }) => cluster.member);
     expect(new Set(names).size).toBe(outputs.length);
     await expect(openCrawler(db, { output: outputs[4] })).rejects.toThrow('Give each its own file.');
 
     for (const i of [0, 4]) {
       await stores[i].close();
-      expect((await openCrawler(db, { output: outputs[i] })).crew.member).toBe(names[i]);
+      expect((await openCrawler(db, { output: outputs[i] })).cluster.member).toBe(names[i]);
     }
   });
 

@@ -202,8 +202,8 @@ describeWithPostgres('a fleet', (postgres) => {
     await until(() => held === sites.length);
 
     const visitor = await openCrawler(db);
-    await visitor.crew.join({ handOver: async () => {}, fail: (error) => expect.soft(error).toBeUndefined() });
-    await until(() => sites.some(({ host }) => visitor.crew.owns(host)));
+    await visitor.cluster.join({ handOver: async () => {}, fail: (error) => expect.soft(error).toBeUndefined() });
+    await until(() => sites.some(({ host }) => visitor.cluster.owns(host)));
     await visitor.close();
     gate.next(true);
     expect((await crawling).ok.filter((path) => path === '/next')).toHaveLength(sites.length);

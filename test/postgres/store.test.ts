@@ -19,7 +19,7 @@ describeWithPostgres('a store in PostgreSQL', (postgres) => {
     await commit(shop, ['urls', 'k', 'shop']);
     await commit(news, ['urls', 'k', undefined], ['urls', 'n', 'news']);
     expect(await shop.range('urls', { limit: 9 })).toEqual([['k', 'shop']]);
-    expect(news.crew.hasPeers()).toBe(false);
+    expect(news.cluster.hasPeers()).toBe(false);
     await expect(openReader(db)).rejects.toThrow(/no crawl named "default" at .* It holds "Ann's: shop", "news"\.$/);
   });
 
@@ -33,7 +33,7 @@ describeWithPostgres('a store in PostgreSQL', (postgres) => {
     const reader = await openReader(db);
     await increment(worker, async () => expect(await reader.get('meta', ['count'])).toEqual(['1']));
     await expect(increment(reader)).rejects.toThrow('open for reading only');
-    expect(reader.crew).toBeUndefined();
+    expect(reader.cluster).toBeUndefined();
   });
 
   test('reads only the rows that it wants, also by plans made while the table was small', async () => {

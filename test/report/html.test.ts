@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { findBrowser } from '../../src/render/find-browser.js';
 import { SWITCHES } from '../../src/render/switches.js';
-import { digest } from '../../src/report/digest.js';
+import { digest } from '../../src/saved/report/digest.js';
 import { describeInBrowser } from '../render/support.js';
 import { rxcrawl } from '../support/command.js';
 import { scratch } from '../support/scratch.js';

@@ -1,8 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { expect, test } from 'vitest';
-import { parseRobots } from '../../src/robots/rules.js';
-import { parseSitemap } from '../../src/sitemap/parse.js';
+import { parseRobots } from '../../src/fetch/robots/rules.js';
+import { parseSitemap } from '../../src/fetch/sitemap/parse.js';
 
 const FILES = 100;
 const PADDING = '-'.repeat(400_000);

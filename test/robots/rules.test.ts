@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ALLOW_ALL, MAX_ROBOTS_BYTES, parseRobots, type RobotsRules } from '../../src/robots/rules.js';
+import { ALLOW_ALL, MAX_ROBOTS_BYTES, parseRobots, type RobotsRules } from '../../src/fetch/robots/rules.js';
 import { canonicalUrl } from '../../src/url/canonical.js';
 import { targetOf } from '../../src/url/parts.js';
 

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { readRootList } from '../../src/options/root-list.js';
 import { canonicalUrl } from '../../src/url/canonical.js';
 import { FingerprintMap } from '../../src/url/fingerprint-map.js';
 import { hostOf, originOf, targetOf } from '../../src/url/parts.js';
 import { parseRoot } from '../../src/url/root.js';
-import { readRootList } from '../../src/url/root-list.js';
 import { scratch } from '../support/scratch.js';
 
 test.each([

@@ -1,11 +1,11 @@
 import type { PageMeta } from '../../../operators/types/record.js';
 import { detach } from '../../text/detach.js';
+import { markdownOf } from '../markdown/convert.js';
 import { type Resolve, resolvedAttribute } from './attributes.js';
 import { documentOf } from './document.js';
 import type { DomSource } from './dom-source.js';
 import { parse5 } from './libraries.js';
 import { outputBudget } from './limits.js';
-import { markdownOf } from './markdown/convert.js';
 import { metaOf } from './meta.js';
 import { parseTree } from './parse.js';
 import { matches } from './selector.js';

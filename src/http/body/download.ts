@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
-import type { HttpRequest } from '../../../operators/types/http.js';
 import { mediaTypeOf, sniffMediaType } from '../../html/media-type.js';
 import { asHttpError, cutShort, HttpError } from '../failure.js';
+import type { HttpRequest } from '../types.js';
 import type { Head } from '../wire/head.js';
 import { type Budget, SMALL_BODY_BYTES } from './budget.js';
 import { type Coding, codingsOf, decompress, decompressSmall } from './decompress.js';

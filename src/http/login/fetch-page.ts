@@ -1,5 +1,5 @@
-import type { HttpClient, Reply } from '../../../operators/types/http.js';
 import { isHtml } from '../../html/media-type.js';
+import type { HttpClient, Reply } from '../types.js';
 import type { Submission } from './submission.js';
 
 /** A request on the session's own account. Pages that wait for the session hold memory, so it must not wait for them. */

@@ -1,6 +1,6 @@
-import type { Answer } from '../../../operators/types/http.js';
 import { HtmlContent } from '../../html/content.js';
 import { isHtml } from '../../html/media-type.js';
+import type { Answer } from '../types.js';
 
 export type Entry = [name: string, value: string];
 

@@ -1,17 +1,17 @@
-import type { HttpClient } from '../../../operators/types/http.js';
 import { hostOf, originOf } from '../../url/parts.js';
 import { readCookieFile } from '../cookies/file.js';
 import { CookieJar, domainsOf } from '../cookies/jar.js';
 import type { HttpOptions } from '../options.js';
 import { PlainClient } from '../plain-client.js';
 import type { Trust } from '../trust.js';
+import type { HttpClient } from '../types.js';
 import { SessionClient } from './session.js';
 import { SignIn } from './sign-in.js';
 import { LoginWall } from './wall.js';
 
 /** A client that is logged in, by the cookie file, the login form or both. */
 export async function openSession(options: HttpOptions, trust: Trust): Promise<HttpClient> {
-  const { login, loginFields, log } = options;
+  const { login, loginField, log } = options;
   if (login !== undefined) trust.add(new URL(login));
   const jar = new CookieJar(trust);
   const cookies = options.cookies === undefined ? [] : await readCookieFile(options.cookies);
@@ -19,7 +19,7 @@ export async function openSession(options: HttpOptions, trust: Trust): Promise<H
 
   const member = new PlainClient(options, trust, jar);
   const wall = new LoginWall();
-  const signIn = login === undefined ? undefined : new SignIn(member, trust, wall, login, loginFields);
+  const signIn = login === undefined ? undefined : new SignIn(member, trust, wall, login, loginField);
   const landing = await signIn?.run().catch(async (error) => {
     await member.close();
     throw error;

@@ -1,6 +1,6 @@
-import type { Exchange, HttpClient, HttpRequest, Reply } from '../../../operators/types/http.js';
 import { hostOf } from '../../url/parts.js';
 import { cancelled, failureOf } from '../failure.js';
+import type { Exchange, HttpClient, HttpRequest, Reply } from '../types.js';
 
 /** A request that may go out several times, with logins in between. */
 export class SessionExchange implements Exchange {

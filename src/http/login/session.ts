@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Answer, Exchange, HttpClient, HttpRequest, Reply } from '../../../operators/types/http.js';
 import { RxcrawlError } from '../../errors.js';
 import type { Log } from '../../log.js';
 import { RecentMap } from '../../recent-map.js';
 import { hostOf, originOf, targetOf } from '../../url/parts.js';
 import type { Trust } from '../trust.js';
+import type { Answer, Exchange, HttpClient, HttpRequest, Reply } from '../types.js';
 import { SessionExchange } from './session-exchange.js';
 import { type Probes, Witnesses } from './witnesses.js';
 

@@ -1,8 +1,8 @@
-import type { Answer, HttpClient } from '../../../operators/types/http.js';
 import { RxcrawlError } from '../../errors.js';
 import { canonicalUrl } from '../../url/canonical.js';
 import { hostOf, originOf } from '../../url/parts.js';
 import type { Trust } from '../trust.js';
+import type { Answer, HttpClient } from '../types.js';
 import { fetchPage } from './fetch-page.js';
 import { chooseForm, type PasswordForm, passwordFormsOf } from './form.js';
 import { type Submission, submissionOf } from './submission.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import type { HttpRequest } from '../../../operators/types/http.js';
 import { encodings, urlEncoding } from '../../html/libraries.js';
 import { percentDecode } from '../credentials.js';
+import type { HttpRequest } from '../types.js';
 import type { Entry, PasswordForm } from './form.js';
 
 export type Submission = Pick<HttpRequest, 'url' | 'method' | 'headers' | 'body'>;

@@ -1,4 +1,4 @@
-import type { Answer } from '../../../operators/types/http.js';
+import type { Answer } from '../types.js';
 import { type PasswordForm, passwordFormsOf } from './form.js';
 
 const LOGIN_WORD =

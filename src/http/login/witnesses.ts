@@ -1,4 +1,4 @@
-import type { Failure, HttpClient } from '../../../operators/types/http.js';
+import type { Failure, HttpClient } from '../types.js';
 import { fetchPage } from './fetch-page.js';
 import type { LoginWall } from './wall.js';
 

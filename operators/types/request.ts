@@ -1,0 +1,45 @@
+/** A request as a user gives it: as a root, or to `page.enqueue`. */
+export interface RequestInput<Context = unknown> {
+  url: string | URL;
+  /** JSON that travels with the request, and is `page.context` there. */
+  context?: Context | undefined;
+  /** A higher one goes first within its host. The default is 0. */
+  priority?: number | undefined;
+  /** Makes a POST of these fields. */
+  form?: Record<string, string | number | boolean | readonly string[]> | URLSearchParams | undefined;
+  /** Makes a POST of this value as JSON. */
+  json?: unknown;
+  method?: string | undefined;
+}
+
+/** A step of a redirect chain, with a digest of the cookies that its request carried. */
+export interface Hop {
+  /** The key of the step's request, which for a GET is its URL. */
+  url: string;
+  cookies: string;
+}
+
+/** What a crawl is asked to fetch, from a root or a link through the queue to its record. Plain JSON. */
+export interface Request {
+  /** Canonical. */
+  url: string;
+  /** Links from a root. */
+  depth: number;
+  /** The page that led here. */
+  parent: string | null;
+  /** `typed` by the user, or reached from such a URL by redirects alone. */
+  root?: 'typed' | 'redirect' | undefined;
+  /** The redirects that led here. */
+  hops?: Hop[] | undefined;
+  /** In upper case. Left out for GET. */
+  method?: string | undefined;
+  body?: { type: string; text: string } | undefined;
+  context?: unknown;
+  priority?: number | undefined;
+  /** A sitemap file, which gives URLs and no record. */
+  sitemap?: true | undefined;
+  /** Something that a page needs in order to show, such as a style sheet or a picture. */
+  asset?: true | undefined;
+  /** Set while only barren pages have linked to it: the URL shape of the first. It may lead into a trap. */
+  barrenShape?: string | undefined;
+}

@@ -1,0 +1,53 @@
+import { detach } from '../../text/detach.js';
+import { sniffUtf16 } from './utf16.js';
+
+/** RFC 9309 asks for at least 500 KiB. A body of this length counts as cut, so a caller may stop reading here. */
+export const MAX_ROBOTS_BYTES: number = 512 * 1024;
+
+export interface Directive {
+  name: 'user-agent' | 'allow' | 'disallow' | 'crawl-delay' | 'sitemap';
+  /** One character for each byte, since a rule in a legacy charset stands for those very bytes in a URL. */
+  value: string;
+}
+
+const SPELLINGS: readonly (readonly [Directive['name'], RegExp])[] = [
+  ['disallow', /^(?:diss?all?ow|diasllow|disallaw)$/i],
+  ['allow', /^allow$/i],
+  ['user-agent', /^user[ _-]?agents?$/i],
+  ['sitemap', /^site[ _-]?maps?$/i],
+  ['crawl-delay', /^crawl[ _-]?delay$/i],
+];
+
+// These name their white space: `\s` and `trim()` would take the byte A0, with which "à" ends in UTF-8.
+const WITH_COLON = /^[ \t]*([a-z_-]+(?: [a-z]+)?)[ \t]*:[ \t]*([^#]*[^# \t])?/i;
+const WITHOUT_COLON = /^[ \t]*([a-z_-]+)[ \t]+([^# \t]+)[ \t]*(?:#|$)/i;
+const WHOLE_OR_PARTIAL_BOM = /^\xEF(?:\xBB\xBF?)?/;
+
+/** The lines of a robots.txt that mean something, in order. */
+export function* readDirectives(body: Buffer): Generator<Directive> {
+  for (const line of wholeLines(body)) {
+    const directive = asDirective(WITH_COLON.exec(line)) ?? asDirective(WITHOUT_COLON.exec(line));
+    if (directive !== undefined) yield directive;
+  }
+}
+
+function wholeLines(body: Buffer): string[] {
+  const head = body.subarray(0, MAX_ROBOTS_BYTES);
+  const utf16 = sniffUtf16(head);
+  const bytes = utf16 === undefined ? head : Buffer.from(new TextDecoder(utf16).decode(head));
+  const lines = bytes
+    .toString('latin1')
+    .replace(WHOLE_OR_PARTIAL_BOM, '')
+    .split(/[\r\n]+/);
+  // Half a rule would cover more than its author meant.
+  if (head.length === MAX_ROBOTS_BYTES) lines.pop();
+  return lines;
+}
+
+function asDirective(field: RegExpExecArray | null): Directive | undefined {
+  if (field === null) return undefined;
+  const [, key = '', value = ''] = field;
+  const name = SPELLINGS.find(([, spelling]) => spelling.test(key))?.[0];
+  // A copy, because a V8 slice would keep the whole file alive.
+  return name && { name, value: detach(value) };
+}

@@ -1,0 +1,75 @@
+import type { RobotsRules } from '../../frontier/task.js';
+import { type Directive, readDirectives } from './directives.js';
+import { normalizeEscapes, unescapeQuery } from './escapes.js';
+import { groupFor } from './group.js';
+import { compilePattern, matchesPattern, type Pattern } from './pattern.js';
+import { tokenOfHeader } from './product-token.js';
+
+export { MAX_ROBOTS_BYTES } from './directives.js';
+
+interface Rule {
+  readonly allow: boolean;
+  readonly pattern: Pattern;
+}
+
+/** Each rule with a wildcard searches the URL once. A real file stays far below this many characters searched. */
+const MOST_SEARCHED = 10_000_000;
+const OBJECT_BYTES = 300;
+const STRING_BYTES = 40;
+
+class Rules implements RobotsRules {
+  readonly crawlDelayMs: number;
+  readonly sitemaps: readonly string[];
+  readonly size: number;
+  /** In order of precedence, so that the first match decides. */
+  readonly #rules: readonly Rule[];
+
+  constructor(rules: Rule[], crawlDelayMs: number, sitemaps: string[]) {
+    this.#rules = rules.sort((a, b) => b.pattern.length - a.pattern.length || Number(b.allow) - Number(a.allow));
+    this.crawlDelayMs = crawlDelayMs;
+    this.sitemaps = sitemaps;
+    this.size =
+      OBJECT_BYTES +
+      rules.reduce(
+        (sum, { pattern }) => sum + OBJECT_BYTES + pattern.length + pattern.infixes.length * STRING_BYTES,
+        0,
+      ) +
+      sitemaps.reduce((sum, sitemap) => sum + STRING_BYTES + sitemap.length, 0);
+  }
+
+  allows(target: string): boolean {
+    if (this.#rules.length === 0 || target === '/robots.txt') return true;
+    const normalized = normalizeEscapes(target);
+    const withPlainQuery = unescapeQuery(normalized);
+    let searched = 0;
+    for (const { allow, pattern } of this.#rules) {
+      if (pattern.infixes.length > 0) searched += normalized.length;
+      if (searched > MOST_SEARCHED) return false;
+      if (matchesPattern(pattern, pattern.hasQuery ? withPlainQuery : normalized)) return allow;
+    }
+    return true;
+  }
+}
+
+export const ALLOW_ALL: RobotsRules = new Rules([], 0, []);
+
+/** Obeys the group for the crawler that the `userAgent` header names, else the one for rxcrawl, else `*`. */
+export function parseRobots(body: Buffer, userAgent: string): RobotsRules {
+  const directives = [...readDirectives(body)];
+  const group =
+    groupFor(tokenOfHeader(userAgent) ?? 'rxcrawl', directives) ??
+    groupFor('rxcrawl', directives) ??
+    groupFor('*', directives);
+  return new Rules(compileRules(group?.rules ?? []), group?.crawlDelayMs ?? 0, sitemapsIn(directives));
+}
+
+function compileRules(directives: readonly Directive[]): Rule[] {
+  return directives
+    .filter(({ value }) => value.startsWith('/') || value.startsWith('*'))
+    .map(({ name, value }) => ({ allow: name === 'allow', pattern: compilePattern(value) }));
+}
+
+function sitemapsIn(directives: readonly Directive[]): string[] {
+  const listed = directives.filter(({ name, value }) => name === 'sitemap' && value !== '');
+  return [...new Set(listed.map(({ value }) => Buffer.from(value, 'latin1').toString()))];
+}

@@ -1,0 +1,90 @@
+import { scan } from '../../store/scan.js';
+import type { StoreReader, Update } from '../../store/store.js';
+import { registrableDomain } from '../../url/domain.js';
+import { FingerprintMap } from '../../url/fingerprint-map.js';
+import { hostOf, targetOf, withoutWww } from '../../url/parts.js';
+import { idKey } from './schema.js';
+
+export type ScopeKind = 'path' | 'host' | 'domain' | 'any';
+
+/** A last segment such as `index.html`, and unlike `docs` or `3.11`. */
+const FILE_NAME = /\.[a-z][a-z\d]*$/i;
+
+/** The part of the web around the roots. It only grows, and each part is stored with the commit that adds it. */
+export class Scope {
+  readonly #kind: ScopeKind;
+  readonly #parts = new FingerprintMap();
+  #unsaved: string[] = [];
+  #stored = 0;
+
+  constructor(kind: ScopeKind) {
+    this.#kind = kind;
+  }
+
+  has(url: string): boolean {
+    if (this.#kind === 'any') return true;
+    const site = this.#siteOf(url);
+    if (this.#hasOn(site, url)) return true;
+    // A root that names no port stands for all its host's ports.
+    const portless = withoutPort(site);
+    return portless !== site && this.#hasOn(portless, url);
+  }
+
+  /** Takes in a root's surroundings, and tells whether the scope has grown since the last commit. */
+  widen(root: string): boolean {
+    if (this.#kind === 'any') return false;
+    const part = this.#siteOf(root) + (this.#kind === 'path' ? folderOf(root) : '');
+    if (this.#parts.lower(part)) this.#unsaved.push(part);
+    return this.#unsaved.length > 0;
+  }
+
+  /** Reads the parts that earlier runs or other workers have added. */
+  async catchUp(store: StoreReader, size: number): Promise<void> {
+    if (size === this.#stored) return;
+    for await (const rows of scan(store, 'scope', idKey(this.#stored), 10_000)) {
+      for (const [, part] of rows) this.#parts.lower(part);
+    }
+    this.#stored = size;
+  }
+
+  /** Adds the new parts to an update, and gives the number that the store will then have. */
+  save(update: Update, size: number): number {
+    let next = size;
+    for (const value of this.#unsaved) update.writes.push({ table: 'scope', key: idKey(++next), value });
+    return next;
+  }
+
+  saved(size: number): void {
+    this.#unsaved = [];
+    this.#stored = size;
+  }
+
+  #siteOf(url: string): string {
+    const host = hostOf(url);
+    if (this.#kind === 'domain') return registrableDomain(host) ?? host;
+    return withoutWww(host);
+  }
+
+  #hasOn(site: string, url: string): boolean {
+    if (this.#kind !== 'path') return this.#parts.has(site);
+    const path = `${pathOf(url)}/`;
+    for (let end = 0; end !== -1; end = path.indexOf('/', end + 1)) {
+      if (this.#parts.has(site + path.slice(0, end + 1))) return true;
+    }
+    return false;
+  }
+}
+
+function withoutPort(host: string): string {
+  return host.replace(/:\d+$/, '');
+}
+
+function pathOf(url: string): string {
+  return targetOf(url).split('?', 1)[0] as string;
+}
+
+function folderOf(url: string): string {
+  const path = pathOf(url);
+  if (path.endsWith('/') || FILE_NAME.test(path)) return path.slice(0, path.lastIndexOf('/') + 1);
+  return `${path}/`;
+}

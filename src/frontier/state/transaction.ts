@@ -1,0 +1,118 @@
+import type { CrawlRecord } from '../../../operators/types/record.js';
+import type { Store, StoreReader, Update } from '../../store/store.js';
+import { HostRows } from './host-rows.js';
+import type { QueuedRequest } from './queue.js';
+import { queueKey } from './queue.js';
+import { Rows } from './rows.js';
+import { type Entry, entryKey, type RecordRow, type Result, type State } from './schema.js';
+import { noTotals } from './totals.js';
+import type { UrlFilter } from './url-filter.js';
+
+/** A committed record on its way to the reader. */
+export interface Delivery {
+  id: number;
+  record: CrawlRecord;
+}
+
+/**
+ * The crawl's books during one atomic update. Nothing outside it changes until the update has been committed,
+ * because a store may run the update again.
+ */
+export class Transaction {
+  readonly store: Store;
+  readonly update: Update;
+  readonly filter: UrlFilter;
+  readonly state: State;
+  readonly urls: Rows<Entry>;
+  readonly records: Rows<RecordRow>;
+  readonly redirects: Rows<Result>;
+  readonly hosts: HostRows;
+  readonly deliveries: Delivery[] = [];
+  /** Every record that this update saved, dropped or not. */
+  readonly saved: CrawlRecord[] = [];
+  readonly skipped: { url: string; entry: Entry }[] = [];
+
+  private constructor(store: Store, update: Update, filter: UrlFilter, state: State) {
+    this.store = store;
+    this.update = update;
+    this.filter = filter;
+    this.state = state;
+    this.urls = new Rows(update, 'urls');
+    this.records = new Rows(update, 'records');
+    this.redirects = new Rows(update, 'redirects');
+    this.hosts = new HostRows(update, state);
+  }
+
+  /** Runs `work` on the books and commits all that it changed. Resolves with the tx as it was committed. */
+  static async commit(
+    store: Store,
+    filter: UrlFilter,
+    work: (tx: Transaction) => Promise<void> | void,
+  ): Promise<Transaction> {
+    const committed = await store.update(async (update) => {
+      const tx = new Transaction(store, update, filter, await readState(update));
+      await filter.scope.catchUp(update, tx.state.scopeSize);
+      await work(tx);
+      await tx.#flush();
+      return tx;
+    });
+    filter.scope.saved(committed.state.scopeSize);
+    return committed;
+  }
+
+  /** Gives a request, and its URL's entry, a new place at the back of its host's queue. */
+  enqueue(entry: Entry, waiting: Omit<QueuedRequest, 'turn'>): void {
+    const request = waiting as QueuedRequest;
+    request.turn = entry.turn = ++this.state.lastTurn;
+    entry.state = 'queued';
+    entry.reason = undefined;
+    this.urls.set(entryKey(request), entry);
+    this.update.writes.push({ table: 'queue', key: queueKey(request), value: JSON.stringify(request) });
+    this.#countQueued(request, 1);
+    this.hosts.add(request);
+  }
+
+  dequeue(entry: Entry, request: QueuedRequest): void {
+    entry.turn = undefined;
+    if (entry.parent === undefined) entry.parent = request.parent;
+    this.urls.set(entryKey(request), entry);
+    this.update.writes.push({ table: 'queue', key: queueKey(request), value: undefined });
+    this.#countQueued(request, -1);
+    this.hosts.changeFor(request.url).queued--;
+  }
+
+  #countQueued(request: QueuedRequest, change: 1 | -1): void {
+    this.state.totals.queued += change;
+    if (request.revisit) this.state.revisits += change;
+  }
+
+  async #flush(): Promise<void> {
+    await this.hosts.flush();
+    this.urls.flush();
+    this.records.flush();
+    this.redirects.flush();
+    this.state.scopeSize = this.filter.scope.save(this.update, this.state.scopeSize);
+    this.update.writes.push({ table: 'meta', key: 'state', value: JSON.stringify(this.state) });
+  }
+}
+
+export async function readState(store: StoreReader): Promise<State> {
+  const [json] = await store.get('meta', ['state']);
+  if (json !== undefined) return JSON.parse(json);
+  return {
+    fixed: {},
+    limits: {},
+    totals: noTotals(),
+    run: 0,
+    lastTurn: 0,
+    lastId: 0,
+    scopeSize: 0,
+    revisits: 0,
+    waitingHosts: 0,
+    leftHosts: 0,
+    unreachable: [],
+    hasShortcuts: false,
+    widened: false,
+    round: 0,
+  };
+}

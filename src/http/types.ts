@@ -1,0 +1,69 @@
+import type { CrawlError, ResponseHeaders } from '../../operators/types/record.js';
+
+export interface HttpRequest {
+  /** A canonical http or https URL. */
+  url: string;
+  method?: string;
+  /** By lower-case name. They replace the client's own of the same name. */
+  headers?: Record<string, string> | undefined;
+  body?: Buffer | undefined;
+  /** `name=value` pairs that a page's script has set. They are sent where the jar has no cookie of that name. */
+  scriptCookies?: string[] | undefined;
+  /** Called as a side request goes out, after any wait for its host. */
+  onStart?: (() => void) | undefined;
+  /** Whether to download the body. Where the server named no type, `mediaType` is sniffed from the first bytes. */
+  wantsBody(status: number, mediaType: string | undefined): boolean;
+  /** Keep this many bytes of the body and drop the rest, where a longer one would otherwise be too large. */
+  keepBytes?: number;
+  /** A later attempt: use a new connection, and do not resend if that one breaks. */
+  retry?: boolean;
+  /** Made on behalf of a page that is being held, so it must not wait for the memory that held pages use. */
+  side?: boolean;
+}
+
+export interface Answer {
+  kind: 'answer';
+  status: number;
+  headers: ResponseHeaders;
+  /** In lower case, without parameters. */
+  mediaType: string | undefined;
+  /** Decompressed. Undefined where it was not wanted. */
+  body: Buffer | undefined;
+  /** For 301, 302, 303, 307 and 308 with a Location: the absolute target, which may have any scheme. */
+  location: string | undefined;
+  /** The request went out twice, because a kept-alive connection turned out to be closed. */
+  resent: boolean;
+}
+
+export interface Failure {
+  kind: 'failure';
+  error: CrawlError;
+  /** Set where the response's head had arrived, so the host itself is alive. */
+  status: number | undefined;
+  resent: boolean;
+}
+
+export type Reply = Answer | Failure;
+
+/** One request under way. */
+export interface Exchange {
+  /** A URL's failure is a value. This rejects only for what must end the crawl, such as a lost login. */
+  readonly reply: Promise<Reply>;
+  /** Whether the response's head has arrived. */
+  readonly heard: boolean;
+  /**
+   * Call it in every case, once the body is no longer held: it gives the body's bytes back to the budget.
+   * A request still under way is aborted at once, and replies with a `connection` failure.
+   */
+  release(): void;
+}
+
+/** Sends single requests. It follows no redirect and obeys no robots.txt: those are the frontier's business. */
+export interface HttpClient {
+  send(request: HttpRequest): Exchange;
+  /** A short digest of the cookies that `url` would get now, safe to store. Empty where there are none. */
+  cookieState(url: string): string;
+  /** The `name=value` pairs that a script on `url` may read. */
+  cookiesForScripts(url: string): string[];
+  close(): Promise<void>;
+}

@@ -1,0 +1,76 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { crc32 } from 'node:zlib';
+import { RxcrawlError, writeError } from '../../errors.js';
+import type { FileMark } from '../../frontier/state/schema.js';
+import type { Sink } from './sink.js';
+
+const TAIL_BYTES = 4096;
+const LINE_START = '{"url":"';
+
+/** What the store knows when a run begins. */
+export interface OutputHistory {
+  mark: FileMark | undefined;
+  /** A crawl with no records yet replaces whatever the file holds, as a shell's `>` would. */
+  isNewCrawl: boolean;
+  /** The id after which a file that is begun afresh starts. */
+  startAfter: number;
+}
+
+/**
+ * Decides where to go on in an output file, and changes nothing. Undefined for a device or a pipe.
+ * Refuses a file that holds anything but what this crawl wrote.
+ */
+export function placeIn(file: string, { mark, isNewCrawl, startAfter }: OutputHistory): FileMark | undefined {
+  const fresh: FileMark = { path: path.resolve(file), after: startAfter, length: 0, tailBytes: 0, tailCrc: 0 };
+  try {
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    if (stats !== undefined && !stats.isFile() && !stats.isDirectory()) return undefined;
+    fs.accessSync(stats === undefined ? path.dirname(fresh.path) : file, fs.constants.W_OK);
+    if (stats?.isDirectory()) throw new Error('it is a folder');
+    if (stats === undefined || stats.size === 0 || isNewCrawl) return fresh;
+    const isOurs = mark !== undefined && (mark.length > 0 || mark.path === fresh.path) && continues(file, mark);
+    if (isOurs) return { ...mark, path: fresh.path };
+  } catch (cause) {
+    throw writeError(file, cause);
+  }
+  throw new RxcrawlError(
+    `${file} is not the output file that this crawl wrote, or has been changed. ` +
+      'Move it away or name another, and the saved records will be written afresh.',
+  );
+}
+
+/** Whether the marked bytes are in place, followed by nothing but the start of further records. */
+function continues(file: string, { length, tailBytes, tailCrc }: FileMark): boolean {
+  const bytes = Buffer.alloc(tailBytes + LINE_START.length);
+  const descriptor = fs.openSync(file, 'r');
+  try {
+    const read = fs.readSync(descriptor, bytes, 0, bytes.length, length - tailBytes);
+    const beyond = bytes.toString('latin1', tailBytes, read);
+    return read >= tailBytes && crc32(bytes.subarray(0, tailBytes)) === tailCrc && LINE_START.startsWith(beyond);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** Cuts the file back to `place`, which drops a torn tail, and appends from there. */
+export async function openFileSink(file: string, place: FileMark | undefined): Promise<Sink> {
+  const fail = (cause: unknown): never => {
+    throw writeError(file, cause);
+  };
+  const handle = await fs.promises.open(file, 'a').catch(fail);
+  if (place !== undefined) await handle.truncate(place.length).catch(fail);
+  let mark = place;
+  return {
+    get mark(): FileMark | undefined {
+      return mark;
+    },
+    async write(lines: string, after: number): Promise<void> {
+      const bytes = Buffer.from(lines);
+      for (let done = 0; done < bytes.length; ) done += (await handle.write(bytes, done).catch(fail)).bytesWritten;
+      const tail = bytes.subarray(-TAIL_BYTES);
+      mark &&= { ...mark, after, length: mark.length + bytes.length, tailBytes: tail.length, tailCrc: crc32(tail) };
+    },
+    close: () => handle.close().catch(fail),
+  };
+}

@@ -1,0 +1,145 @@
+import type { CrawlRecord } from '../../../operators/types/record.js';
+import type { Checkpoint } from '../../frontier/state/schema.js';
+import type { Delivery } from '../../frontier/state/transaction.js';
+import type { StoreReader, Update } from '../../store/store.js';
+import { toLine } from '../../text/json.js';
+import type { Sink } from './sink.js';
+
+/** Of page content in records that await their reader. */
+const HEAVY_BYTES = 32 * 1024 * 1024;
+const CHARACTERS_A_WRITE = 1024 * 1024;
+
+export interface OutboxHooks {
+  /** There are records to `take`. */
+  ready(): void;
+  failed(error: unknown): void;
+}
+
+/** Holds committed records until the output and then the reader have taken them, and keeps their place. */
+export class Outbox {
+  /** Called when the backlog shrinks. */
+  onRoom: () => void = () => {};
+  readonly #hooks: OutboxHooks;
+  #key: string | undefined;
+  #checkpoint: Checkpoint = { delivered: 0 };
+  #sink: Sink | undefined;
+  #unwritten: Delivery[] = [];
+  #ready: Delivery[] = [];
+  #bytes = 0;
+  #lastTaken = 0;
+  #writing: Promise<void> | undefined;
+  #isClosed = false;
+
+  constructor(hooks: OutboxHooks) {
+    this.#hooks = hooks;
+  }
+
+  get backlog(): number {
+    return this.#unwritten.length + this.#ready.length;
+  }
+
+  get isHeavy(): boolean {
+    return this.#bytes > HEAVY_BYTES;
+  }
+
+  open(reader: string, checkpoint: Checkpoint, sink: Sink | undefined): void {
+    this.#key = checkpointKey(reader);
+    this.#checkpoint = { delivered: checkpoint.delivered, file: sink?.mark ?? checkpoint.file };
+    this.#sink = sink;
+  }
+
+  add(deliveries: readonly Delivery[]): void {
+    if (deliveries.length === 0 || this.#isClosed) return;
+    const queue = this.#sink === undefined ? this.#ready : this.#unwritten;
+    for (const delivery of deliveries) {
+      this.#bytes += weightOf(delivery.record);
+      queue.push(delivery);
+    }
+    if (this.#sink === undefined) this.#hooks.ready();
+    else this.#writing ??= this.#writeAll(this.#sink).catch((error) => this.#fail(error));
+  }
+
+  take(): CrawlRecord | undefined {
+    const delivery = this.#ready.shift();
+    if (delivery === undefined) return undefined;
+    this.#lastTaken = delivery.id;
+    this.#bytes -= weightOf(delivery.record);
+    this.onRoom();
+    return delivery.record;
+  }
+
+  /** The reader is done with what it took, so a resumed crawl need not give it again. */
+  acknowledge(): void {
+    if (this.#sink === undefined) this.#checkpoint.delivered = Math.max(this.#checkpoint.delivered, this.#lastTaken);
+  }
+
+  saveCheckpoint({ writes }: Update): void {
+    if (this.#key !== undefined)
+      writes.push({ table: 'meta', key: this.#key, value: JSON.stringify(this.#checkpoint) });
+  }
+
+  /** Resolves once the backlog is down to `records`, or the outbox is closed. */
+  async drainTo(records: number): Promise<void> {
+    while (!this.#isClosed && (this.backlog > records || this.isHeavy)) {
+      await new Promise<void>((resolve) => {
+        this.onRoom = resolve;
+      });
+    }
+  }
+
+  /** Gives up on what is undelivered, which a resumed crawl delivers. */
+  abandon(): void {
+    this.#isClosed = true;
+    this.#ready = [];
+    this.onRoom();
+  }
+
+  async close(): Promise<void> {
+    this.abandon();
+    // A file's write is soon over. A stream's may never be.
+    if (this.#sink?.mark !== undefined) await this.#writing;
+    await this.#sink?.close();
+  }
+
+  #fail(error: unknown): void {
+    this.abandon();
+    this.#hooks.failed(error);
+  }
+
+  async #writeAll(sink: Sink): Promise<void> {
+    while (this.#unwritten.length > 0 && !this.#isClosed) {
+      let lines = '';
+      let count = 0;
+      for (const { record } of this.#unwritten) {
+        lines += toLine(record);
+        count++;
+        if (lines.length > CHARACTERS_A_WRITE) break;
+      }
+      const { id } = this.#unwritten[count - 1] as Delivery;
+      await sink.write(lines, id);
+      this.#checkpoint = {
+        delivered: Math.max(id, this.#checkpoint.delivered),
+        file: sink.mark ?? this.#checkpoint.file,
+      };
+      if (this.#isClosed) break;
+      for (const delivery of this.#unwritten.splice(0, count)) this.#ready.push(delivery);
+      this.#hooks.ready();
+    }
+    this.#writing = undefined;
+  }
+}
+
+export async function readCheckpoint(store: StoreReader, reader: string): Promise<Checkpoint | undefined> {
+  const [json] = await store.get('meta', [checkpointKey(reader)]);
+  return json === undefined ? undefined : JSON.parse(json);
+}
+
+function checkpointKey(reader: string): string {
+  return `reader ${encodeURIComponent(reader)}`;
+}
+
+/** Roughly the memory that a record holds beyond its few fixed fields. */
+function weightOf(record: CrawlRecord): number {
+  const mayBeLarge = record.html ?? record.text ?? record.markdown ?? record.links ?? record.meta ?? record.data;
+  return mayBeLarge === undefined ? (record.title?.length ?? 0) : (record.bytes ?? 0);
+}

@@ -1,0 +1,48 @@
+import { idKey, type State } from '../../frontier/state/schema.js';
+import type { Settings } from '../../options/settings.js';
+import { reread } from '../../saved/reread.js';
+import type { Store } from '../../store/store.js';
+import { openFileSink, placeIn } from './file-sink.js';
+import { type Outbox, readCheckpoint } from './outbox.js';
+import { streamSink } from './sink.js';
+
+const REPLAY_BACKLOG = 256;
+
+/** A run's output, checked against the store and not yet touched. */
+export interface PlannedOutput {
+  open(outbox: Outbox): Promise<void>;
+  /** Delivers the records that earlier runs committed and this output lacks. */
+  replay(outbox: Outbox, isStopping: () => boolean): Promise<void>;
+}
+
+export async function planOutput(store: Store, settings: Settings, state: State): Promise<PlannedOutput> {
+  const { output } = settings;
+  const member = store.cluster?.member;
+  const checkpoint = (await readCheckpoint(store, member ?? '')) ?? { delivered: state.lastId };
+  // A new file for a refresh is for that refresh's records. Any other gets the whole crawl.
+  const startAfter = state.refresh?.afterId ?? (settings.refreshDepth === undefined ? 0 : state.lastId);
+  const history = { mark: checkpoint.file, isNewCrawl: state.lastId === 0, startAfter };
+  const place = typeof output === 'string' ? placeIn(output, history) : undefined;
+  const after = place?.after ?? checkpoint.delivered;
+  return {
+    async open(outbox: Outbox): Promise<void> {
+      const sink = typeof output === 'string' ? await openFileSink(output, place) : output && streamSink(output);
+      outbox.open(member ?? '', checkpoint, sink);
+    },
+    async replay(outbox: Outbox, isStopping: () => boolean): Promise<void> {
+      if (after >= state.lastId) return;
+      const pages = reread(store, {
+        settings: { ...settings, keywords: [], stages: [] },
+        keepRoutes: settings.render,
+        withBodies: false,
+        after: idKey(after),
+        takes: ({ hidden, by }) => hidden !== 'dropped' && by === member,
+      });
+      for await (const batch of pages) {
+        outbox.add(batch.map(({ key, record }) => ({ id: Number.parseInt(key, 36), record })));
+        await outbox.drainTo(REPLAY_BACKLOG);
+        if (isStopping()) return;
+      }
+    },
+  };
+}

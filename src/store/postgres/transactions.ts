@@ -1,0 +1,123 @@
+import { randomUUID } from 'node:crypto';
+import { RxcrawlError } from '../../errors.js';
+import type { Database } from './database.js';
+import { DatabaseFailure, LOCK_TIMEOUT } from './failure.js';
+import type { Line } from './line.js';
+import { SCHEMA, tableName } from './schema.js';
+import { type Query, type Session, SILENCE_MS, type Statement } from './session.js';
+
+/** By shard: the number of the latest claim on it, which is the only one that may commit. */
+export type Fences = Record<string, number>;
+
+/** Reads what it needs, and gives its result and the statements to commit. It may be run again. */
+export type Work<T> = (query: Query, fences: Fences) => Promise<{ result: T; statements: Statement[] }>;
+
+const LONGEST_SILENCE_MS = 40_000;
+/** How long one statement may take to cross the network while others wait for its lock. */
+const TRANSFER_MS = 30_000;
+const RECEIPTS = tableName('receipts');
+
+/** Runs one transaction at a time in the whole fleet, under a lock on the crawl's row, and each exactly once. */
+export class Transactions {
+  readonly #database: Database;
+  readonly #line: Line;
+  readonly #crawl: number;
+  readonly #writer = randomUUID();
+  #serial = 0;
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor(database: Database, crawl: number) {
+    this.#database = database;
+    this.#line = database.newLine();
+    this.#crawl = crawl;
+  }
+
+  run<T>(work: Work<T>): Promise<T> {
+    const result = this.#last.then(() => this.#commitOnce(work, ++this.#serial));
+    this.#last = Promise.allSettled([result]).then(() => {});
+    return result;
+  }
+
+  /** Shuts out the earlier owners of some shards. A fence never comes down, however late a claim arrives. */
+  raiseFences(claims: Fences): Promise<void> {
+    return this.run(async (_query, fences) => {
+      for (const [shard, claim] of Object.entries(claims)) fences[shard] = Math.max(claim, fences[shard] ?? 0);
+      const text = `UPDATE ${SCHEMA}.crawls SET fences = $2 WHERE id = $1`;
+      return { result: undefined, statements: [{ text, values: [this.#crawl, fences] }] };
+    });
+  }
+
+  /** Waits for what is under way. */
+  async close(): Promise<void> {
+    await this.#last;
+    const tidy = { text: `DELETE FROM ${RECEIPTS} WHERE writer = $1`, values: [this.#writer] };
+    await Promise.allSettled([this.#line.query(tidy)]);
+  }
+
+  #commitOnce<T>(work: Work<T>, serial: number): Promise<T> {
+    let unconfirmed: { result: T } | undefined;
+    let silenceMs = SILENCE_MS;
+    return this.#database.persist(async () => {
+      const session = await this.#line.session();
+      try {
+        const fences = await this.#lock(session, silenceMs);
+        // If this try is cut short because the process is busy rather than frozen, the next one gets longer.
+        silenceMs = Math.min(2 * silenceMs, LONGEST_SILENCE_MS);
+        if (unconfirmed !== undefined && (await this.#hasReceipt(session, serial))) {
+          await session.query({ text: 'ROLLBACK' });
+          return unconfirmed.result;
+        }
+        const { result, statements } = await work(session.query, fences);
+        unconfirmed = { result };
+        await Promise.all([...statements, this.#receipt(serial), { text: 'COMMIT' }].map(session.query));
+        return result;
+      } catch (error) {
+        await session.end();
+        if (error instanceof DatabaseFailure && error.code === LOCK_TIMEOUT) await this.#evictStuckHolder();
+        throw error;
+      }
+    });
+  }
+
+  async #lock({ query }: Session, silenceMs: number): Promise<Fences> {
+    const [, [row]] = await Promise.all([
+      query({ text: `BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${silenceMs}` }),
+      query<{ fences: Fences }>({
+        name: 'lock',
+        text: `SELECT fences FROM ${SCHEMA}.crawls WHERE id = $1 FOR UPDATE`,
+        values: [this.#crawl],
+      }),
+    ]);
+    if (row === undefined) throw new RxcrawlError(`The crawl has been deleted from ${this.#database.address.name}.`);
+    return row.fences;
+  }
+
+  /**
+   * Tells a later try whether a commit whose answer was lost went through. `pg_xact_status` cannot: after a crash,
+   * the server gives the ids of lost transactions to new ones.
+   */
+  #receipt(serial: number): Statement {
+    return {
+      name: 'receipt',
+      text: `INSERT INTO ${RECEIPTS} VALUES ($1, $2) ON CONFLICT (writer) DO UPDATE SET serial = excluded.serial`,
+      values: [this.#writer, serial],
+    };
+  }
+
+  /** Under the lock, the earlier try is over one way or the other. */
+  async #hasReceipt({ query }: Session, serial: number): Promise<boolean> {
+    const text = `SELECT FROM ${RECEIPTS} WHERE writer = $1 AND serial = $2`;
+    return (await query({ text, values: [this.#writer, serial] })).length > 0;
+  }
+
+  /** The server's own timeout misses a process that froze in the middle of a statement or of its answer. */
+  async #evictStuckHolder(): Promise<void> {
+    await this.#line.query({
+      text: `
+        SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+        WHERE backend_xid = (SELECT xmax FROM ${SCHEMA}.crawls WHERE id = $1) AND usename = current_user
+          AND state = 'active' AND wait_event_type = 'Client' AND state_change < now() - interval '${TRANSFER_MS} ms'`,
+      values: [this.#crawl],
+    });
+  }
+}

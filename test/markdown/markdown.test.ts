@@ -1,0 +1,121 @@
+import fc from 'fast-check';
+import MarkdownIt from 'markdown-it';
+import { describe, expect, test } from 'vitest';
+import { BASE, dom } from '../html/dom/dom.js';
+
+const markdown = (html, options = {}) => dom(html, options).markdown;
+
+describe('what is kept', () => {
+  test.each([
+    ['<p>out<main><p>in</main>', 'in'],
+    ['<p>out<div role=main>in</div>', 'in'],
+    ['<main hidden>old</main><main>in</main>', 'in'],
+    ['<main></main><p>in', 'in'],
+    ['<title>t</title><nav>n</nav><div role=navigation>n</div><div class=navheader>n</div><p>in', 'in'],
+    [
+      '<p>in<script>s</script><style>s</style><noscript>s</noscript><b hidden>h</b><b style="display: none">h</b>',
+      'in',
+    ],
+    ['<body><div id=app></div><noscript><p>in</p></noscript>', 'in'],
+    ['<h2>in<a href="#in">¶</a><a href="#in"><span>#</span></a></h2>', '## in'],
+  ])('%s', (html, expected) => {
+    expect(markdown(html)).toBe(expected);
+  });
+
+  test('a content selector outranks main, and may name navigation', () => {
+    const html = '<nav>a<nav>b</nav></nav><main>c</main><i>d</i><i>e</i>';
+    expect(markdown(html, { contentSelector: 'nav, i' })).toBe('a\n\n*d*\n\n*e*');
+    expect(markdown(html, { contentSelector: '.missing' })).toBe('');
+  });
+});
+
+describe('how it is written', () => {
+  test.each([
+    ['<h1>a<br>b #</h1><p>c<br>d<br><br>e<hr>f', '# a b \\#\n\nc  \nd\n\ne\n\n---\n\nf'],
+    ['a<b> b <i>c</i></b><b>d</b> <s>e</s><b></b>', 'a **b cd** ~~e~~'],
+    ['<i>a <b>b</b></i><i>c</i>', '*a* **b**c'],
+    ['Go!<a href=u>a</a>', `Go\\![a](${BASE}u)`],
+    ['<b>注意：</b>内容', '注意：内容'],
+    ['<code>a`b</code> <code>c</code><b><code>d</code></b>', '`` a`b `` `cd`'],
+    ['snake_case _a_ 2 < 3 &lt;script&gt; &amp;lt; 10<sup>3</sup>', 'snake_case \\_a\\_ 2 < 3 &lt;script> \\&lt; 10^3'],
+    ['Go!<a href="a(1)"> b </a><img src=i alt="[c]">', `Go! [b](${BASE}a\\(1\\)) ![\\[c\\]](${BASE}i)`],
+    ['<a href="javascript:go()">a</a> <img src="data:," alt=b> <img src="data:," data-src=c>', `a b ![](${BASE}c)`],
+    ['<a href=u><h3>a</h3><p>b</p></a>', `### [a](${BASE}u)\n\n[b](${BASE}u)`],
+    ['<ul><li>a<ol><li>b<li>c</ol><li>d</ul>', '- a\n  1. b\n  2. c\n- d'],
+    ['<ol start=9><li><p>a<pre>b\n\n c</pre><li>d</ol>', '9. a\n\n   ```\n   b\n\n    c\n   ```\n\n10. d'],
+    ['<blockquote><p>a<p>b</blockquote>', '> a\n>\n> b'],
+    ['<dl><dt>a<dd>b</dl>', '**a**\n\nb'],
+    ['<dl><dt>a<dd><dl><dt>b</dl><dt>c</dl>', '- a\n  - b\n- c'],
+    ['<pre><code class=language-js>a  &lt; b<br>```\n</code></pre>', '````js\na  < b\n```\n````'],
+    ['<div class=highlight-c><div><pre>\x1b[0m<button class=copy>Copy</button></pre></div></div>', '```c\n[0m\n```'],
+  ])('%s', (html, expected) => {
+    expect(markdown(html)).toBe(expected);
+  });
+
+  test.each([
+    ['<caption>t<tr><th>a<th>b<tr><td>c|d<td>', 't\n\n| a | b |\n| --- | --- |\n| c\\|d |  |'],
+    ['<tr><td>a<td>b', '|  |  |\n| --- | --- |\n| a | b |'],
+    [
+      '<tr><th colspan=2>a<th>b<tr><td rowspan=2>c<td>d<td>e<tr><td>f<td>g',
+      '| a |  | b |\n| --- | --- | --- |\n| c | d | e |\n|  | f | g |',
+    ],
+    [
+      '<tr><th>a<th>b<tr><td><p>c<ul><li>d</ul><td><pre>e\nf</pre>',
+      '| a | b |\n| --- | --- |\n| c<br>- d | `e`<br>`f` |',
+    ],
+    ['<tr><td><h1>a</h1><td>b', '# a\n\nb'],
+  ])('a table of %s', (rows, expected) => {
+    expect(markdown(`<table>${rows}</table>`)).toBe(expected);
+  });
+
+  test('a vast span makes no vast table', () => {
+    expect(markdown('<table><tr><td colspan=999999999 rowspan=999999999>a<td>b</table>').length).toBeLessThan(1000);
+  });
+});
+
+test("a Markdown reader gives back the page's text as text", () => {
+  const text = fc.constantFrom(
+    ...[
+      'a',
+      '茶',
+      ' ',
+      '\n',
+      '1.',
+      '1)',
+      '#',
+      '-',
+      '+',
+      '=',
+      '*',
+      '_',
+      '`',
+      '```',
+      '~',
+      '~~~',
+      '|',
+      ':',
+      '!',
+      '\\',
+      '.',
+    ],
+    ...['[', ']', '(x)', '&gt;', '&lt;', '&lt;u&gt;', '&lt;!--', '&amp;lt;', '&#13;', '    ', '---'],
+  );
+  const names = 'b i s code p h2 ul li ol blockquote pre dl dt dd'.split(' ');
+  const tag = fc.constantFrom(
+    ...names.flatMap((name) => [`<${name}>`, `</${name}>`]),
+    ...['<a href="/a_(b)">', '</a>', '<br>', '<hr>', '<table><tr><td>', '<td>', '<tr><td>', '</table>'],
+  );
+  const reader = new MarkdownIt({ html: true });
+  // In a cell or a heading, the markers of lists and quotations become text.
+  const letters = (page) => page.select('body')[0].replace(/[-\s>\d.]/g, '');
+  const pages = fc.array(fc.oneof(text, text, tag), { maxLength: 20, size: 'max' }).map((parts) => parts.join(''));
+  fc.assert(
+    fc.property(pages, (html) => {
+      const page = dom(html);
+      const rendered = dom(reader.render(page.markdown));
+      expect(rendered.select('u, img')).toEqual([]);
+      expect(letters(rendered)).toBe(letters(page));
+    }),
+    { seed: 1, numRuns: 5000 },
+  );
+});
