@@ -3,6 +3,7 @@ import { outputBudget } from '../dom/limits.js';
 import { matches } from '../dom/selector.js';
 import { isBlock, linesOf } from '../dom/text.js';
 import { attributeOf, isElement, isText, outermost, parentOf, type Tree, type TreeElement } from '../dom/tree.js';
+import type { Excerpt } from '../main-content/index.js';
 import { isClutter, isHidden } from './clutter.js';
 import { type Mark, PLAIN, type Style, withMark } from './inline.js';
 import { CodeLanguages } from './language.js';
@@ -26,12 +27,18 @@ const MAX_URL_LENGTH = 8192;
 
 /** GitHub-flavoured Markdown for what `contentSelector` matches, or else the main part of the page, or else its body. */
 export function markdownOf(tree: Tree, contentSelector: string | undefined, resolve: Resolve): string {
-  const convert = (roots: TreeElement[]): string => new Converter(resolve).convert(outermost(roots));
+  const convert = (roots: TreeElement[]): string =>
+    toMarkdown({ roots: outermost(roots), omitted: new Set() }, resolve);
   if (contentSelector !== undefined) return convert(matches(tree, contentSelector));
   const named = (tagName: string): TreeElement[] => tree.elements.filter((element) => element.tagName === tagName);
   // A page made by scripts may have an empty <main>, or all its text in a <noscript>.
   const fallbacks = (): TreeElement[] => named('noscript').filter((element) => parentOf(element)?.tagName !== 'head');
   return convert(tree.elements.filter(isMain)) || convert(named('body')) || convert(fallbacks());
+}
+
+/** GitHub-flavoured Markdown for a part of a page. */
+export function toMarkdown({ roots, omitted }: Excerpt, resolve: Resolve): string {
+  return new Converter(resolve, omitted).convert(roots);
 }
 
 function isMain(element: TreeElement): boolean {
@@ -40,11 +47,13 @@ function isMain(element: TreeElement): boolean {
 
 class Converter {
   readonly #resolve: Resolve;
+  readonly #omitted: ReadonlySet<TreeElement>;
   readonly #budget = outputBudget();
   readonly #languages = new CodeLanguages();
   #writer = new Writer(this.#budget);
 
-  constructor(resolve: Resolve) {
+  constructor(resolve: Resolve, omitted: ReadonlySet<TreeElement>) {
+    this.#omitted = omitted;
     this.#resolve = resolve;
   }
 
@@ -59,7 +68,7 @@ class Converter {
   #children(parent: TreeElement, style: Style): void {
     for (const node of parent.childNodes) {
       if (isText(node)) this.#writer.line.addText(node.value, style);
-      else if (isElement(node) && !isClutter(node)) this.#element(node, style);
+      else if (isElement(node) && !isClutter(node) && !this.#omitted.has(node)) this.#element(node, style);
     }
   }
 
