@@ -1,9 +1,9 @@
-import type { StoreReader, Table } from './store.js';
+import type { OrderedTable, StoreReader } from './store.js';
 
 /** A table's rows after a key, a bounded number at a time. */
 export async function* scan(
   store: StoreReader,
-  table: Exclude<Table, 'details'>,
+  table: OrderedTable,
   after?: string,
   limit = 1000,
 ): AsyncGenerator<[key: string, value: string][]> {

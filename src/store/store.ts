@@ -1,11 +1,30 @@
-/** Ordered maps from ASCII keys to text. `ledger/schema.ts` says what each holds. */
-export type Table =
-  'meta' | 'urls' | 'queue' | 'hosts' | 'waiting' | 'scope' | 'shortcuts' | 'redirects' | 'records' | 'details';
+import type { BodyFile } from '../body-file.js';
+
+/** Ordered maps from ASCII keys to text. `frontier/state/schema.ts` says what each holds. */
+export const ORDERED_TABLES = [
+  'meta',
+  'urls',
+  'queue',
+  'hosts',
+  'waiting',
+  'scope',
+  'shortcuts',
+  'redirects',
+  'records',
+  'roots',
+  'versions',
+  'digests',
+  'held',
+  'traps',
+] as const;
+
+export type OrderedTable = (typeof ORDERED_TABLES)[number];
+export type Table = OrderedTable | 'details';
 
 /** A change to one row. An undefined value deletes it. */
 export type Write =
   | { table: Table; key: string; value: string | undefined }
-  | { table: 'bodies'; key: string; value: Buffer | undefined };
+  | { table: 'bodies'; key: string; value: Buffer | BodyFile | undefined };
 
 export interface Range {
   /** Starts after this key. */
@@ -17,9 +36,12 @@ export interface Range {
 
 export interface StoreReader {
   get(table: Table, keys: string[]): Promise<(string | undefined)[]>;
-  /** Rows in the byte order of their keys. `details` has no order. */
-  range(table: Exclude<Table, 'details'>, range: Range): Promise<[key: string, value: string][]>;
+  /** Rows in the byte order of their keys. */
+  range(table: OrderedTable, range: Range): Promise<[key: string, value: string][]>;
+  /** A whole body, in memory. */
   body(key: string): Promise<Buffer | undefined>;
+  /** A body of any size, a piece at a time. A missing body gives no piece; an empty one gives one empty piece. */
+  bodyChunks(key: string): AsyncIterable<Buffer>;
 }
 
 /** The store as one update sees it. No other update runs, in any process, until this one is over. */
@@ -45,11 +67,20 @@ export interface Cluster {
   join(member: { handOver(): Promise<void>; fail(error: unknown): void }): Promise<void>;
 }
 
+/** What was wrong with a store when it was opened. It has been mended by going back to a whole state. */
+export interface Damage {
+  /** For the user. */
+  message: string;
+  /** Records after this key ('' for all) may lack their details or body. */
+  lostPagesAfter?: string | undefined;
+}
+
 export interface Store extends StoreReader {
   /** False for a temporary store, which keeps only what the running crawl needs. */
   readonly durable: boolean;
   /** Set where several processes share the store. */
   readonly cluster?: Cluster | undefined;
+  readonly damage?: Damage | undefined;
   /** Runs `work` and commits its writes. A store that loses its connection may run it again from the start. */
   update<T>(work: (update: Update) => Promise<T>): Promise<T>;
   /** Leaves the totals where `report` can find them, if the store cannot be read while it is in use. */
@@ -58,4 +89,4 @@ export interface Store extends StoreReader {
 }
 
 /** The version of what is stored, in either kind of store. */
-export const FORMAT = 1;
+export const FORMAT = 2;

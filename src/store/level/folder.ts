@@ -35,7 +35,7 @@ export function claimFolder(folder: string, create: boolean): void {
 }
 
 export function checkFormat(format: unknown, name: string): void {
-  if (format === FORMAT) return;
+  if (format === 1 || format === FORMAT) return;
   if (typeof format !== 'number' || format < FORMAT) throw new RxcrawlError(`${name} is not an rxcrawl store.`);
   throw new RxcrawlError(`The store ${name} has format ${format}, from a newer rxcrawl; this one reads ${FORMAT}.`);
 }

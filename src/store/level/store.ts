@@ -2,13 +2,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { Level } from 'level';
 import { messageOf, RxcrawlError } from '../../errors.js';
-import type { Range, Store, Table, Update, Write } from '../store.js';
+import type { OrderedTable, Range, Store, Table, Update, Write } from '../store.js';
 import { LevelBatch } from './batch.js';
 import { LIVE_FILE, StoreInUseError } from './folder.js';
 
 type Database = Level<string, string | Buffer>;
 
-const PREFIX: Record<Exclude<Table, 'details'>, string> = {
+const PREFIX: Record<OrderedTable, string> = {
   meta: 'm',
   urls: 'u',
   queue: 'q',
@@ -18,6 +18,11 @@ const PREFIX: Record<Exclude<Table, 'details'>, string> = {
   shortcuts: 'c',
   redirects: 'd',
   records: 'r',
+  roots: 'o',
+  versions: 'v',
+  digests: 'g',
+  held: 'l',
+  traps: 't',
 };
 const AFTER_ALL_KEYS = '\x7f';
 const PUBLISH_EVERY_MS = 1000;
@@ -91,7 +96,7 @@ export class LevelStore implements Store {
     return values as (string | undefined)[];
   }
 
-  async range(table: Exclude<Table, 'details'>, { after, before, limit }: Range): Promise<[string, string][]> {
+  async range(table: OrderedTable, { after, before, limit }: Range): Promise<[string, string][]> {
     const prefix = PREFIX[table];
     const bounds = { gt: prefix + (after ?? ''), lt: prefix + (before ?? AFTER_ALL_KEYS) };
     const iterator = this.#state.iterator({ ...bounds, highWaterMarkBytes: MB });
@@ -110,8 +115,20 @@ export class LevelStore implements Store {
     return rows;
   }
 
-  body(key: string): Promise<Buffer | undefined> {
-    return this.#pages.get<string, Buffer>(keyIn('bodies', key), { valueEncoding: 'buffer' });
+  async body(key: string): Promise<Buffer | undefined> {
+    const chunks: Buffer[] = [];
+    for await (const chunk of this.bodyChunks(key)) chunks.push(chunk);
+    return chunks.length > 1 ? Buffer.concat(chunks) : chunks[0];
+  }
+
+  async *bodyChunks(key: string): AsyncGenerator<Buffer> {
+    const body = await this.#pages.get<string, Buffer>(keyIn('bodies', key), { valueEncoding: 'buffer' });
+    if (body !== undefined) yield body;
+    else if (fs.existsSync(this.#fileOf(key))) yield* fs.createReadStream(this.#fileOf(key));
+  }
+
+  #fileOf(key: string): string {
+    return path.join(this.#folder, `body-${Buffer.from(key).toString('hex')}`);
   }
 
   update<T>(work: (update: Update) => Promise<T>): Promise<T> {
@@ -122,6 +139,7 @@ export class LevelStore implements Store {
         get: (table, keys) => this.get(table, keys),
         range: (table, range) => this.range(table, range),
         body: (key) => this.body(key),
+        bodyChunks: (key) => this.bodyChunks(key),
       };
       const value = await work(update);
       await this.#write(update.writes);
@@ -157,8 +175,10 @@ export class LevelStore implements Store {
     try {
       for (const { table, key: name, value } of writes) {
         const key = keyIn(table, name);
-        if (table !== 'bodies' && table !== 'details') this.#stateBatch.add(key, value);
+        if (table !== 'bodies' && table !== 'details') this.#stateBatch.add(key, value as string | undefined);
         else if (value === undefined) garbage.push(key);
+        else if (typeof value !== 'string' && 'path' in value)
+          await fs.promises.copyFile(value.path, this.#fileOf(name));
         else if (value.length > PIECE_BYTES) await this.#pages.put(key, value, { valueEncoding: 'buffer' });
         else pages.add(key, value);
         if (pages.bytes > PIECE_BYTES) await pages.write();

@@ -1,4 +1,4 @@
-import type { Range, StoreReader, Table } from '../store.js';
+import type { OrderedTable, Range, StoreReader, Table } from '../store.js';
 import { lookup, lookupValues, splitKey } from './keys.js';
 import { tableName } from './schema.js';
 import type { Query } from './session.js';
@@ -27,7 +27,7 @@ export class Reader implements StoreReader {
     return rows.map(({ value }) => value ?? undefined);
   }
 
-  async range(table: Exclude<Table, 'details'>, { after, before, limit }: Range): Promise<[string, string][]> {
+  async range(table: OrderedTable, { after, before, limit }: Range): Promise<[string, string][]> {
     const low = splitKey(after ?? '');
     const high = splitKey(before ?? AFTER_ALL_KEYS);
     const rows = await this.#query<{ key: string; value: string }>({
@@ -39,6 +39,11 @@ export class Reader implements StoreReader {
       values: [this.#crawl, low.head, low.tail, high.head, high.tail, limit],
     });
     return rows.map(({ key, value }) => [key, value]);
+  }
+
+  async *bodyChunks(key: string): AsyncGenerator<Buffer> {
+    const body = await this.body(key);
+    if (body !== undefined) yield body;
   }
 
   async body(key: string): Promise<Buffer | undefined> {

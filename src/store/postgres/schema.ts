@@ -20,6 +20,11 @@ export const VALUE_TYPES: Record<Write['table'], ElementType> = {
   shortcuts: 'text',
   redirects: 'text',
   records: 'text',
+  roots: 'text',
+  versions: 'text',
+  digests: 'text',
+  held: 'text',
+  traps: 'text',
   details: 'text',
   bodies: 'bytea',
 };

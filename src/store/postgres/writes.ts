@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import type { Write } from '../store.js';
 import { encodeArray } from './arrays.js';
 import { lookup, lookupValues, partsOf, splitKey } from './keys.js';
@@ -21,7 +22,7 @@ export function statementsFor(crawl: number, writes: readonly Write[]): Statemen
         deleted.push(key);
         continue;
       }
-      puts.push([key, value]);
+      puts.push([key, typeof value !== 'string' && 'path' in value ? fs.readFileSync(value.path) : value]);
       bytes += value.length;
       if (bytes < STATEMENT_BYTES) continue;
       statements.push(put(crawl, table, puts));
