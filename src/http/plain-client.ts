@@ -41,6 +41,14 @@ export class PlainClient implements HttpClient {
     return this.#shared.jar.forScripts(url);
   }
 
+  setScriptCookie(url: string, cookie: string): void {
+    this.#shared.jar.receiveFromScript(url, cookie);
+  }
+
+  localStorageFor(origin: string): [string, string][] {
+    return this.#shared.jar.localStorage.get(origin) ?? [];
+  }
+
   async close(): Promise<void> {
     const { watchdog, pool, dialer } = this.#shared;
     this.#closed = true;

@@ -1,23 +1,29 @@
 import type { CrawlError, ResponseHeaders } from '../../operators/types/record.js';
+import type { BodyFile } from '../body-file.js';
 
 export interface HttpRequest {
   /** A canonical http or https URL. */
   url: string;
-  method?: string;
+  method?: string | undefined;
   /** By lower-case name. They replace the client's own of the same name. */
   headers?: Record<string, string> | undefined;
   body?: Buffer | undefined;
   /** `name=value` pairs that a page's script has set. They are sent where the jar has no cookie of that name. */
   scriptCookies?: string[] | undefined;
-  /** Called as a side request goes out, after any wait for its host. */
+  /** Called as a subrequest goes out, after any wait for its host. */
   onStart?: (() => void) | undefined;
   /** Whether to download the body. Where the server named no type, `mediaType` is sniffed from the first bytes. */
   wantsBody(status: number, mediaType: string | undefined): boolean;
+  /** Where true, a body of more than a few megabytes goes to a temporary file, and arrives as `Answer.file`. */
+  spools?: ((status: number, mediaType: string | undefined) => boolean) | undefined;
+  /** Takes the place of the crawl's own proxy. Empty for none. */
+  proxy?: string | undefined;
   /** Keep this many bytes of the body and drop the rest, where a longer one would otherwise be too large. */
   keepBytes?: number;
   /** A later attempt: use a new connection, and do not resend if that one breaks. */
   retry?: boolean;
   /** Made on behalf of a page that is being held, so it must not wait for the memory that held pages use. */
+  isSubrequest?: boolean;
   side?: boolean;
 }
 
@@ -27,8 +33,9 @@ export interface Answer {
   headers: ResponseHeaders;
   /** In lower case, without parameters. */
   mediaType: string | undefined;
-  /** Decompressed. Undefined where it was not wanted. */
+  /** Decompressed. Undefined where it was not wanted, or is in `file`. */
   body: Buffer | undefined;
+  file?: BodyFile | undefined;
   /** For 301, 302, 303, 307 and 308 with a Location: the absolute target, which may have any scheme. */
   location: string | undefined;
   /** The request went out twice, because a kept-alive connection turned out to be closed. */
@@ -41,6 +48,8 @@ export interface Failure {
   /** Set where the response's head had arrived, so the host itself is alive. */
   status: number | undefined;
   resent: boolean;
+  /** Set where the request surely never reached the server, so that even a POST may be tried again. */
+  unsent?: true;
 }
 
 export type Reply = Answer | Failure;
@@ -65,5 +74,9 @@ export interface HttpClient {
   cookieState(url: string): string;
   /** The `name=value` pairs that a script on `url` may read. */
   cookiesForScripts(url: string): string[];
+  /** Does what `document.cookie = cookie` does on a page at `url`. */
+  setScriptCookie(url: string, cookie: string): void;
+  /** The names and values that a Playwright state file gave for exactly this origin. */
+  localStorageFor(origin: string): [name: string, value: string][];
   close(): Promise<void>;
 }

@@ -146,7 +146,14 @@ export class Download {
   }
 
   #mustWait(): boolean {
-    if (this.#size <= SMALL_BODY_BYTES || this.#stopped || this.waiting || this.#request.side) return false;
+    if (
+      this.#size <= SMALL_BODY_BYTES ||
+      this.#stopped ||
+      this.waiting ||
+      this.#request.side ||
+      this.#request.isSubrequest
+    )
+      return false;
     return this.#budget.mustWait(this);
   }
 

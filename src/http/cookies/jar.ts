@@ -1,4 +1,5 @@
 import { onFirstUse } from '../../lazy.js';
+import { asHeaderBytes } from '../credentials.js';
 import type { Trust } from '../trust.js';
 import { CookieStore, type StoredCookie } from './store.js';
 
@@ -48,6 +49,8 @@ function pairOf({ name, value }: StoredCookie): string {
 
 /** Takes cookies from responses and picks them for requests. It costs nothing until a cookie is set. */
 export class CookieJar {
+  /** By origin, from a Playwright state file. */
+  readonly localStorage: Map<string, [string, string][]> = new Map();
   readonly #trust: Trust;
   readonly #store = new CookieStore();
   #digestKey: Buffer | undefined;
@@ -67,6 +70,15 @@ export class CookieJar {
       const cookie = parseSetCookie(header, from);
       if (cookie !== undefined) this.#store.put(cookie, this.#trust.names(from.hostname));
     }
+  }
+
+  /** A script can neither set nor replace an HttpOnly cookie. */
+  receiveFromScript(url: string, text: string): void {
+    const from = new URL(url);
+    const cookie = parseSetCookie(asHeaderBytes(text), from);
+    if (cookie === undefined || cookie.httpOnly) return;
+    const isHidden = this.#store.living(cookie.domain).some((old) => old.httpOnly && old.name === cookie.name);
+    if (!isHidden) this.#store.put(cookie, this.#trust.names(from.hostname));
   }
 
   /** Those of `hostname` and its parent domains that have cookies. */

@@ -69,6 +69,14 @@ export class SessionClient implements HttpClient {
     return this.#parts.member.cookiesForScripts(url);
   }
 
+  setScriptCookie(url: string, cookie: string): void {
+    this.#parts.member.setScriptCookie(url, cookie);
+  }
+
+  localStorageFor(origin: string): [string, string][] {
+    return this.#parts.member.localStorageFor(origin);
+  }
+
   async close(): Promise<void> {
     for (const exchange of this.#open) exchange.release();
     await Promise.all([this.#parts.member.close(), this.#parts.stranger.close()]);
@@ -102,7 +110,7 @@ export class SessionClient implements HttpClient {
 
   #isStopped({ request }: SessionExchange, reply: Reply, afterLogin: boolean): boolean {
     if (reply.kind === 'failure') return false;
-    const { url, side } = request;
+    const { url, side = request.isSubrequest } = request;
     if (this.#parts.wall.stops(url, reply)) return true;
     const worked = (reply.status < 300 || reply.status === 304) && !side && !this.#parts.wall.isLoginPage(url);
     if (worked) this.#siteOf(url).witnesses.worked(url, afterLogin);
