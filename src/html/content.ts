@@ -1,20 +1,17 @@
 import { isAscii } from 'node:buffer';
-import type { Content } from '../../operators/types/page.js';
+import type { Content } from '../../operators/types/content.js';
 import type { PageMeta, ResponseHeaders } from '../../operators/types/record.js';
 import { canonicalUrl } from '../url/canonical.js';
-import type { MetReferences } from '../url/met-references.js';
 import { UrlResolver } from '../url/resolver.js';
 import { charsetOf } from './charset.js';
 import { PageDom } from './dom/page-dom.js';
-import { mayBeTooMany, resolveLinks, resolveReference } from './links.js';
+import { resolveActions, resolveLinks, resolveReference } from './links.js';
 import { decodePage, isAsciiCompatible, isReadableUndecoded, type Markup } from './markup.js';
-import { charsetLabelOf, mediaTypeOf, sniffMediaType } from './media-type.js';
+import { charsetLabelOf, isHtml, mediaTypeOf, sniffMediaType } from './media-type.js';
 import { refreshTarget } from './refresh.js';
-import { saysNofollow } from './robots-directives.js';
-import { type Scan, scan } from './scan.js';
+import { type Directive, listSays, metaSays } from './robots-directives.js';
+import { type Scan, scan } from './scan/scan.js';
 import { excerptText, pageText } from './text.js';
-
-export { MAX_LINKS, TooManyLinksError } from './links.js';
 
 export interface ContentSource {
   /** Canonical. */
@@ -26,6 +23,8 @@ export interface ContentSource {
   contentSelector?: string | undefined;
   /** Whether `#/cart` and `#!/cart` are links to pages of their own. */
   keepRoutes?: boolean | undefined;
+  /** The User-Agent's product token, by which robots directives may name us. */
+  agent?: string | undefined;
 }
 
 // Room for "Please enable JavaScript" and a link that says how.
@@ -41,7 +40,9 @@ export class HtmlContent implements Content {
   readonly headers: ResponseHeaders;
   readonly contentSelector: string | undefined;
   readonly #keepRoutes: boolean;
-  #xml: boolean | undefined;
+  readonly #agent: string | undefined;
+  readonly #matchedSelectors = new Set<string>();
+  #mediaType: string | undefined;
   #bytes: string | undefined;
   #charset: string | undefined;
   #html: string | undefined;
@@ -57,12 +58,17 @@ export class HtmlContent implements Content {
     this.headers = source.headers;
     this.contentSelector = source.contentSelector;
     this.#keepRoutes = source.keepRoutes ?? false;
+    this.#agent = source.agent;
   }
 
   /** Whether the page is XHTML, served as such. */
   get xml(): boolean {
-    this.#xml ??= (mediaTypeOf(this.headers['content-type']) ?? sniffMediaType(this.body)) === 'application/xhtml+xml';
-    return this.#xml;
+    return this.#type === 'application/xhtml+xml';
+  }
+
+  get #type(): string {
+    this.#mediaType ??= mediaTypeOf(this.headers['content-type']) ?? sniffMediaType(this.body);
+    return this.#mediaType;
   }
 
   get charset(): string {
@@ -86,8 +92,17 @@ export class HtmlContent implements Content {
 
   /** Whether a robots meta tag or the X-Robots-Tag header asks us not to follow the page's links. */
   get nofollow(): boolean {
+    return this.#says('nofollow');
+  }
+
+  get noindex(): boolean {
+    return this.#says('noindex');
+  }
+
+  #says(directive: Directive): boolean {
     const header = this.headers['x-robots-tag'];
-    return (header !== undefined && saysNofollow(header)) || this.#scanned().nofollow;
+    if (header !== undefined && listSays(header, directive, this.#agent)) return true;
+    return this.#scanned().metas.some((meta) => metaSays(meta, directive, this.#agent));
   }
 
   /** The URL that the page's references are relative to. */
@@ -100,25 +115,37 @@ export class HtmlContent implements Content {
     return this.#base;
   }
 
-  /** Throws `TooManyLinksError` past `MAX_LINKS`. */
+  /** Throws a `TooLargeError` where there are too many. */
   get links(): string[] {
     this.#links ??= this.#resolveAll(this.#withRefreshHeader());
     return this.#links;
   }
 
-  /** As `links`, but it may leave out any that `met` has had at `depth` or less. */
-  linksNotMet(met: MetReferences, depth: number): string[] {
-    const found = this.#withRefreshHeader();
-    const resolver = this.#resolver();
-    // Links that are marked as met must reach the frontier, so a page that may prove to have too many marks none.
-    if (
-      this.#links ||
-      this.#keepRoutes ||
-      found.markup.undecoded === undefined ||
-      mayBeTooMany(found.references, resolver)
-    )
-      return this.links;
-    return this.#resolveAll({ ...found, references: met.sift(found.references, this.body, resolver, depth) }, resolver);
+  /** Those of `links` whose markup says that following them changes something. */
+  get actionLinks(): string[] {
+    const found = this.#scanned();
+    return found.actions === undefined ? [] : resolveActions(found, this.#resolver(), this.charset, this.url);
+  }
+
+  get pictures(): string[] {
+    return this.#parsed()
+      .select('img', 'src')
+      .filter((url) => url !== null);
+  }
+
+  /** The selectors that have matched something on this page. */
+  get matchedSelectors(): ReadonlySet<string> {
+    return this.#matchedSelectors;
+  }
+
+  /** What a refresh compares: `text`, or the whole page's where the content selector matches nothing. */
+  get comparedText(): string {
+    return this.text || pageText(this.#whole());
+  }
+
+  /** The entries' links, where this is an RSS, Atom or JSON feed. */
+  get feedLinks(): string[] | undefined {
+    return undefined;
   }
 
   get text(): string {
@@ -146,7 +173,9 @@ export class HtmlContent implements Content {
   }
 
   select(selector: string, attribute?: string): (string | null)[] {
-    return this.#parsed().select(selector, attribute);
+    const values = this.#parsed().select(selector, attribute);
+    if (values.length > 0) this.#matchedSelectors.add(selector);
+    return values;
   }
 
   linksIn(selector: string): string[] {
@@ -170,6 +199,7 @@ export class HtmlContent implements Content {
   }
 
   #cheapestMarkup(): Markup {
+    if (!isHtml(this.#type)) return { source: '', xml: false };
     const { charset, xml } = this;
     const source = this.#byteString();
     return isReadableUndecoded(source, charset) ? { source, xml, undecoded: charset } : this.#whole();

@@ -1,8 +1,8 @@
 import { encodings, sniffer } from './libraries.js';
 import type { Markup } from './markup.js';
-import type { Tag } from './tag.js';
-import { COMMENT_OR_PROLOG, metaTag, REST_OF_TAG } from './tidy-markup.js';
-import { Tokenizer } from './tokenizer.js';
+import type { Tag } from './scan/tag.js';
+import { COMMENT_OR_PROLOG, metaTag, REST_OF_TAG } from './scan/tidy-markup.js';
+import { Tokenizer } from './scan/tokenizer.js';
 
 const ALWAYS_SEARCHED = 1024;
 const LAST_RESORT_BYTES = 65_536;

@@ -1,19 +1,18 @@
 import type { UrlResolver } from '../url/resolver.js';
+import { TooLargeError } from './dom/limits.js';
 import { encodings, urlEncoding } from './libraries.js';
-import { type Reference, type Scan, textOf } from './scan.js';
+import type { Action } from './scan/actions.js';
+import { type Scan, textOf } from './scan/scan.js';
 import { NON_ASCII } from './strings.js';
 
 /** Distinct links on one page. */
 export const MAX_LINKS = 500_000;
-// Each link repeats its base, so a very long base could make a small page's links fill memory.
-const MAX_BASE_CHARACTERS = 2 ** 28;
+// Each link repeats its base, so a long base could make a small page's links fill memory.
+const MAX_CHARACTERS = 8_000_000;
+const MAX_CHARACTERS_PER_BYTE = 4;
 
 const RECENT_SLOTS = 256;
 const FEW_REFERENCES = 32;
-
-export class TooManyLinksError extends Error {
-  override name = 'TooManyLinksError';
-}
 
 const UTF8_QUERIES = new Set(['utf-8', 'utf-16le', 'utf-16be', 'replacement']);
 const ESCAPED_IN_QUERY = ` "#'<>`;
@@ -48,32 +47,44 @@ function slotOf(reference: string): number {
     : (length * 31 + reference.charCodeAt(length - 7) * 7 + reference.charCodeAt(length >> 1)) % RECENT_SLOTS;
 }
 
-/** False where `resolveLinks` is sure not to throw. */
-export function mayBeTooMany({ length }: Reference[], { base }: UrlResolver): boolean {
-  return length > MAX_LINKS || length * base.length > MAX_BASE_CHARACTERS;
-}
-
 /** The distinct canonical http and https URLs of a page's references, in order. */
 export function resolveLinks({ references, markup }: Scan, resolver: UrlResolver, charset: string): string[] {
-  const { base, keepRoutes } = resolver;
-  if (references.length * base.length > MAX_BASE_CHARACTERS) {
-    throw new TooManyLinksError(`the page has ${references.length} links on a base URL of ${base.length} characters`);
-  }
+  const { keepRoutes } = resolver;
+  const maxCharacters = MAX_CHARACTERS + MAX_CHARACTERS_PER_BYTE * markup.source.length;
+  let characters = 0;
   const recent = references.length > FEW_REFERENCES ? new Array<string | undefined>(RECENT_SLOTS) : undefined;
   const encodesQueries = !UTF8_QUERIES.has(charset);
   const links = new Set<string>();
   for (const each of references) {
-    const written = textOf(each, markup);
+    const reference = keepRoutes || typeof each === 'number' ? textOf(each, markup) : withoutFragment(each);
     if (recent !== undefined) {
-      const slot = slotOf(written);
-      if (recent[slot] === written) continue;
-      recent[slot] = written;
+      const slot = slotOf(reference);
+      if (recent[slot] === reference) continue;
+      recent[slot] = reference;
     }
-    const reference = keepRoutes ? written : withoutFragment(written);
     const url = resolver.canonical(encodesQueries ? withEncodedQuery(reference, charset) : reference);
+    characters += url?.length ?? resolver.base.length;
+    if (characters > maxCharacters) {
+      throw new TooLargeError(`The page's links come to more than ${maxCharacters} characters.`);
+    }
     if (url !== undefined && links.add(url).size > MAX_LINKS) {
-      throw new TooManyLinksError(`the page has more than ${MAX_LINKS} distinct links`);
+      throw new TooLargeError(`The page has more than ${MAX_LINKS} distinct links.`);
     }
   }
   return [...links];
+}
+
+/** The canonical URLs of the links that act. A link to `ownUrl`, such as "#", only holds a script. */
+export function resolveActions(found: Scan, resolver: UrlResolver, charset: string, ownUrl: string): string[] {
+  const { actions } = found;
+  if (actions === undefined) return [];
+  const linksOf = (action: Action | undefined): string[] => {
+    const references = found.references.filter((_, i) => actions.get(i) === action);
+    return resolveLinks({ ...found, references }, resolver, charset);
+  };
+  // "Show" and "Delete" often share a URL, and differ only in their method.
+  const plain = new Set(linksOf(undefined));
+  const acting = new Set([...linksOf('confirmation'), ...linksOf('method').filter((url) => !plain.has(url))]);
+  acting.delete(ownUrl);
+  return [...acting];
 }

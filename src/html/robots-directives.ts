@@ -1,28 +1,53 @@
-import type { Tag } from './tag.js';
+// What robots meta tags and the X-Robots-Tag header ask of a crawler.
 
-export const ROBOT_NAMES: readonly string[] = ['robots', 'rxcrawl'];
-const OUR_NAMES = new Set([...ROBOT_NAMES, '*']);
+export type Directive = 'nofollow' | 'noindex';
+
+/** A meta tag whose content has a directive, whichever crawler it names. */
+export interface RobotsMeta {
+  name: string;
+  content: string;
+}
+
+/** Every directive that we obey has one of these words. */
+export const DIRECTIVE_WORDS = 'no(?:follow|index|ne)';
+
+const SAYS: Record<Directive, RegExp> = {
+  nofollow: /(?:^|[\s:])(?:nofollow|none)(?:\s|$)/,
+  noindex: /(?:^|[\s:])(?:noindex|none)(?:\s|$)/,
+};
+const LABEL = /^\s*([a-z*][\w.-]*)\s*:/i;
 // Any other word before a colon names a crawler.
-const TAKES_VALUE = /^(?:max-[a-z-]+|unavailable_after)$/;
+const TAKES_VALUE = /^(?:max-[a-z-]+|unavailable_after)$/i;
 
-/** Whether a list such as `noindex, otherbot: nofollow` tells us not to follow links. */
-export function saysNofollow(directives: string): boolean {
-  let isForUs = true;
-  for (const directive of directives.toLowerCase().split(/[,;]/)) {
-    const label = /^\s*([a-z*][\w.-]*)\s*:/.exec(directive);
-    if (label !== null) {
-      const name = label[1] as string;
-      if (TAKES_VALUE.test(name)) continue;
-      isForUs = OUR_NAMES.has(name);
+function isForUs(name: string, agent: string | undefined): boolean {
+  return name === 'robots' || name === '*' || name === 'rxcrawl' || name === agent?.toLowerCase();
+}
+
+/** Whether a list such as `noindex, otherbot: nofollow` gives us the directive. */
+export function listSays(list: string, directive: Directive, agent: string | undefined): boolean {
+  let applies = true;
+  for (const item of list.toLowerCase().split(/[,;]/)) {
+    const label = LABEL.exec(item)?.[1];
+    if (label !== undefined) {
+      if (TAKES_VALUE.test(label)) continue;
+      applies = isForUs(label, agent);
     }
-    if (isForUs && /(?:^|[\s:])(?:nofollow|none)(?:\s|$)/.test(directive)) return true;
+    if (applies && SAYS[directive].test(item)) return true;
   }
   return false;
 }
 
-export function metaSaysNofollow(meta: Tag): boolean {
-  const name = meta.attribute('name');
-  return (
-    name !== undefined && OUR_NAMES.has(name.trim().toLowerCase()) && saysNofollow(meta.attribute('content') ?? '')
-  );
+export function metaSays({ name, content }: RobotsMeta, directive: Directive, agent: string | undefined): boolean {
+  return isForUs(name.trim().toLowerCase(), agent) && listSays(content, directive, agent);
+}
+
+function crawlerNamedIn(item: string): string | undefined {
+  const label = LABEL.exec(item)?.[1];
+  return label === undefined || TAKES_VALUE.test(label) ? undefined : label;
+}
+
+/** Adds an X-Robots-Tag line to the earlier ones. A crawler that they name must not seem to be meant by this one too. */
+export function joinRobotsLines(earlier: string, line: string): string {
+  const named = earlier.split(/[,;]/).map(crawlerNamedIn).findLast(Boolean) ?? '*';
+  return `${earlier}, ${named === '*' || crawlerNamedIn(line) !== undefined ? '' : '*: '}${line}`;
 }

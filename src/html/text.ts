@@ -1,8 +1,8 @@
 import { detach } from '../text/detach.js';
 import { BLOCK, BOX, PREFORMATTED, UNSEEN, UNSEEN_FOREIGN } from './elements.js';
 import type { Markup } from './markup.js';
+import { Tokenizer } from './scan/tokenizer.js';
 import { collapseSpaces, trimSpace } from './strings.js';
-import { Tokenizer } from './tokenizer.js';
 
 const HIDING_STYLE = /(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)\b/i;
 const NOWHERE = Number.MAX_SAFE_INTEGER;

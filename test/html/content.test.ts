@@ -2,7 +2,8 @@ import v8 from 'node:v8';
 import vm from 'node:vm';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { MAX_LINKS, TooManyLinksError } from '../../src/html/content.js';
+import { TooLargeError } from '../../src/html/dom/limits.js';
+import { MAX_LINKS } from '../../src/html/links.js';
 import { canonicalUrl } from '../../src/url/canonical.js';
 import { anchors, range } from '../support/site.js';
 import { hrefsOf, ORIGIN, paths, read } from './read.js';
@@ -60,12 +61,12 @@ describe('links', () => {
   test('the limit counts distinct links', () => {
     const full = range(MAX_LINKS, (i) => `<a href="${i}">`).join('');
     expect(read(`${full}<a href="0">`).links).toHaveLength(MAX_LINKS);
-    expect(() => read(`${full}<a href="more">`).links).toThrow(TooManyLinksError);
+    expect(() => read(`${full}<a href="more">`).links).toThrow(TooLargeError);
   });
 
   test('a huge base cannot multiply into gigabytes of links', () => {
     const page = read(`<base href="/${'x'.repeat(1e6)}/">${anchors(range(5000))}`);
-    expect(() => page.links).toThrow(TooManyLinksError);
+    expect(() => page.links).toThrow(TooLargeError);
   });
 
   test('hrefs and resolve keep fragments and other schemes', () => {

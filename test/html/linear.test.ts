@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { scan } from '../../src/html/scan.js';
+import { scan } from '../../src/html/scan/scan.js';
 import { pageText } from '../../src/html/text.js';
 import { referencesIn } from './read.js';
 import { openEnded, tokenSoup } from './soup.js';

@@ -1,5 +1,5 @@
 import { HtmlContent } from '../../src/html/content.js';
-import { scan, textOf } from '../../src/html/scan.js';
+import { scan, textOf } from '../../src/html/scan/scan.js';
 
 export const ORIGIN = 'http://site.test';
 

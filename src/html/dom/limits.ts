@@ -8,6 +8,12 @@ export const MAX_STEPS = 300_000_000;
 /** Characters in one page's Markdown, or in the values of one selector. */
 export const MAX_OUTPUT = 100_000_000;
 
+/** A page is past one of the limits, and fails alone. */
+export class TooLargeError extends RangeError {
+  override name = 'TooLargeError';
+  readonly code = 'too-large';
+}
+
 /** Counts work on a page, and throws once there has been too much. */
 export class Budget {
   readonly #refusal: string;
@@ -20,7 +26,7 @@ export class Budget {
 
   spend(amount: number): void {
     this.#left -= amount;
-    if (this.#left < 0) throw new RangeError(this.#refusal);
+    if (this.#left < 0) throw new TooLargeError(this.#refusal);
   }
 }
 

@@ -1,6 +1,6 @@
-import { decodeReferences } from './character-references.js';
-import { ESCAPABLE, RAW_TEXT } from './elements.js';
-import { decodePiece, type Markup } from './markup.js';
+import { decodeReferences } from '../character-references.js';
+import { ESCAPABLE, RAW_TEXT } from '../elements.js';
+import { decodePiece, type Markup } from '../markup.js';
 import { OpenElements } from './open-elements.js';
 import { commentEnd, positionAfter, rawTextEnd } from './raw-text.js';
 import { Tag } from './tag.js';

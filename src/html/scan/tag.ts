@@ -1,5 +1,5 @@
-import { decodeReferences } from './character-references.js';
-import { decodePiece, type Markup } from './markup.js';
+import { decodeReferences } from '../character-references.js';
+import { decodePiece, type Markup } from '../markup.js';
 
 const QUOTE = 0x22;
 const APOSTROPHE = 0x27;
@@ -56,16 +56,39 @@ export class Tag {
 
   /** The decoded value of the first attribute of this lower-case name. */
   attribute(name: string): string | undefined {
+    const at = this.#find(name);
+    return at === -1 ? undefined : this.#valueAt(at);
+  }
+
+  /** Where the value of that attribute starts and ends in the source, without its quotes. */
+  valueBounds(name: string): [start: number, end: number] | undefined {
+    const at = this.#find(name);
+    return at === -1 ? undefined : [this.#bounds[at + 2] as number, this.#bounds[at + 3] as number];
+  }
+
+  /** Every attribute's lower-case name and decoded value. */
+  attributes(): [name: string, value: string][] {
+    const all: [string, string][] = [];
+    for (let at = 0; at < this.#boundsUsed; at += 4) {
+      all.push([this.#markup.source.slice(this.#bounds[at], this.#bounds[at + 1]).toLowerCase(), this.#valueAt(at)]);
+    }
+    return all;
+  }
+
+  #find(name: string): number {
     const { source } = this.#markup;
     const bounds = this.#bounds;
-    for (let i = 0; i < this.#boundsUsed; i += 4) {
-      const start = bounds[i] as number;
-      if (bounds[i + 1] !== start + name.length || (source.charCodeAt(start) | 0x20) !== name.charCodeAt(0)) continue;
-      if (source.slice(start, start + name.length).toLowerCase() !== name) continue;
-      const value = decodePiece(source.slice(bounds[i + 2], bounds[i + 3]), this.#markup);
-      return decodeReferences(value.includes('\0') ? value.replaceAll('\0', '\ufffd') : value, 'attribute');
+    for (let at = 0; at < this.#boundsUsed; at += 4) {
+      const start = bounds[at] as number;
+      if (bounds[at + 1] !== start + name.length || (source.charCodeAt(start) | 0x20) !== name.charCodeAt(0)) continue;
+      if (source.slice(start, start + name.length).toLowerCase() === name) return at;
     }
-    return undefined;
+    return -1;
+  }
+
+  #valueAt(at: number): string {
+    const value = decodePiece(this.#markup.source.slice(this.#bounds[at + 2], this.#bounds[at + 3]), this.#markup);
+    return decodeReferences(value.includes('\0') ? value.replaceAll('\0', '\ufffd') : value, 'attribute');
   }
 
   #readAttribute(source: string, start: number): number {

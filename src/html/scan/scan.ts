@@ -1,9 +1,10 @@
-import { detach } from '../text/detach.js';
-import type { Markup } from './markup.js';
-import { refreshTarget } from './refresh.js';
-import { metaSaysNofollow } from './robots-directives.js';
+import { detach } from '../../text/detach.js';
+import type { Markup } from '../markup.js';
+import { refreshTarget } from '../refresh.js';
+import type { RobotsMeta } from '../robots-directives.js';
+import { collapseSpaces, trimSpace } from '../strings.js';
+import { type Action, actionOf } from './actions.js';
 import { DROPS_FRAGMENTS, hrefBefore, KEEPS_FRAGMENTS, type Skipper } from './skip.js';
-import { collapseSpaces, trimSpace } from './strings.js';
 import type { Tag } from './tag.js';
 import { Tokenizer } from './tokenizer.js';
 
@@ -20,7 +21,9 @@ export interface Scan {
   markup: Markup;
   /** Of links, frames and meta refreshes, in source order. */
   references: Reference[];
-  nofollow: boolean;
+  /** The links that act, by their place in `references`. */
+  actions: Map<number, Action> | undefined;
+  metas: RobotsMeta[];
 }
 
 export function textOf(reference: Reference, { source }: Markup): string {
@@ -47,11 +50,19 @@ function referenceOf(tag: Tag, isHtml: boolean): string | undefined {
 
 function noteFacts(tag: Tag, found: Scan): void {
   if (tag.name === 'base') found.base ??= tag.attribute('href');
-  else if (tag.name === 'meta') found.nofollow ||= metaSaysNofollow(tag);
+  if (tag.name !== 'meta') return;
+  const name = tag.attribute('name');
+  if (name !== undefined) found.metas.push({ name, content: tag.attribute('content') ?? '' });
+}
+
+function noteReference(reference: string, tag: Tag, found: Scan): void {
+  const action = actionOf(tag);
+  if (action !== undefined) found.actions = (found.actions ?? new Map()).set(found.references.length, action);
+  found.references.push(reference);
 }
 
 function scanWith(tokens: Tokenizer, markup: Markup, skipper: Skipper | undefined): Scan {
-  const found: Scan = { title: '', base: undefined, markup, references: [], nofollow: false };
+  const found: Scan = { title: '', base: undefined, markup, references: [], actions: undefined, metas: [] };
   const { tag, open } = tokens;
   let titleElement: object | undefined;
   while (!open.unsure) {
@@ -64,7 +75,7 @@ function scanWith(tokens: Tokenizer, markup: Markup, skipper: Skipper | undefine
     if (token !== 'start-tag' || open.current.inert) continue;
     const isHtml = open.namespace === 'html';
     const reference = referenceOf(tag, isHtml);
-    if (reference !== undefined) found.references.push(reference);
+    if (reference !== undefined) noteReference(reference, tag, found);
     if (!isHtml) continue;
     if (tag.name === 'title') titleElement ??= open.opened ? open.current : {};
     else noteFacts(tag, found);

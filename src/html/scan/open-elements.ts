@@ -10,7 +10,7 @@ import {
   TABLE_PART,
   traitsOf,
   VOID,
-} from './elements.js';
+} from '../elements.js';
 
 export type Namespace = 'html' | 'svg' | 'math';
 

@@ -3,21 +3,23 @@
 //
 // They are linear because a tag has a fixed few ways to match, and a failed try reads no further than the tag that
 // the tokenizer then consumes. Repeats are bounded because each one takes room on V8's backtracking stack.
-import { CONTEXT_ELEMENTS } from './elements.js';
-import { ROBOT_NAMES } from './robots-directives.js';
+import { CONTEXT_ELEMENTS } from '../elements.js';
+import { DIRECTIVE_WORDS } from '../robots-directives.js';
+import { ACTION_WORDS } from './actions.js';
 import { COMMENT_OR_PROLOG, metaTag, NAME, REST_OF_TAG, SPACE } from './tidy-markup.js';
 
 const NEEDED_TAG = `(?:${['a', 'area', 'base', 'frame', 'meta', ...CONTEXT_ELEMENTS].join('|')})[\\t\\n\\r />]`;
 // Tried first, which spares most tags the comparison with each needed one.
 const COMMON_TAG = 'div|span|code|li|t[dr]|d[dt]|p';
-const IDLE_NAME = `name="(?!${ROBOT_NAMES.join('|')})[\\w.:-]+"`;
-const IDLE_META = `${metaTag(`(?:${IDLE_NAME}|property="[^"]*"|http-equiv="content-type")`)}|meta charset="[^"]*" ?/?>`;
+const NO_DIRECTIVE = `(?![^"]*?(?:${DIRECTIVE_WORDS}|&#))[^"]*`;
+const IDLE_META = `${metaTag('(?:name="[^"]*"|property="[^"]*"|http-equiv="content-type")', NO_DIRECTIVE)}|meta charset="[^"]*" ?/?>`;
 const PLAIN_SCRIPT = 'script(?: [a-z-]+(?:="[^"]*")?){0,8}>[^<]*</script>';
 const IDLE_TAG = `<(?:/${NAME}>|(?:${COMMON_TAG})${REST_OF_TAG}|(?!${NEEDED_TAG})${NAME}${REST_OF_TAG}|${IDLE_META}|${COMMENT_OR_PROLOG}|${PLAIN_SCRIPT})`;
 
-// No "<" is let in after the first, so that the tag's start can be found again.
-const EARLY_ATTRIBUTE = `(?!href)[\\w:-]+(?:=(?:"[^"<]*"|'[^'<]*'|[\\w-]+))?`;
-const UP_TO_HREF = `<a(?:${SPACE}+${EARLY_ATTRIBUTE}){0,8}?${SPACE}+href="`;
+// No "<" is let in after the first, so that the tag's start can be found again. A link that may act is not skipped.
+const LINK_ATTRIBUTE = `(?!href|[\\w:-]*?(?:${ACTION_WORDS}))[\\w:-]+(?:=(?:"[^"<]*"|'[^'<]*'|[\\w-]+))?`;
+const UP_TO_HREF = `<a(?:${SPACE}+${LINK_ATTRIBUTE}){0,8}?${SPACE}+href="`;
+const REST_OF_LINK = `(?:(?: (?:class|title)="[^"]*"){0,2}>|(?:${SPACE}+${LINK_ATTRIBUTE}){1,32}${SPACE}*/?>)`;
 const OPEN = 0x3c;
 
 /** Passes over ordinary markup, and notes where each `href` that needs no decoding ends. */
@@ -30,7 +32,7 @@ export class Skipper {
   constructor(href: string) {
     const run = `[^<]*(?:${IDLE_TAG}[^<]*){0,512}(?:${UP_TO_HREF}${href})?`;
     this.#fromText = new RegExp(run, 'iy');
-    this.#fromHref = new RegExp(`[^"]*"${REST_OF_TAG}${run}`, 'iy');
+    this.#fromHref = new RegExp(`[^"]*"${REST_OF_LINK}${run}`, 'iy');
   }
 
   /** Gives the position that it reached. Nearly all of a page goes by in this loop. */
