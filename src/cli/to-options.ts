@@ -3,7 +3,8 @@ import { pathToFileURL } from 'node:url';
 import { type CrawlOptions, type Roots, readRootList, type Stage, UsageError } from '../index.js';
 
 /** As commander gives them: most already have the library's names and types. */
-export interface CrawlFlags extends Omit<CrawlOptions, 'output'> {
+export interface CrawlFlags extends Omit<CrawlOptions, 'output' | 'crawl'> {
+  crawl?: string;
   input?: string[];
   output?: string;
   use?: string[];

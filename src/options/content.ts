@@ -1,54 +1,45 @@
 import { keyword } from '../../operators/keyword.js';
 import { parseRule, select } from '../../operators/select.js';
-import type { Stage } from '../../operators/types/page.js';
-import type { Fields } from '../../operators/types/record.js';
-import { checkSelector } from '../html/dom/page-dom.js';
 import type { OptionReader } from './option-reader.js';
-import { type ContentOptions, DEFAULTS, FIELDS } from './options.js';
+import { type ContentOptions, type OptionsOf, readOptions, type Values } from './options.js';
 
-export interface ContentSettings {
+export interface ContentSettings extends Pick<Values, 'keywordIn' | 'content' | 'fields' | 'select' | 'each'> {
   keywords: (string | RegExp)[];
-  keywordIn: 'text' | 'html';
-  content: string | undefined;
-  fields: (keyof Fields)[];
   selectedNames: string[];
   /** The built-in stages that the options ask for, and then the user's. */
-  stages: Stage[];
+  stages: Values['stages'];
+  /** The user's alone. */
+  ownStages: Values['stages'];
 }
 
-export function readSelector<O extends object>(read: OptionReader<O>, name: keyof O & string): string | undefined {
-  const selector = read.text(name);
-  if (selector !== undefined) read.attempt(name, () => checkSelector(selector));
-  return selector;
+/** The settings for reading a saved crawl. */
+export type ExportSettings = ContentSettings & Pick<Values, 'history' | 'include' | 'exclude' | 'format' | 'output'>;
+
+export function readExportSettings(options: OptionsOf<'export'>): ExportSettings {
+  const values = readOptions(options, 'export');
+  return { ...values, ...contentSettingsOf(values) };
 }
 
-export function readContentSettings(read: OptionReader<ContentOptions>): ContentSettings {
-  const keywords = [...read.texts('keyword'), ...read.patterns('keywordRegex')];
-  const keywordIn = read.choice('keywordIn', ['text', 'html'], read.raw('keywordIn') ?? DEFAULTS.keywordIn);
-  const rules = read.pairs('select', '=');
-  const selectedNames = read.attempt('select', () => namesOf(rules));
-  const own = read.list('stages') as Stage[];
-  if (own.some((stage) => typeof stage !== 'function')) read.refuse('stages', 'must be RxJS operators');
+export function contentSettingsOf(values: Values): ContentSettings {
+  const { keywordIn, content, select: rules, each } = values;
+  const keywords = [...values.keyword, ...values.keywordRegex];
   return {
     keywords,
     keywordIn,
-    content: readSelector(read, 'content'),
-    fields: [...new Set(read.texts('fields').map((field) => read.choice('fields', FIELDS, field)))],
-    selectedNames,
+    content,
+    fields: [...new Set(values.fields)],
+    select: rules,
+    each,
+    selectedNames: rules.map((rule) => parseRule(rule).name),
     stages: [
-      ...(keywords.length > 0 ? [read.attempt('keyword', () => keyword(keywords, keywordIn))] : []),
+      ...(keywords.length > 0 ? [keyword(keywords, keywordIn)] : []),
       ...(rules.length > 0 ? [select(rules)] : []),
-      ...own,
+      ...values.stages,
     ],
+    ownStages: values.stages,
   };
 }
 
-function namesOf(rules: string[]): string[] {
-  const names: string[] = [];
-  for (const { name, selector } of rules.map(parseRule)) {
-    checkSelector(selector);
-    if (names.includes(name)) throw new Error(`the name "${name}" is used twice`);
-    names.push(name);
-  }
-  return names;
+export function readContentSettings(read: OptionReader<ContentOptions>): ContentSettings {
+  return readExportSettings(read.options);
 }

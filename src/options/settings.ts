@@ -1,109 +1,62 @@
 import { follow } from '../../operators/follow.js';
-import type { ScopeKind } from '../frontier/state/scope.js';
-import type { HttpOptions } from '../http/options.js';
-import { isPostgres, type StoreAddress } from '../store/open.js';
-import { type ContentSettings, readContentSettings, readSelector } from './content.js';
-import { readHttpSettings } from './http.js';
-import { OptionReader } from './option-reader.js';
-import { type CrawlOptions, DEFAULTS, SCOPES } from './options.js';
+import { UsageError } from '../errors.js';
+import { checkHttpOptions } from '../http/options.js';
+import { isPostgres } from '../store/open.js';
+import { type ContentSettings, contentSettingsOf } from './content.js';
+import { isSet, NAMES, type OptionsOf, readOptions, type Values } from './options.js';
+import { labelOf, type OptionName, ROWS } from './table.js';
 
-/** How a link check differs from a crawl. Not part of the public options. */
+/** To be deleted: use the options `testOutside` and `nofollow`. */
 export const LINK_CHECK: unique symbol = Symbol('link check');
 
-/** A crawl's options, checked and with their defaults. A limit that is not set is Infinity. */
-export interface Settings
-  extends ContentSettings,
-    HttpOptions,
-    StoreAddress,
-    Pick<CrawlOptions, 'output' | 'signal' | 'onProgress' | 'onSummary' | 'follow'> {
-  retryFailed: boolean;
+/** Headers that say what the client wants, and never who it is. */
+const HARMLESS_HEADER = /^(?:accept(?:-.+)?|user-agent|referer|from|dnt|cache-control|pragma|sec-.+|host|connection)$/;
+
+/** A crawl's options, checked and with their defaults, and what follows from them. */
+export interface Settings extends Omit<Values, 'refreshDepth'>, ContentSettings {
   /** Undefined where this run starts no refresh. */
   refreshDepth: number | undefined;
-  depth: number;
-  maxPages: number;
-  maxPagesPerHost: number;
-  maxTimeMs: number;
-  scope: ScopeKind;
-  include: RegExp[];
-  exclude: RegExp[];
-  sitemap: boolean;
-  saveType: string[];
-  render: boolean;
-  waitFor: string | undefined;
-  browser: string | undefined;
-  perHost: number;
-  delayMs: number;
-  tries: number;
-  maxRedirects: number;
-  hostPatienceMs: number;
-  robots: boolean;
-  nofollow: boolean;
+  headers: Record<string, string>;
+  /** Whether a site may take the crawl for a user. It turns true when a root with a password is read. */
+  hasCredentials: boolean;
   loggedIn: boolean;
-  /** Ask for URLs outside the scope, and go no further from them. */
-  testOutside: boolean;
+  /** Whether bodies are stored. */
+  keepsPages: boolean;
 }
 
-export function readSettings(options: CrawlOptions): Settings {
-  const read = new OptionReader(options);
-  const content = readContentSettings(read);
-  const http = readHttpSettings(read);
-  const followed = readSelector(read, 'follow');
-  const robots = read.flag('robots', true);
-  const testOutside = LINK_CHECK in options;
-  const refreshDepth = read.count('refreshDepth', 0);
+export function readSettings(options: OptionsOf<'crawl' | 'check'>, command: 'crawl' | 'check' = 'crawl'): Settings {
+  const values = readOptions(options, command);
+  if (LINK_CHECK in options) Object.assign(values, { testOutside: true, nofollow: false });
+  checkCombinations(values);
+  const content = contentSettingsOf(values);
   const settings: Settings = {
+    ...values,
     ...content,
-    ...http,
-    stages: followed === undefined ? content.stages : [follow(followed), ...content.stages],
-    follow: followed,
-    db: read.text('db'),
-    crawl: read.text('crawl') ?? DEFAULTS.crawl,
-    output: typeof options.output === 'object' ? read.raw('output') : read.text('output'),
-    retryFailed: read.flag('retryFailed'),
-    refreshDepth: read.flag('refresh') || options.refreshDepth !== undefined ? refreshDepth : undefined,
-    depth: read.count('depth', 0),
-    maxPages: read.count('maxPages', 1),
-    maxPagesPerHost: read.count('maxPagesPerHost', 1),
-    maxTimeMs: read.amount('maxTimeMs', 1),
-    scope: read.choice('scope', SCOPES, read.raw('scope') ?? DEFAULTS.scope),
-    include: read.patterns('include'),
-    exclude: read.patterns('exclude'),
-    sitemap: read.flag('sitemap'),
-    saveType: read.texts('saveType').map((type) => type.trim().toLowerCase()),
-    render: read.flag('render'),
-    waitFor: read.text('waitFor'),
-    browser: read.text('browser'),
-    perHost: read.count('perHost', 1, DEFAULTS.perHost),
-    delayMs: read.amount('delayMs', 0, DEFAULTS.delayMs),
-    tries: read.count('tries', 1, DEFAULTS.tries),
-    maxRedirects: read.count('maxRedirects', 0, DEFAULTS.maxRedirects),
-    hostPatienceMs: read.amount('hostPatienceMs', 0, DEFAULTS.hostPatienceMs),
-    robots,
-    nofollow: robots && !testOutside,
-    loggedIn: hasSession(http),
-    testOutside,
-    signal: read.raw('signal'),
-    onProgress: read.raw('onProgress'),
-    onSummary: read.raw('onSummary'),
+    stages: values.follow === undefined ? content.stages : [follow(values.follow), ...content.stages],
+    refreshDepth: values.refresh || isSet(values, 'refreshDepth') ? values.refreshDepth : undefined,
+    headers: values.header,
+    nofollow: values.robots && values.nofollow,
+    hasCredentials: hasCredentials(values),
+    loggedIn: (values.login ?? values.cookies ?? values.header.cookie) !== undefined,
+    keepsPages: values.db !== undefined,
   };
-  read.refuseUnknown();
-  checkCombinations(read, options, settings);
+  checkHttpOptions(settings);
   return settings;
 }
 
-function hasSession({ login, cookies, headers }: HttpOptions): boolean {
-  return (login ?? cookies ?? headers.cookie) !== undefined;
+/** An `intercept` counts, since signing requests is its commonest use. */
+function hasCredentials({ login, cookies, user, intercept, header }: Values): boolean {
+  const isSecret = ([name, value]: [string, string]): boolean => value !== '' && !HARMLESS_HEADER.test(name);
+  return (login ?? cookies ?? user ?? intercept) !== undefined || Object.entries(header).some(isSecret);
 }
 
-function checkCombinations(read: OptionReader<CrawlOptions>, options: CrawlOptions, settings: Settings): void {
-  const isSet = (name: keyof CrawlOptions): boolean => options[name] !== undefined && options[name] !== false;
-  for (const name of ['retryFailed', 'refresh', 'refreshDepth'] as const) {
-    if (isSet(name) && settings.db === undefined) read.refuse(name, 'needs --db, which holds the earlier crawl');
+function checkCombinations(values: Values): void {
+  for (const name of NAMES) {
+    const needed = ROWS[name].needs as OptionName | undefined;
+    if (needed === undefined || !isSet(values, name) || isSet(values, needed)) continue;
+    throw new UsageError(`${labelOf(name)} needs ${labelOf(needed)}.`);
   }
-  for (const name of ['waitFor', 'browser'] as const) {
-    if (isSet(name) && !settings.render) read.refuse(name, 'needs --render');
+  if (isSet(values, 'crawl') && !isPostgres(values.db ?? '')) {
+    throw new UsageError('--crawl needs a postgres:// URL in --db.');
   }
-  if (isSet('crawl') && !isPostgres(settings.db ?? '')) read.refuse('crawl', 'needs a postgres:// URL in --db');
-  const odd = settings.saveType.find((type) => !/^(\*\/\*|[\w.+-]+\/(\*|[\w.+-]+))$/.test(type));
-  if (odd !== undefined) read.refuse('saveType', `takes a media type such as application/pdf or image/*, not "${odd}"`);
 }
