@@ -1,0 +1,142 @@
+import { canonicalUrl } from '../../url/canonical.js';
+import type { Markup } from '../markup.js';
+import { collapseSpaces, trimSpace } from '../strings.js';
+import { Tokenizer } from '../tokenizer.js';
+import type { Place } from './markup-urls.js';
+import { type ReferenceSource, refersToNothing, SourceFile } from './source-file.js';
+import { findInTags, skipperFor } from './tags.js';
+
+export type { ReferenceSource } from './source-file.js';
+
+/** One mention of a URL. `url`, `line` and `text` are getters that work when read, and hold on to the whole file. */
+export interface Reference {
+  /** With its escapes undone. It may be a slice of the file, so `detach` it to keep it. */
+  readonly written: string;
+  /** Absolute, of any scheme, with its fragment. Undefined where the reference is not valid. */
+  readonly url: string | undefined;
+  /** A `link` leads to another page, an `asset` is needed to show this one, and an `other` is only named. */
+  readonly kind: 'link' | 'asset' | 'other';
+  /** From 1. */
+  readonly line: number;
+  /** A link's text or a picture's `alt`; otherwise empty. */
+  readonly text: string;
+  /** In bytes; in UTF-16 and other charsets that hide ASCII, in characters of the decoded text. */
+  readonly start: number;
+  readonly end: number;
+}
+
+const MAX_TEXT = 100;
+const MAX_TOKENS_IN_LINK = 64;
+const SKIP_TO_ANCHORS = skipperFor([], ['id', 'name']);
+
+/** The references of an HTML, SVG or CSS file, in order. Any other type has none. */
+export function referencesIn(source: ReferenceSource): Reference[] {
+  const file = SourceFile.open(source);
+  if (file === undefined) return [];
+  const lines = new Lines(file.markup.source);
+  const references: Reference[] = [];
+  for (const place of file.places('all')) {
+    if (place.role === 'base' || place.role === 'form') continue;
+    const written = file.written(place);
+    if (!refersToNothing(place, written)) references.push(new PlacedReference(file, lines, place, written));
+  }
+  return references;
+}
+
+/** The distinct canonical http and https URLs of what a file needs in order to show. */
+export function assetsIn(source: ReferenceSource): string[] {
+  const file = SourceFile.open(source);
+  if (file === undefined) return [];
+  const urls = new Set<string>();
+  for (const place of file.places('assets')) {
+    const written = place.role === 'asset' ? file.written(place) : '';
+    if (place.role !== 'asset' || refersToNothing(place, written) || written.startsWith('data:')) continue;
+    const url = canonicalUrl(file.resolve(written) ?? '');
+    if (url !== undefined) urls.add(url);
+  }
+  return [...urls];
+}
+
+/** What a fragment may name: each `id`, and the `name` of each `a`. They may be slices of the file. */
+export function anchorsIn(source: ReferenceSource): string[] {
+  const file = SourceFile.open(source);
+  if (file === undefined || file.syntax === 'css') return [];
+  return findInTags<string>(file.markup, SKIP_TO_ANCHORS, ({ tag }, _, found) => {
+    const id = tag.attribute('id');
+    const name = tag.name === 'a' ? tag.attribute('name') : undefined;
+    if (id) found.push(id);
+    if (name) found.push(name);
+  });
+}
+
+class PlacedReference implements Reference {
+  readonly written: string;
+  readonly kind: Reference['kind'];
+  readonly start: number;
+  readonly end: number;
+  readonly #file: SourceFile;
+  readonly #lines: Lines;
+  readonly #tagStart: number | undefined;
+
+  constructor(file: SourceFile, lines: Lines, place: Place, written: string) {
+    this.written = written;
+    this.kind = place.role as Reference['kind'];
+    this.start = place.start;
+    this.end = place.end;
+    this.#file = file;
+    this.#lines = lines;
+    this.#tagStart = place.tagStart;
+  }
+
+  get url(): string | undefined {
+    return this.#file.resolve(this.written);
+  }
+
+  get line(): number {
+    return this.#lines.at(this.start);
+  }
+
+  get text(): string {
+    return this.#tagStart === undefined ? '' : labelAt(this.#file.markup, this.#tagStart);
+  }
+}
+
+/** Counts on from the last position asked for, so positions in rising order take one pass in all. */
+class Lines {
+  readonly #source: string;
+  #line = 0;
+  #start = 0;
+  #end = -1;
+
+  constructor(source: string) {
+    this.#source = source;
+  }
+
+  at(position: number): number {
+    if (position < this.#start) [this.#line, this.#end] = [0, -1];
+    while (this.#end < position) {
+      this.#start = this.#end + 1;
+      const end = this.#source.indexOf('\n', this.#start);
+      this.#end = end === -1 ? Number.POSITIVE_INFINITY : end;
+      this.#line++;
+    }
+    return this.#line;
+  }
+}
+
+/** The text by which a person would find the element that starts at `tagStart`. */
+function labelAt(markup: Markup, tagStart: number): string {
+  const tokens = new Tokenizer(markup, 'contexts');
+  const { tag } = tokens;
+  tokens.position = tagStart;
+  tokens.next();
+  const ownLabel = tag.attribute('alt') ?? tag.attribute('aria-label') ?? tag.attribute('title') ?? '';
+  let text = '';
+  for (let left = tag.name === 'a' ? MAX_TOKENS_IN_LINK : 0; left > 0; left--) {
+    const token = tokens.next();
+    if (token === 'end' || (token !== 'text' && tag.name === 'a')) break;
+    if (token === 'text') text += tokens.text();
+    else if (token === 'start-tag' && tag.name === 'img') text += tag.attribute('alt') ?? '';
+  }
+  return trimSpace(collapseSpaces(text.trim() || ownLabel)).slice(0, MAX_TEXT);
+}

@@ -1,0 +1,97 @@
+import type { ResponseHeaders } from '../../../operators/types/record.js';
+import { decodeReferences } from '../character-references.js';
+import { charsetOf } from '../charset.js';
+import { charsetNamed } from '../declared-charset.js';
+import { resolveReference } from '../links.js';
+import { decodePage, decodePiece, isReadableUndecoded, type Markup } from '../markup.js';
+import { charsetLabelOf, mediaTypeOf, sniffMediaType } from '../media-type.js';
+import type { Tokenizer } from '../tokenizer.js';
+import { unescapeCss, urlsInCss } from './css.js';
+import { addPlaces, type Place, SKIP_TO_ASSETS, SKIP_TO_URLS } from './markup-urls.js';
+import { findInTags } from './tags.js';
+
+export interface ReferenceSource {
+  url: string;
+  /** Decompressed. */
+  body: Buffer;
+  /** Only `content-type` is read. */
+  headers: ResponseHeaders;
+}
+
+export type Syntax = 'html' | 'xml' | 'css';
+
+const SYNTAXES = new Map<string | undefined, Syntax>([
+  ['text/html', 'html'],
+  ['application/xhtml+xml', 'xml'],
+  ['image/svg+xml', 'xml'],
+  ['text/css', 'css'],
+]);
+const CSS_CHARSET = /^@charset "([^"]{1,40})";/;
+
+/** Undefined for a type that refers to no URLs. */
+export function syntaxOf(mediaType: string | undefined): Syntax | undefined {
+  return SYNTAXES.get(mediaType);
+}
+
+/** An HTML, SVG or CSS file, in which URLs can be found and read. */
+export class SourceFile {
+  readonly url: string;
+  readonly syntax: Syntax;
+  readonly charset: string;
+  /** Positions count in `markup.source`, which has a character for each byte wherever the charset allows. */
+  readonly markup: Markup;
+  /** What references are relative to. It is known once places have been asked for. */
+  base: string;
+
+  /** Undefined for other types. */
+  static open(source: ReferenceSource): SourceFile | undefined {
+    const syntax = syntaxOf(mediaTypeOf(source.headers['content-type']) ?? sniffMediaType(source.body));
+    return syntax && new SourceFile(source, syntax);
+  }
+
+  private constructor({ url, body, headers }: ReferenceSource, syntax: Syntax) {
+    const bytes: Markup = { source: body.toString('latin1'), xml: syntax === 'xml' };
+    let label = charsetLabelOf(headers['content-type']);
+    if (syntax === 'css') label = charsetNamed(label) ?? charsetNamed(CSS_CHARSET.exec(bytes.source)?.[1]) ?? 'utf-8';
+    this.url = url;
+    this.base = url;
+    this.syntax = syntax;
+    this.charset = charsetOf(body, bytes, label);
+    this.markup = isReadableUndecoded(bytes.source, this.charset)
+      ? { ...bytes, undecoded: this.charset }
+      : { ...bytes, source: decodePage(body, this.charset) };
+  }
+
+  /** In order. With `assets`, some of the other places may be left out. `sawTag` may see a tag twice. */
+  places(wanted: 'all' | 'assets', sawTag?: (tokens: Tokenizer, start: number) => void): Place[] {
+    const { markup } = this;
+    if (this.syntax === 'css') {
+      return urlsInCss(markup.source).map(([start, end]) => ({ role: 'asset', start, end, escapes: 'css' }));
+    }
+    const places = findInTags<Place>(markup, wanted === 'all' ? SKIP_TO_URLS : SKIP_TO_ASSETS, (tokens, start, found) => {
+      addPlaces(markup, tokens, start, found);
+      sawTag?.(tokens, start);
+    });
+    const base = places.find(({ role }) => role === 'base');
+    const declared = base && resolveReference(this.written(base), this.url, this.charset);
+    if (declared !== undefined && !/^(?:data|javascript):/.test(declared)) this.base = declared;
+    return places.sort((a, b) => a.start - b.start);
+  }
+
+  /** The reference at a place, with its escapes undone. */
+  written({ start, end, escapes }: Place): string {
+    const text = decodePiece(this.markup.source.slice(start, end), this.markup);
+    const unescaped = escapes === 'css' ? text : decodeReferences(text, 'attribute');
+    return escapes === 'html' ? unescaped : unescapeCss(unescaped);
+  }
+
+  /** The absolute URL, of any scheme and with its fragment. Undefined where the reference is not valid. */
+  resolve(written: string): string | undefined {
+    return resolveReference(written, this.base, this.syntax === 'css' ? 'utf-8' : this.charset);
+  }
+}
+
+/** An empty `src` loads nothing, and `url(#clip)` is a part of the same file, whatever its base. */
+export function refersToNothing({ role }: Place, written: string): boolean {
+  return role !== 'link' && /^[\t\n\f\r ]*(?:#|$)/.test(written);
+}
