@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import { addPlaces, SKIP_TO_URLS } from '../../src/html/references/markup-urls.js';
 import { anchorsIn, assetsIn, referencesIn } from '../../src/html/references/references.js';
 import { findInTags } from '../../src/html/references/tags.js';
-import { addPlaces, SKIP_TO_URLS } from '../../src/html/references/markup-urls.js';
 
 const source = (body, type = 'text/html') => ({
   url: 'http://a.test/d/page',
@@ -15,10 +15,22 @@ test.each([
   [`<meta http-equiv=Refresh content="0; URL='n?a&amp;b'">`, ['link n?a&b']],
   ['<link rel="shortcut icon" href=i><link rel=canonical href=c><link rel=preconnect href=p>', ['asset i', 'other c']],
   ['<link rel=preload imagesrcset="a 1x,b 2x"><script src=s></script>', ['asset a', 'asset b', 'asset s']],
-  ['<img srcset="a,b.png 1x, c.png,  d (x,y) ,e" data-src=l src="">', ['asset a,b.png', 'asset c.png', 'asset d', 'asset e', 'asset l']],
-  ['<video poster=p><source src=s><track src=t></video><td background=b>', ['asset p', 'asset s', 'asset t', 'asset b']],
-  ['<p STYLE="a:url(&quot;x&amp;y&quot;);b:url(z)"><style>a{b:url(s&amp;t)}</style>', ['asset x&y', 'asset z', 'asset s&amp;t']],
-  ['<svg><use href="s.svg#a"/><use href="#b"/><a xlink:href=l><image href=i /></a></svg>', ['asset s.svg#a', 'link l', 'asset i']],
+  [
+    '<img srcset="a,b.png 1x, c.png,  d (x,y) ,e" data-src=l src="">',
+    ['asset a,b.png', 'asset c.png', 'asset d', 'asset e', 'asset l'],
+  ],
+  [
+    '<video poster=p><source src=s><track src=t></video><td background=b>',
+    ['asset p', 'asset s', 'asset t', 'asset b'],
+  ],
+  [
+    '<p STYLE="a:url(&quot;x&amp;y&quot;);b:url(z)"><style>a{b:url(s&amp;t)}</style>',
+    ['asset x&y', 'asset z', 'asset s&amp;t'],
+  ],
+  [
+    '<svg><use href="s.svg#a"/><use href="#b"/><a xlink:href=l><image href=i /></a></svg>',
+    ['asset s.svg#a', 'link l', 'asset i'],
+  ],
   ['<meta property=og:image content=o><meta name=x content=y>', ['other o']],
   ['<!-- <img src=a> --><script>"<img src=b>"</script><template><img src=c></template><form action=f>', []],
 ])('HTML: %s', (html, expected) => expect(found(html)).toEqual(expected));
@@ -59,12 +71,19 @@ test('assets are distinct web URLs, and anchors are ids and the names of links',
 });
 
 test('skipping tags finds what reading every tag finds', () => {
-  const pieces = `<a href=x>|<a href="y" class="c">|<p style="a:url(s)">|<p style ="a:url(t)">|<div class="c">|</div>|<svg>|</svg>|<image href=i>|<td background=b>|<!--|-->|<script>|</script>|<style>|url(u)|</style>|<template>|</template>|<b x="|"|'|<|>|<img src=p>|<i a=b/style=c:url(d)>|<table>|</p>| `.split('|');
+  const pieces =
+    `<a href=x>|<a href="y" class="c">|<p style="a:url(s)">|<p style ="a:url(t)">|<div class="c">|</div>|<svg>|</svg>|<image href=i>|<td background=b>|<!--|-->|<script>|</script>|<style>|url(u)|</style>|<template>|</template>|<b x="|"|'|<|>|<img src=p>|<i a=b/style=c:url(d)>|<table>|</p>| `.split(
+      '|',
+    );
   let seed = 1;
-  const random = (n) => (seed = (seed * 48271) % 2147483647) % n;
+  const random = (n) => {
+    seed = (seed * 48271) % 2147483647;
+    return seed % n;
+  };
   for (let run = 0; run < 3000; run++) {
     const markup = { source: Array.from({ length: 14 }, () => pieces[random(pieces.length)]).join(''), xml: false };
-    const read = (skipper) => findInTags(markup, skipper, (...args) => addPlaces(markup, ...args)).map(({ start, end }) => [start, end]);
+    const read = (skipper) =>
+      findInTags(markup, skipper, (...args) => addPlaces(markup, ...args)).map(({ start, end }) => [start, end]);
     expect(read(SKIP_TO_URLS), markup.source).toEqual(read(undefined));
   }
 });

@@ -6,7 +6,8 @@ export type Span = [start: number, end: number];
 const SPACE = '[\\t\\n\\f\\r ]';
 const COMMENT = '/\\*[^]*?(?:\\*/|$)';
 // An unescaped line break ends a string.
-const stringIn = (quote: string): string => `${quote}[^${quote}\\\\\\n]*(?:\\\\(?:\\r\\n|[^])[^${quote}\\\\\\n]*)*${quote}?`;
+const stringIn = (quote: string): string =>
+  `${quote}[^${quote}\\\\\\n]*(?:\\\\(?:\\r\\n|[^])[^${quote}\\\\\\n]*)*${quote}?`;
 const STRING = `(?<string>${stringIn('"')}|${stringIn("'")})`;
 const BARE_URL = `(?<![\\w-])url\\(${SPACE}*(?![\\t\\n\\f\\r "'])(?<bare>[^)\\\\]*(?:\\\\[^][^)\\\\]*)*)\\)?`;
 const KEYWORD = '(?<keyword>(?<![\\w-])url\\(|image-set\\(|@import|@namespace)';
@@ -16,7 +17,7 @@ const ANYWHERE = new RegExp(TOKEN, 'gi');
 /** After a keyword, punctuation tells whether a string is its URL. */
 const AFTER_KEYWORD = new RegExp(`${TOKEN}|[();{}]`, 'gi');
 const MAY_HAVE_URLS = /url\(|image-set\(|@import/i;
-const ESCAPE = /\\(?:([\da-f]{1,6})(?:\r\n|[\t\n\f\r ])?|\r\n|[\n\f\r]|([^]))/gi;
+const ESCAPE = /\\(?:([\da-f]{1,6})(?:\r\n|[\t\n\f\r ])?|\r\n|[\n\f\r]|(.))/gis;
 
 /** The URLs of `url()`, `@import` and `image-set()`, in order. */
 export function urlsInCss(css: string): Span[] {

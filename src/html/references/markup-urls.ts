@@ -1,10 +1,10 @@
 // The table of where HTML and SVG refer to URLs.
 import { decodeReferences } from '../character-references.js';
 import type { Markup } from '../markup.js';
-import { rawTextEnd } from '../raw-text.js';
 import { refreshTarget } from '../refresh.js';
-import type { Tag } from '../tag.js';
-import type { Tokenizer } from '../tokenizer.js';
+import { rawTextEnd } from '../scan/raw-text.js';
+import type { Tag } from '../scan/tag.js';
+import type { Tokenizer } from '../scan/tokenizer.js';
 import { type Span, urlsInCss } from './css.js';
 import { skipperFor } from './tags.js';
 
@@ -32,9 +32,11 @@ interface Rule {
   urlsIn?: (value: string) => Span[];
 }
 
-const ASSET_RELATIONS = /(?:^|\s)(?:stylesheet|(?:[\w-]+-)?icon|apple-touch-[\w-]+|(?:module)?preload|manifest)(?:\s|$)/i;
+const ASSET_RELATIONS =
+  /(?:^|\s)(?:stylesheet|(?:[\w-]+-)?icon|apple-touch-[\w-]+|(?:module)?preload|manifest)(?:\s|$)/i;
 /** These name an origin or an endpoint, and not something to fetch. */
-const ENDPOINT_RELATIONS = /(?:^|\s)(?:preconnect|dns-prefetch|pingback|profile|webmention|schema\.\w+|\w+_endpoint)(?:\s|$)/i;
+const ENDPOINT_RELATIONS =
+  /(?:^|\s)(?:preconnect|dns-prefetch|pingback|profile|webmention|schema\.\w+|\w+_endpoint)(?:\s|$)/i;
 const PREVIEW_PROPERTY = /^(?:og:(?:image|video|audio)(?::url|:secure_url)?|twitter:image(?::src)?)$/i;
 /** A URL, which may hold commas but not end in one; then its descriptors, up to a comma outside parentheses. */
 const SRCSET_CANDIDATE = /([^\t\n\f\r ,][^\t\n\f\r ]*)(?:(?<=,)|(?:[^,(]+|\([^)]*\)?)*)/g;
@@ -62,12 +64,24 @@ function roleOfLink(tag: Tag): Role | undefined {
 }
 
 const isRefresh = (tag: Tag): boolean => tag.attribute('http-equiv')?.toLowerCase() === 'refresh';
-const isPreview = (tag: Tag): boolean => PREVIEW_PROPERTY.test(tag.attribute('property') ?? tag.attribute('name') ?? '');
+const isPreview = (tag: Tag): boolean =>
+  PREVIEW_PROPERTY.test(tag.attribute('property') ?? tag.attribute('name') ?? '');
 const rules = (role: Rule['role'], ...attributes: string[]): Rule[] =>
-  attributes.map((attribute) => (attribute.endsWith('srcset') ? { attribute, role, urlsIn: urlsInSrcset } : { attribute, role }));
+  attributes.map((attribute) =>
+    attribute.endsWith('srcset') ? { attribute, role, urlsIn: urlsInSrcset } : { attribute, role },
+  );
 
 /** Scripts that load pictures lazily take their URLs from the `data-` attributes. */
-const PICTURE = rules('asset', 'src', 'srcset', 'data-src', 'data-srcset', 'data-original', 'data-lazy-src', 'data-lazy-srcset');
+const PICTURE = rules(
+  'asset',
+  'src',
+  'srcset',
+  'data-src',
+  'data-srcset',
+  'data-original',
+  'data-lazy-src',
+  'data-lazy-srcset',
+);
 const STYLE: Rule = { attribute: 'style', role: 'asset', urlsIn: urlsInCss };
 const ON_ANY_ELEMENT: Rule[] = [STYLE, ...rules('asset', 'background')];
 
@@ -129,10 +143,11 @@ export function addPlaces({ source, xml }: Markup, tokens: Tokenizer, tagStart: 
   const isRawText = open.namespace === 'html' && !xml;
   const bounds: Span = [from, isRawText ? rawTextEnd(source, 'style', from) : textEnd(source, from)];
   const spans = isRawText ? spansIn(source, bounds, urlsInCss) : spansInEscaped(source, bounds, urlsInCss);
-  for (const [start, end] of spans) places.push({ role: 'asset', start, end, escapes: isRawText ? 'css' : 'css-in-html' });
+  for (const [start, end] of spans)
+    places.push({ role: 'asset', start, end, escapes: isRawText ? 'css' : 'css-in-html' });
 }
 
-const XML_TEXT = /[^<]*(?:<!\[CDATA\[[^]*?(?:\]\]>|$)[^<]*)*/y;
+const XML_TEXT = /[^<]*(?:<!\[CDATA\[.*?(?:\]\]>|$)[^<]*)*/sy;
 
 function textEnd(source: string, from: number): number {
   XML_TEXT.lastIndex = from;

@@ -1,7 +1,7 @@
 import { canonicalUrl } from '../../url/canonical.js';
 import type { Markup } from '../markup.js';
+import { Tokenizer } from '../scan/tokenizer.js';
 import { collapseSpaces, trimSpace } from '../strings.js';
-import { Tokenizer } from '../tokenizer.js';
 import type { Place } from './markup-urls.js';
 import { type ReferenceSource, refersToNothing, SourceFile } from './source-file.js';
 import { findInTags, skipperFor } from './tags.js';

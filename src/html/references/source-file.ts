@@ -5,7 +5,7 @@ import { charsetNamed } from '../declared-charset.js';
 import { resolveReference } from '../links.js';
 import { decodePage, decodePiece, isReadableUndecoded, type Markup } from '../markup.js';
 import { charsetLabelOf, mediaTypeOf, sniffMediaType } from '../media-type.js';
-import type { Tokenizer } from '../tokenizer.js';
+import type { Tokenizer } from '../scan/tokenizer.js';
 import { unescapeCss, urlsInCss } from './css.js';
 import { addPlaces, type Place, SKIP_TO_ASSETS, SKIP_TO_URLS } from './markup-urls.js';
 import { findInTags } from './tags.js';
@@ -68,10 +68,14 @@ export class SourceFile {
     if (this.syntax === 'css') {
       return urlsInCss(markup.source).map(([start, end]) => ({ role: 'asset', start, end, escapes: 'css' }));
     }
-    const places = findInTags<Place>(markup, wanted === 'all' ? SKIP_TO_URLS : SKIP_TO_ASSETS, (tokens, start, found) => {
-      addPlaces(markup, tokens, start, found);
-      sawTag?.(tokens, start);
-    });
+    const places = findInTags<Place>(
+      markup,
+      wanted === 'all' ? SKIP_TO_URLS : SKIP_TO_ASSETS,
+      (tokens, start, found) => {
+        addPlaces(markup, tokens, start, found);
+        sawTag?.(tokens, start);
+      },
+    );
     const base = places.find(({ role }) => role === 'base');
     const declared = base && resolveReference(this.written(base), this.url, this.charset);
     if (declared !== undefined && !/^(?:data|javascript):/.test(declared)) this.base = declared;

@@ -1,7 +1,7 @@
 import { CONTEXT_ELEMENTS } from '../elements.js';
 import type { Markup } from '../markup.js';
-import { COMMENT_OR_PROLOG, NAME, SPACE } from '../tidy-markup.js';
-import { Tokenizer } from '../tokenizer.js';
+import { COMMENT_OR_PROLOG, NAME, SPACE } from '../scan/tidy-markup.js';
+import { Tokenizer } from '../scan/tokenizer.js';
 
 /** Called for each start tag, which is `tokens.tag`. The tag's "<" is at `start`. */
 export type TagVisitor<Found> = (tokens: Tokenizer, start: number, found: Found[]) => void;

@@ -1,26 +1,32 @@
 import fs from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { ReaderGoneError, RxcrawlError, UsageError, writeError } from '../../errors.js';
+import type { Log } from '../../log.js';
 import type { ContentOptions } from '../../options/options.js';
 import { toLine } from '../../text/json.js';
 import { contentSettings, type SavedCrawl } from '../saved-crawl.js';
+import { type FormatName, formatOf } from './formats.js';
 
-export const EXPORT_FORMATS = ['jsonl', 'csv', 'markdown', 'files', 'warc'] as const;
+export { EXPORT_FORMATS } from './formats.js';
 
 export interface ExportOptions extends ContentOptions {
   /** By default CSV or WARC where the output's name says so, and otherwise JSONL. */
-  format?: (typeof EXPORT_FORMATS)[number] | undefined;
+  format?: FormatName | undefined;
   /** A file or a stream; for `markdown` and `files`, a folder. A WARC file whose name ends in .gz is compressed. */
   output: string | NodeJS.WritableStream;
+  /** Told how many of the crawl's URLs have been dealt with. */
+  onProgress?: ((progress: { done: number; total: number }) => void) | undefined;
+  /** Gets a warning about anything missing, and for a folder a line that says what was written. */
+  log?: Log | undefined;
 }
 
 type Chunks = AsyncIterable<string | Buffer>;
 
 /** Writes out a saved crawl. Resolves with the number of files written, for the formats that make a folder. */
 export async function exportCrawl(saved: SavedCrawl, options: ExportOptions): Promise<number | undefined> {
-  const { output, format = formatByName(output), ...content } = options;
+  const { output, format: name, onProgress, log, ...content } = options;
+  const format = formatOf(name, output).name;
   contentSettings(content);
-  if (!EXPORT_FORMATS.includes(format)) throw new UsageError(`--format takes ${EXPORT_FORMATS.join(', ')}.`);
   if (format === 'files' || format === 'markdown') {
     if (typeof output !== 'string') throw new UsageError(`--format ${format} needs a folder, given by --output.`);
     if (format === 'files') return (await import('./files.js')).writeFiles(saved.pages(content), output);
@@ -31,12 +37,6 @@ export async function exportCrawl(saved: SavedCrawl, options: ExportOptions): Pr
     await writeChunks((await import('./warc.js')).warcChunks(saved.pages(content), { gzip }), output);
   } else await writeChunks(format === 'csv' ? await csv(saved, content) : jsonl(saved, content), output);
   return undefined;
-}
-
-function formatByName(output: ExportOptions['output']): NonNullable<ExportOptions['format']> {
-  const name = typeof output === 'string' ? output : '';
-  if (/\.warc(\.gz)?$/i.test(name)) return 'warc';
-  return /\.csv$/i.test(name) ? 'csv' : 'jsonl';
 }
 
 async function* jsonl(saved: SavedCrawl, content: ContentOptions): Chunks {
