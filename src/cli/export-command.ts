@@ -9,7 +9,13 @@ export interface ExportFlags extends CrawlFlags {
 
 export async function exportCommand(db: string, { crawl, quiet, format, ...flags }: ExportFlags): Promise<ExitStatus> {
   const output = toOutput(flags.output);
-  const options = { ...(await toOptions(flags)), output, format: format?.toLowerCase() as ExportOptions['format'] };
+  const options = {
+    ...(await toOptions(flags)),
+    onProgress: undefined,
+    log: undefined,
+    output,
+    format: format?.toLowerCase() as ExportOptions['format'],
+  };
   if (options.format === 'warc' && output === process.stdout && process.stdout.isTTY) {
     throw new UsageError('A WARC file holds raw bytes, unfit for a terminal. Name a file with --output.');
   }
