@@ -11,6 +11,8 @@ function pickFields(
 ): Partial<Fields> {
   const fields: Record<string, unknown> = {};
   for (const name of names) {
+    // A diff needs the earlier version, so the refresh adds it.
+    if (name === 'diff') continue;
     const value = name === 'headers' ? headers : page?.[name === 'links' ? 'foundLinks' : name];
     if (value !== undefined) fields[name] = value;
   }
@@ -24,7 +26,7 @@ export function addFields<V extends Reading = Visit>(names: readonly (keyof Fiel
     try {
       visit.fields = pickFields(names, visit.record.outcome === 'ok' ? visit.page : undefined, visit.headers);
     } catch (thrown) {
-      failVisit(visit, 'stage-error', thrown);
+      failVisit(visit, thrown);
     }
   });
 }

@@ -6,8 +6,10 @@ export function failed(record: CrawlRecord, code: ErrorCode, message: string): C
 }
 
 /** Turns what was thrown while working on a page into that page's failure. */
-export function failVisit<V extends Reading>(visit: V, code: ErrorCode, thrown: unknown): V {
-  visit.record &&= failed(visit.record, code, thrown instanceof Error ? thrown.message : String(thrown));
+export function failVisit<V extends Reading>(visit: V, thrown: unknown): V {
+  const code = (thrown as { code?: unknown } | undefined)?.code === 'too-large' ? 'too-large' : 'stage-error';
+  visit.record = failed(visit.record, code, thrown instanceof Error ? thrown.message : String(thrown));
+  visit.thrown = thrown;
   visit.dropped = false;
   return visit;
 }

@@ -9,5 +9,6 @@ export { onlyPages } from './onlyPages.js';
 export { runStages } from './runStages.js';
 export { save } from './save.js';
 export { select } from './select.js';
+export { stage } from './stage.js';
 export type { Page, Stage } from './types/page.js';
 export type { Lease, Visit } from './types/visit.js';

@@ -1,6 +1,7 @@
 /// <reference lib="dom" preserve="true" />
 import type { MonoTypeOperatorFunction } from 'rxjs';
-import type { PageMeta, ResponseHeaders } from './record.js';
+import type { ContextOf, CrawlTypes, DataOf, ItemOf, Match, PageMeta, ResponseHeaders } from './record.js';
+import type { RequestInput } from './request.js';
 
 /** What an HTML response says. Everything but `url` and `body` is computed on first use. */
 export interface Content {
@@ -29,19 +30,31 @@ export interface Content {
   linksIn(selector: string): string[];
 }
 
-/** A fetched HTML page, as a stage sees it. It lives only as long as its visit. */
-export interface Page extends Content {
+/** A fetched page, as a stage sees it: HTML, or a type that the crawl accepts. It lives only as long as its visit. */
+export interface Page<T extends CrawlTypes = CrawlTypes> extends Content {
   readonly parent: string | null;
   readonly depth: number;
   readonly status: number;
   readonly headers: ResponseHeaders;
+  /** The media type, without parameters. */
+  readonly contentType: string;
+  /** What its request was given, if anything. */
+  readonly context: ContextOf<T> | undefined;
   /** The links that the crawl follows from here. Assign to it to steer the crawl. */
   links: string[];
   /** Becomes the record's `data`. */
-  data: Record<string, unknown>;
-  /** A side request with the crawl's cookies, proxy, guards and pacing. */
+  data: DataOf<T>;
+  /** Becomes the record's `items`. */
+  items: ItemOf<T>[];
+  /** Where `keyword` found its words. */
+  matches?: Match[] | undefined;
+  /** The body, parsed as JSON. */
+  json<Value = unknown>(): Value;
+  /** Queues a request, whose `url` may be relative to the page. It is committed with this page's visit. */
+  enqueue(request: string | URL | RequestInput<ContextOf<T>>): void;
+  /** A subrequest with the crawl's cookies, proxy, guards and pacing. */
   fetch(url: string | URL, init?: RequestInit): Promise<Response>;
 }
 
 /** An operator that is subscribed once for each page, inside that page's slot. */
-export type Stage = MonoTypeOperatorFunction<Page>;
+export type Stage<T extends CrawlTypes = CrawlTypes> = MonoTypeOperatorFunction<Page<T>>;

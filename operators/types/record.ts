@@ -12,7 +12,9 @@ export type ErrorCode =
   | 'robots-unavailable'
   | 'private-address'
   | 'stage-error'
-  | 'render-crash';
+  | 'render-crash'
+  | 'render-incomplete'
+  | 'outage';
 
 export interface CrawlError {
   code: ErrorCode;
@@ -31,6 +33,12 @@ export interface PageMeta {
   jsonLd: unknown[];
 }
 
+/** Where a keyword was found. */
+export interface Match {
+  keyword: string;
+  snippet: string;
+}
+
 /** What the `fields` option can add to a record. */
 export interface Fields {
   links: string[];
@@ -39,12 +47,28 @@ export interface Fields {
   markdown: string;
   meta: PageMeta;
   headers: ResponseHeaders;
+  matches: Match[];
+  /** Under a refresh: a unified diff of the compared text and data. */
+  diff: string;
 }
+
+/** The types of what a crawl's stages make and pass on. Name those that you use, as in `{ item: Book }`. */
+export interface CrawlTypes {
+  data?: object;
+  item?: unknown;
+  context?: unknown;
+}
+
+export type DataOf<T> = T extends { data: infer Data } ? Data : Record<string, unknown>;
+export type ItemOf<T> = T extends { item: infer Item } ? Item : unknown;
+export type ContextOf<T> = T extends { context: infer Context } ? Context : unknown;
 
 export type Change = 'new' | 'changed' | 'unchanged' | 'gone';
 
-interface RecordBase extends Partial<Fields> {
+interface RecordBase<T> extends Partial<Fields> {
   url: string;
+  /** Left out for GET. */
+  method?: string;
   /** The page that led here, or null for a root. */
   parent: string | null;
   /** Links from a root, along the path through `parent`. */
@@ -59,12 +83,17 @@ interface RecordBase extends Partial<Fields> {
   tries: number;
   fetchedAt: string;
   durationMs: number;
-  data?: Record<string, unknown>;
+  /** Fetched because a page needs it in order to show. */
+  asset?: true;
+  /** The URL of an earlier page with the same body. */
+  duplicateOf?: string;
+  data?: DataOf<T>;
+  items?: ItemOf<T>[];
   change?: Change;
 }
 
 /** What became of one URL: a plain object, the same as its JSONL line. */
-export type CrawlRecord = RecordBase &
+export type CrawlRecord<T extends CrawlTypes = CrawlTypes> = RecordBase<T> &
   (
     | { outcome: 'ok' | 'http-error'; status: number }
     | { outcome: 'redirect'; status: number; location: string }

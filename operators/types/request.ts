@@ -40,6 +40,8 @@ export interface Request {
   sitemap?: true | undefined;
   /** Something that a page needs in order to show, such as a style sheet or a picture. */
   asset?: true | undefined;
+  /** Set while every link to it has said, in its markup, that it acts. */
+  acts?: true | undefined;
   /** Set while only barren pages have linked to it: the URL shape of the first. It may lead into a trap. */
   barrenShape?: string | undefined;
 }

@@ -11,8 +11,8 @@ export interface Lease {
 export interface FetchedPage extends Page {
   /** The links in the page, whatever stages did to `links`. */
   readonly foundLinks: string[];
-  /** The links to follow: canonical, and none where the page says nofollow. */
-  readonly nextLinks: string[];
+  /** False where the page says nofollow, and the crawl obeys that. */
+  readonly mayFollow: boolean;
 }
 
 /** A response on its way to becoming output, whether it was just fetched or read from a saved crawl. */
@@ -21,6 +21,10 @@ export interface Reading {
   /** Absent where no answer came. */
   headers?: ResponseHeaders | undefined;
   page?: FetchedPage | undefined;
+  /** The links to follow, once `extract` has taken them. */
+  links?: string[] | undefined;
+  /** What a stage threw. */
+  thrown?: unknown;
   /** Left out of the output and the saved pages. Its links are still followed. */
   dropped?: boolean | undefined;
   /** Printed with the record and not stored with it, since the saved page can give them again. */
@@ -30,6 +34,4 @@ export interface Reading {
 /** The one object that travels through a slot. Each operator fills in its part. */
 export interface Visit extends Reading {
   readonly lease: Lease;
-  /** The links to follow, once `extract` has taken them. */
-  links?: string[] | undefined;
 }

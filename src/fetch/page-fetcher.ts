@@ -110,7 +110,8 @@ export class PageFetcher {
   #read(visit: Visit, record: CrawlRecord, { body, headers }: Answer & { body: Buffer }): CrawledPage {
     const { settings, sawRoot } = this.#parts;
     const source = { url: record.url, body, headers, contentSelector: settings.content, keepRoutes: settings.render };
-    const page = new CrawledPage(source, record, {
+    const page = new CrawledPage(source, {
+      ...record,
       obeysNofollow: settings.nofollow,
       fetch: (url, init): Promise<Response> =>
         subrequest(this.#sender((visit.lease as PageLease).slot), settings.maxRedirects, url, init),
@@ -157,6 +158,6 @@ function markChange(visit: Visit, earlier: StoredPage | undefined, reply: Reply,
     const change = changeOf(earlier, record, reply, page);
     if (change !== undefined) record.change = change;
   } catch (thrown) {
-    failVisit(visit, 'too-large', thrown);
+    failVisit(visit, thrown);
   }
 }

@@ -1,31 +1,45 @@
-import type { CrawlRecord } from '../../operators/types/record.js';
+import { withOwnProperties } from '../../operators/runStages.js';
+import type { Page } from '../../operators/types/page.js';
+import type { ContextOf, CrawlRecord, CrawlTypes, Match, ResponseHeaders } from '../../operators/types/record.js';
+import type { RequestInput } from '../../operators/types/request.js';
 import type { FetchedPage } from '../../operators/types/visit.js';
 import { type ContentSource, HtmlContent } from '../html/content.js';
+import { mediaTypeOf } from '../html/media-type.js';
 import { canonicalUrl } from '../url/canonical.js';
+import { type Link, toLink } from '../url/request.js';
 
-export interface PageContext {
-  obeysNofollow: boolean;
-  fetch(url: string, init: RequestInit | undefined): Promise<Response>;
+/** A page's place in the crawl. */
+export interface PagePlace extends Pick<CrawlRecord, 'parent' | 'depth' | 'status' | 'contentType'> {
+  context?: unknown;
+  obeysNofollow?: boolean;
+  /** Absent where there is no crawl to make the request. */
+  fetch?(url: string, init: RequestInit | undefined): Promise<Response>;
 }
 
-/** An HTML response together with its place in the crawl. */
+/** A response together with its place in the crawl, and what the stages make of it. */
 export class CrawledPage extends HtmlContent implements FetchedPage {
   readonly parent: string | null;
   readonly depth: number;
   readonly status: number;
-  data: Record<string, unknown>;
-  readonly #context: PageContext;
+  readonly contentType: string;
+  readonly context: unknown;
+  data: Record<string, unknown> = {};
+  items: unknown[] = [];
+  matches: Match[] | undefined;
+  readonly enqueued: Link[] = [];
+  readonly #place: PagePlace;
   readonly #keepRoutes: boolean | undefined;
-  /** The stages' own copy of the links, which they may change in place. */
+  /** The stages' own copy of the links. It is always the same array, so that every holder of it sees an edit. */
   #steered: string[] | undefined;
 
-  constructor(source: ContentSource, record: CrawlRecord, context: PageContext) {
+  constructor(source: ContentSource, place: PagePlace) {
     super(source);
-    this.parent = record.parent;
-    this.depth = record.depth;
-    this.status = record.status ?? 200;
-    this.data = { ...record.data };
-    this.#context = context;
+    this.parent = place.parent;
+    this.depth = place.depth;
+    this.status = place.status ?? 200;
+    this.contentType = place.contentType ?? 'text/html';
+    this.context = place.context === undefined ? undefined : structuredClone(place.context);
+    this.#place = place;
     this.#keepRoutes = source.keepRoutes;
   }
 
@@ -35,22 +49,64 @@ export class CrawledPage extends HtmlContent implements FetchedPage {
   }
 
   override set links(links: string[]) {
-    if (typeof links === 'string') throw new TypeError('page.links takes an array of URLs');
-    this.#steered = [...links];
+    if (typeof links !== 'object' || !(Symbol.iterator in Object(links))) {
+      throw new TypeError('page.links takes an array of URLs');
+    }
+    const given = [...links];
+    this.#steered ??= [];
+    this.#steered.length = 0;
+    for (const link of given) this.#steered.push(link);
   }
 
   get foundLinks(): string[] {
     return super.links;
   }
 
-  get nextLinks(): string[] {
-    if (this.#context.obeysNofollow && this.nofollow) return [];
-    if (this.#steered === undefined) return this.foundLinks;
-    const links = this.#steered.map((link) => (link ? canonicalUrl(link, this.base, this.#keepRoutes) : undefined));
-    return [...new Set(links.filter((link) => link !== undefined))];
+  get mayFollow(): boolean {
+    return !(this.#place.obeysNofollow && this.nofollow);
+  }
+
+  json<Value>(): Value {
+    return JSON.parse(this.html);
+  }
+
+  enqueue(request: string | URL | RequestInput): void {
+    this.enqueued.push(
+      toLink(request, (reference) => {
+        const url = this.canonical(reference);
+        if (url === undefined) throw new TypeError(`page.enqueue: "${reference}" is not an http or https URL`);
+        return url;
+      }),
+    );
   }
 
   fetch(url: string | URL, init?: RequestInit): Promise<Response> {
-    return this.#context.fetch(this.resolve(String(url)) ?? String(url), init);
+    const { fetch } = this.#place;
+    if (fetch === undefined) return Promise.reject(new Error('page.fetch is available only during a crawl'));
+    return fetch(this.resolve(String(url)) ?? String(url), init);
   }
+
+  canonical(reference: string): string | undefined {
+    return canonicalUrl(reference, this.base, this.#keepRoutes);
+  }
+}
+
+export interface PageFromOptions<T extends CrawlTypes> {
+  url?: string | undefined;
+  /** By lower-case name. Without a `content-type`, the page is HTML in UTF-8. */
+  headers?: ResponseHeaders | undefined;
+  context?: ContextOf<T> | undefined;
+}
+
+/** Makes a page with no server, to try a stage on. What the stage enqueues is in `enqueued`. */
+export function pageFrom<T extends CrawlTypes = CrawlTypes>(
+  body: string | Uint8Array,
+  { url = 'http://localhost/', headers, context }: PageFromOptions<T> = {},
+): Page<T> & { readonly enqueued: Link[] } {
+  const canonical = canonicalUrl(url);
+  if (canonical === undefined) throw new TypeError(`pageFrom: "${url}" is not an http or https URL`);
+  const all = { 'content-type': typeof body === 'string' ? 'text/html; charset=utf-8' : 'text/html', ...headers };
+  const source = { url: canonical, body: Buffer.from(body), headers: all };
+  const contentType = mediaTypeOf(all['content-type']);
+  return withOwnProperties(new CrawledPage(source, { parent: null, depth: 0, contentType, context })) as never;
 }

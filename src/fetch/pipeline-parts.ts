@@ -5,6 +5,7 @@ import type { Lease, Visit } from '../../operators/types/visit.js';
 import type { StoredFrontier } from '../frontier/frontier.js';
 import type { Settings } from '../options/settings.js';
 import { FingerprintMap } from '../url/fingerprint-map.js';
+import type { CrawledPage } from './page.js';
 import { type FetcherParts, PageFetcher, PageLease } from './page-fetcher.js';
 
 /** 24 MB, for 1.6 million URLs. */
@@ -44,9 +45,10 @@ export function pipelineParts(frontier: StoredFrontier, parts: FetcherParts): Pa
       },
       alarm: () => frontier.alarm(),
       isNew: (url, depth) => filter.limitsDepth || (seen.get(url) ?? Number.POSITIVE_INFINITY) > depth,
-      finish({ lease, record, dropped, fields, links }: Visit): void {
+      finish({ lease, record, dropped, fields, page, links: given }: Visit): void {
         const { slot, request, reply, answer, onward, isSaved } = lease as PageLease;
         if (slot.revoked) return;
+        const links = given?.flatMap((link) => (page as CrawledPage).canonical(link) ?? []);
         const saved = isSaved && !dropped ? answer : undefined;
         const body = record.outcome === 'ok' ? saved?.body : undefined;
         const kept = filter.limitsDepth ? links : undefined;

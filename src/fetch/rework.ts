@@ -3,17 +3,12 @@ import { addFields, onlyPages, runStages } from '../../operators/index.js';
 import type { Reading } from '../../operators/types/visit.js';
 import type { StoredPage } from '../frontier/state/stored-page.js';
 import type { ContentSettings } from '../options/content.js';
-import { CrawledPage, type PageContext } from './page.js';
+import { CrawledPage } from './page.js';
 
 export interface Rework {
   settings: Pick<ContentSettings, 'keywords' | 'content' | 'fields' | 'stages'>;
   keepRoutes: boolean;
 }
-
-const OFFLINE: PageContext = {
-  obeysNofollow: false,
-  fetch: () => Promise.reject(new Error('page.fetch is not available on a saved crawl')),
-};
 
 /** Undefined where a keyword or a stage drops the page. */
 export async function rework(
@@ -21,7 +16,7 @@ export async function rework(
   { settings, keepRoutes }: Rework,
 ): Promise<(StoredPage & { content: CrawledPage | undefined }) | undefined> {
   const source = body && headers && { url: record.url, body, headers, contentSelector: settings.content, keepRoutes };
-  const page = source && record.charset !== undefined ? new CrawledPage(source, record, OFFLINE) : undefined;
+  const page = source && record.charset !== undefined ? new CrawledPage(source, record) : undefined;
   const reading = await lastValueFrom(
     of<Reading>({ record, page, headers }).pipe(
       onlyPages(settings.keywords.length > 0),
