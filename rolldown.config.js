@@ -8,16 +8,13 @@ const { dependencies, peerDependencies } = manifest;
 const packages = Object.keys({ ...dependencies, ...peerDependencies });
 const isOneOf = (names, id) => names.some((name) => id === name || id.startsWith(`${name}/`));
 
-/** Keeps out of a bundle what cannot be in it, and what would be loaded and never used. */
-const substitutes = {
-  name: 'substitutes',
-  load(file) {
-    if (/classic-level.binding\.js$/.test(file)) {
-      return "module.exports = require('node:module').createRequire(import.meta.url)('classic-level/binding.js');";
-    }
-    // Our connections offer HTTP/1.1 alone, and our request bodies are bytes, never forms.
-    return /undici.lib.(?:dispatcher.client-h2|web.fetch.body)\.js$/.test(file) ? 'module.exports = undefined;' : null;
-  },
+/** LevelDB's native addon cannot be in a bundle, so the command loads the installed one. */
+const nativeAddon = {
+  name: 'native-addon',
+  load: (file) =>
+    /classic-level.binding\.js$/.test(file)
+      ? "module.exports = require('node:module').createRequire(import.meta.url)('classic-level/binding.js');"
+      : null,
 };
 
 /** The licences of the packages in a bundle ask to go with it. */
@@ -26,6 +23,7 @@ const notices = {
   generateBundle(_, files) {
     const modules = Object.values(files).flatMap((file) => file.moduleIds ?? []);
     const folders = new Set(modules.flatMap((id) => /^.*node_modules.(?:@[^/\\]+.)?[^/\\]+/.exec(id) ?? []));
+    if (folders.size === 0) return;
     const texts = [...folders].sort().map((folder) => {
       const { name, version } = JSON.parse(fs.readFileSync(`${folder}/package.json`, 'utf8'));
       const licence = fs.readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
@@ -41,7 +39,7 @@ function bundle(input, included, output) {
     input,
     platform: 'node',
     transform: { target: 'node20.19' },
-    plugins: [substitutes, notices],
+    plugins: [nativeAddon, notices],
     external: (id) => isOneOf(packages, id) && !isOneOf(included, id),
     output: {
       cleanDir: true,
@@ -54,18 +52,18 @@ function bundle(input, included, output) {
   };
 }
 
-const EVERY_CRAWL = ['undici', 'level', 'classic-level'];
+const EVERY_CRAWL = ['undici', 'level', 'classic-level', 'commander', 'rxjs', 'valibot', 'lru-cache', 'p-limit'];
 // Under Node the package offers only CommonJS, from which nothing can be left out.
 const rxjsModules = fileURLToPath(new URL('dist/esm/index.js', import.meta.resolve('rxjs/package.json')));
 
 export default defineConfig([
-  // The library shares its user's RxJS. The command has no need to.
-  bundle({ index: 'src/index.ts', operators: 'operators/index.ts' }, EVERY_CRAWL, {
+  // The library runs the installed packages, so that its user's updates and audits count. It needs little of valibot.
+  bundle({ index: 'src/index.ts', operators: 'operators/index.ts' }, ['valibot'], {
     dir: 'dist/library',
     chunkFileNames: 'parts/[name].js',
   }),
   {
-    ...bundle({ main: 'src/cli/main.ts' }, [...EVERY_CRAWL, 'commander', 'rxjs'], {
+    ...bundle({ main: 'src/cli/main.ts' }, EVERY_CRAWL, {
       dir: 'dist/cli',
       // Importing Node's own modules also loads all their optional parts, and requiring them does not.
       format: 'cjs',
@@ -75,4 +73,9 @@ export default defineConfig([
     }),
     resolve: { alias: { rxjs: rxjsModules } },
   },
+  // These run on threads of their own, which load nothing else of ours.
+  bundle({ resolve: 'src/cli/resolve-hook.ts' }, [], { dir: 'dist/hook', codeSplitting: false }),
+  ...(fs.existsSync('src/workers/content-worker.ts')
+    ? [bundle({ content: 'src/workers/content-worker.ts' }, [], { dir: 'dist/worker', codeSplitting: false })]
+    : []),
 ]);

@@ -1,5 +1,4 @@
 import { crawl } from '../index.js';
-import { tuneEngine } from './engine.js';
 import type { ExitStatus } from './exit.js';
 import { type LogFlags, takeLogFlags } from './logger.js';
 import { supervise } from './supervise.js';
@@ -9,7 +8,6 @@ export async function crawlCommand(urls: string[], allFlags: CrawlFlags & LogFla
   const [logFlags, { input, ...flags }] = takeLogFlags(allFlags);
   const options = { ...(await toOptions(flags)), output: toOutput(flags.output) };
   const roots = await toRoots(urls, input);
-  tuneEngine();
   return supervise(logFlags, options.output === process.stdout, (supervision) =>
     crawl(roots, { ...options, ...supervision }).forEach(() => {}),
   );

@@ -1,136 +1,88 @@
-import { type Command, Option } from 'commander';
-import { DEFAULTS, FIELDS, formatBytes, formatDuration, SCOPES } from '../index.js';
+// Gives a command its flags, and turns what was typed into the library's options.
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type CommandName, EXPORT_FORMATS, type Flag, flagsOf } from '../index.js';
 import { LOG_LEVELS } from './logger.js';
-import { commaList, duration, repeated, size, wholeNumber } from './values.js';
+import { loadConfig, loadStage } from './user-files.js';
 
-type Parse = (text: string, earlier: never) => unknown;
-type Flag = [flags: string, help: string, parse?: Parse];
+type OwnFlag = Omit<Flag, 'parse'> & Partial<Flag> & { commands: CommandName[] };
 
-/** Flags under a heading of `--help`. */
-export interface Group {
-  heading: string;
-  flags: Flag[];
-}
+const CRAWLING: CommandName[] = ['crawl', 'check'];
 
-const orElse = (value: string | number): string => `(default: ${String(value).replace(' ', '')})`;
-
-export const CRAWL_NAME: Flag = [
-  '--crawl <name>',
-  `the crawl's name in a PostgreSQL database ${orElse(DEFAULTS.crawl)}`,
+/** The flags that are the command's own business, and no option of the library. */
+// biome-ignore format: a row on two lines reads as a table
+const OWN_FLAGS: OwnFlag[] = [
+  { name: 'input', heading: 'Input', commands: CRAWLING, parse: (file, earlier = []) => [earlier, file].flat(),
+    flag: '-i, --input <file>', help: 'roots: a list, a CSV column or JSONL; - is standard input' },
+  { name: 'config', heading: 'Input', commands: [...CRAWLING, 'export'],
+    flag: '--config <file>', help: "a module or JSON file of the library's options; flags override it" },
+  { name: 'urls', heading: 'Output', commands: ['report'],
+    flag: '--urls', help: 'a line for each URL: state, status or reason, depth, URL' },
+  { name: 'json', heading: 'Output', commands: ['report', 'check'],
+    flag: '--json', help: 'print JSON' },
+  { name: 'html', heading: 'Output', commands: ['report'],
+    flag: '--html <file>', help: 'write a page with charts and a table of failures' },
+  { name: 'verbose', heading: 'Messages', commands: CRAWLING, parse: (_, earlier = 0) => Number(earlier) + 1,
+    flag: '-v, --verbose', help: 'log retries and HTTP errors; -vv logs every URL' },
+  { name: 'quiet', heading: 'Messages', commands: [...CRAWLING, 'export'],
+    flag: '-q, --quiet', help: 'no progress, log or summary on standard error' },
+  { name: 'logFile', heading: 'Messages', commands: CRAWLING,
+    flag: '--log-file <file>', help: 'append the log to a file' },
+  { name: 'logLevel', heading: 'Messages', commands: CRAWLING,
+    flag: '--log-level <level>', help: `${LOG_LEVELS.join(', ')} (default: warn)` },
 ];
 
-export const INPUT: Group = {
-  heading: 'Input',
-  flags: [['-i, --input <file>', 'roots, one to a line, # for comments; - is standard input', repeated]],
-};
+/** Keeps its value under the option's name, such as `maxBodyBytes` for `--max-body`. */
+class NamedOption extends Option {
+  readonly #name: string;
 
-export const KEEPING: Group = {
-  heading: 'Keeping and resuming',
-  flags: [
-    ['-o, --output <file>', 'write JSONL to a file; a resumed crawl continues it'],
-    ['--db <dir|url>', 'keep pages and state in a folder or at postgres://…; the same command resumes'],
-    CRAWL_NAME,
-    ['--save-type <type>', 'also save bodies of this type, such as application/pdf or image/*', commaList],
-    ['--retry-failed', 'on a saved crawl, fetch the failed URLs again'],
-    ['--refresh', 'on a saved crawl, ask for everything again and say what changed'],
-    ['--refresh-depth <n>', 'refresh only pages within n links, and then whatever is new', wholeNumber],
-  ],
-};
+  constructor(name: string, flag: string, help: string) {
+    super(flag, help);
+    this.#name = name;
+  }
 
-export const EXTENT: Group = {
-  heading: 'How far to go',
-  flags: [
-    ['-d, --depth <n>', 'links from a root, which is 0', wholeNumber],
-    ['--max-pages <n>', 'URLs visited by the whole crawl', wholeNumber],
-    ['--max-pages-per-host <n>', 'URLs visited on any one host', wholeNumber],
-    ['--max-time <time>', 'time for this run, such as 90s or 2h', duration],
-    ['--scope <kind>', `${SCOPES.join(', ')} ${orElse(DEFAULTS.scope)}`],
-    ['--include <regex>', 'visit only URLs that match', repeated],
-    ['--exclude <regex>', 'visit no URL that matches', repeated],
-    ['--sitemap', "also take the roots' sitemaps"],
-  ],
-};
+  override attributeName(): string {
+    return this.#name;
+  }
+}
 
-export const FOLLOWING: Group = {
-  heading: EXTENT.heading,
-  flags: [['--follow <css>', 'follow only the links that match, such as a "next" button']],
-};
-
-export const CONTENT: Group = {
-  heading: 'What to take from pages',
-  flags: [
-    ['--keyword <text>', 'keep only pages that have this text', repeated],
-    ['--keyword-regex <regex>', 'keep only pages that match', repeated],
-    ['--keyword-in <where>', `text or html ${orElse(DEFAULTS.keywordIn)}`],
-    ['--content <css>', 'the part of a page that text, Markdown and keywords use'],
-    ['--fields <a,b>', `add to each record: ${FIELDS.join(', ')}`, commaList],
-    ['--select <name=css[@attr]>', 'put the first match into data; name[]= takes all', repeated],
-    ['--use <file>', 'a module whose default export is a stage', repeated],
-  ],
-};
-
-export const RENDERING: Group = {
-  heading: 'JavaScript',
-  flags: [
-    ['--render', "run pages' scripts in Chromium"],
-    ['--wait-for <css>', 'with --render, wait for this element'],
-    ['--browser <path>', 'with --render, the browser to use (default: the first on PATH)'],
-  ],
-};
-
-export const PACE: Group = {
-  heading: 'Pace and limits',
-  flags: [
-    ['-c, --concurrency <n>', `requests at once ${orElse(DEFAULTS.concurrency)}`, wholeNumber],
-    ['--per-host <n>', `requests at once to one host ${orElse(DEFAULTS.perHost)}`, wholeNumber],
-    ['--delay <time>', 'between requests to one host; Crawl-delay raises it', duration],
-    ['--timeout <time>', `silence while connecting or reading ${orElse(formatDuration(DEFAULTS.timeoutMs))}`, duration],
-    ['--tries <n>', `attempts after network errors, 408, 429 and 5xx ${orElse(DEFAULTS.tries)}`, wholeNumber],
-    ['--max-redirects <n>', `hops in a chain ${orElse(DEFAULTS.maxRedirects)}`, wholeNumber],
-    [
-      '--host-patience <time>',
-      `how long a host may refuse or stay silent before its URLs are left queued ${orElse(formatDuration(DEFAULTS.hostPatienceMs))}`,
-      duration,
-    ],
-    ['--max-body <size>', `after decompression ${orElse(formatBytes(DEFAULTS.maxBodyBytes))}`, size],
-    ['--no-robots', 'ignore robots.txt and nofollow'],
-  ],
-};
-
-export const ACCESS: Group = {
-  heading: 'Access',
-  flags: [
-    ['-H, --header <name: value>', "sent only to the roots' origins", repeated],
-    ['-A, --user-agent <text>', orElse(DEFAULTS.userAgent)],
-    ['--user <name:password>', "sent only to the roots' origins"],
-    ['--cookies <file>', 'a cookie file as curl or a browser exports it'],
-    ['--login <url>', "submit this page's password form first"],
-    ['--login-field <name=value>', 'a field of that form; name=env:VARIABLE reads the environment', repeated],
-    ['--proxy <url>', '(default: http_proxy, https_proxy, no_proxy)'],
-    ['--resolve <host:port:addr>', 'use this address for a host', repeated],
-    ['-k, --insecure', 'do not check certificates'],
-    ['--allow-private', 'contact private addresses that no root or --resolve names'],
-  ],
-};
-
-export const LOGGING: Group = {
-  heading: 'Messages',
-  flags: [
-    ['-v, --verbose', 'log retries and HTTP errors; -vv logs every URL'],
-    ['-q, --quiet', 'no progress, log or summary on standard error'],
-    ['--log-file <file>', 'append the log to a file'],
-    ['--log-level <level>', `${LOG_LEVELS.join(', ')} (default: warn)`],
-  ],
-};
-
-export function addFlags(command: Command, ...groups: Group[]): Command {
-  for (const { heading, flags } of groups) {
-    for (const [names, help, parse] of flags) {
-      const option = new Option(names, help).helpGroup(`${heading}:`);
-      if (parse !== undefined) option.argParser(parse as (text: string, earlier: unknown) => unknown);
-      if (option.name() === 'verbose') option.argParser((_, earlier: number | undefined) => (earlier ?? 0) + 1);
-      command.addOption(option);
-    }
+export function addFlags(command: Command, name: CommandName): Command {
+  const own = OWN_FLAGS.filter(({ commands }) => commands.includes(name));
+  const isLast = ({ heading }: OwnFlag): boolean => heading === 'Messages';
+  for (const row of [...own.filter((flag) => !isLast(flag)), ...flagsOf(name), ...own.filter(isLast)]) {
+    if (row.flag === undefined) continue;
+    const help = row.name === 'format' ? `${EXPORT_FORMATS.join(', ')}; ${row.help}` : row.help;
+    const option = new NamedOption(row.name, row.flag, help).helpGroup(`${row.heading}:`);
+    if (row.parse !== undefined && (option.required || isOwn(row))) option.argParser(refusing(row.parse));
+    command.addOption(option);
   }
   return command;
+}
+
+function isOwn(row: object): boolean {
+  return 'commands' in row;
+}
+
+function refusing(parse: Flag['parse']): Flag['parse'] {
+  return (text, earlier) => {
+    try {
+      return parse(text, earlier);
+    } catch (error) {
+      throw new InvalidArgumentError((error as Error).message);
+    }
+  };
+}
+
+/** What the user gave, by flags and then by `--config`: the library's options, and the command's own flags. */
+export async function givenTo<Given>(command: Command, name: CommandName): Promise<Given> {
+  const typed = Object.entries(command.opts()).filter(([key]) => command.getOptionValueSource(key) === 'cli');
+  const { config, ...flags } = Object.fromEntries(typed);
+  if (flags.stages !== undefined) flags.stages = await Promise.all(flags.stages.map(loadStage));
+  return { ...(config === undefined ? {} : takenBy(name, await loadConfig(config))), ...flags } as Given;
+}
+
+/** One file may serve several commands, so each passes over the options that only the others take. */
+function takenBy(command: CommandName, config: Record<string, unknown>): Record<string, unknown> {
+  const namesOf = (commands: CommandName[]): string[] => commands.flatMap(flagsOf).map(({ name }) => name);
+  const [own, known] = [namesOf([command]), namesOf([...CRAWLING, 'export'])];
+  return Object.fromEntries(Object.entries(config).filter(([name]) => own.includes(name) || !known.includes(name)));
 }

@@ -3,7 +3,12 @@ import { printable, RxcrawlError, UsageError } from '../index.js';
 import { EXIT, type ExitStatus } from './exit.js';
 import { createProgram } from './program.js';
 
+/** A URL with a password, or a flag whose value may be a secret. */
+const MAY_BE_SECRET = /@|password=|^-[a-z]*H|^--(?:header|user|login-field)(?:=|$)/;
+
 export async function main(args: string[]): Promise<never> {
+  // The title overwrites the arguments in the process list, which every user of the machine can read.
+  if (args.some((arg) => MAY_BE_SECRET.test(arg))) process.title = 'rxcrawl';
   // With nobody left to read a message, there is nobody to tell of that either.
   process.stderr.on('error', () => {});
   process.stdout.on('error', () => {});

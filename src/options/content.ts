@@ -3,7 +3,12 @@ import { parseRule, select } from '../../operators/select.js';
 import type { OptionReader } from './option-reader.js';
 import { type ContentOptions, type OptionsOf, readOptions, type Values } from './options.js';
 
-export interface ContentSettings extends Pick<Values, 'keywordIn' | 'content' | 'fields' | 'select' | 'each'> {
+export interface ContentSettings
+  extends Pick<Values, 'keywordIn' | 'content' | 'fields' | 'each' | 'follow' | 'accept'> {
+  /** The `select` rules. */
+  rules: string[];
+  select: string[];
+  hasUserStages: boolean;
   keywords: (string | RegExp)[];
   selectedNames: string[];
   /** The built-in stages that the options ask for, and then the user's. */
@@ -28,7 +33,11 @@ export function contentSettingsOf(values: Values): ContentSettings {
     keywordIn,
     content,
     fields: [...new Set(values.fields)],
+    rules,
     select: rules,
+    follow: values.follow,
+    accept: values.accept,
+    hasUserStages: values.stages.length > 0,
     each,
     selectedNames: rules.map((rule) => parseRule(rule).name),
     stages: [

@@ -1,9 +1,10 @@
 // The options as users give them, typed and checked by the table.
 import * as v from 'valibot';
-import type { Fields } from '../../operators/types/record.js';
+import type { Stage } from '../../operators/types/page.js';
+import type { CrawlTypes, Fields } from '../../operators/types/record.js';
 import { messageOf, UsageError } from '../errors.js';
 import { type CommandName, type GROUPS, isFor, labelOf, OPTIONS, type OptionName, ROWS } from './table.js';
-import { type OptionTypes, TYPES } from './types.js';
+import { type OneOrMany, type OptionTypes, TYPES } from './types.js';
 
 type Table = typeof OPTIONS;
 
@@ -26,11 +27,14 @@ export type OptionsOf<Command extends CommandName> = {
     | undefined;
 };
 
-export type CrawlOptions = OptionsOf<'crawl'>;
+export interface CrawlOptions<T extends CrawlTypes = CrawlTypes> extends Omit<OptionsOf<'crawl'>, 'stages'> {
+  /** Operators from page to page. They run after `follow`, the keywords and `select`. */
+  stages?: OneOrMany<Stage<T>> | null | undefined;
+}
 
 /** What to keep of each page. These work the same on a crawl and on a saved one. */
-export type ContentOptions = Pick<
-  CrawlOptions,
+export type ContentOptions<T extends CrawlTypes = CrawlTypes> = Pick<
+  CrawlOptions<T>,
   'keyword' | 'keywordRegex' | 'keywordIn' | 'content' | 'fields' | 'select' | 'each' | 'stages'
 >;
 

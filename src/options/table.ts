@@ -54,6 +54,8 @@ export const OPTIONS = {
     flag: '-o, --output <path>', help: 'a file, or a folder for the formats that make one; .gz compresses' },
   format: { group: 'keeping', commands: ['crawl', 'export'], type: 'text',
     flag: '--format <format>', help: "by default the one that the output's name says, or else jsonl" },
+  /** Where the output goes if this run names none and the saved crawl remembers none. */
+  defaultOutput: { group: 'keeping', type: 'output' },
   db: { group: 'keeping', type: 'text',
     flag: '--db <dir|url>', help: 'keep pages and state in a folder or at postgres://…; with no URL, go on as before' },
   crawl: { group: 'keeping', commands: ['crawl', 'export', 'report'], type: 'text', default: 'default',
@@ -125,7 +127,6 @@ export const OPTIONS = {
     flag: '--each <css>', help: 'make an item of every match, with the --select rules taken inside it' },
   accept: { group: 'content', commands: ['crawl'], type: 'mediaTypes', saved: 'carried', shared: true,
     flag: '--accept <type>', help: 'let this type reach the stages too, such as application/json' },
-  /** Operators from page to page. They run after `follow`, the keywords and `select`. */
   stages: { group: 'content', type: 'stages', saved: 'withheld',
     flag: '--use <file>', help: 'a module whose default export is a stage' },
 

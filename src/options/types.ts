@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { parseRule } from '../../operators/select.js';
 import type { Stage } from '../../operators/types/page.js';
 import type { Fields } from '../../operators/types/record.js';
-import { checkSelector } from '../html/dom/page-dom.js';
+import { checkSelector } from '../html/dom/selector.js';
 import type { Log } from '../log.js';
 import type { Progress, Summary } from '../run/monitor.js';
 import { parseRoot } from '../url/root.js';

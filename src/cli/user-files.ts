@@ -1,0 +1,55 @@
+// Loads the files that --use and --config name.
+import fs from 'node:fs';
+import nodeModule from 'node:module';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { type Stage, UsageError } from '../index.js';
+
+let hookInstalled: Promise<void> | undefined;
+
+export async function loadStage(file: string): Promise<Stage> {
+  const stage = await load('--use', file, importDefault);
+  if (typeof stage === 'function') return stage as Stage;
+  throw new UsageError(`--use ${file} must have an RxJS operator as its default export.`);
+}
+
+export async function loadConfig(file: string): Promise<Record<string, unknown>> {
+  const config = await load('--config', file, /\.json$/i.test(file) ? readJson : importDefault);
+  if (typeof config === 'object' && config !== null && !Array.isArray(config)) return { ...config };
+  throw new UsageError(`--config ${file} must hold an object of options, as JSON or as its default export.`);
+}
+
+async function load(flag: string, file: string, read: (file: string) => Promise<unknown>): Promise<unknown> {
+  try {
+    fs.accessSync(file);
+    return await read(file);
+  } catch (error) {
+    throw new UsageError(`${flag} ${file} cannot be loaded: ${reasonFor(error)}`);
+  }
+}
+
+function reasonFor(error: unknown): string {
+  const { code, message = String(error) } = Object(error) as NodeJS.ErrnoException;
+  if (code !== 'ERR_UNKNOWN_FILE_EXTENSION' || !/"\.[cm]?ts"/.test(message)) return message.split('\n')[0] as string;
+  return `Node ${process.versions.node} does not run TypeScript. Use Node 22.18 or later, or compile it to JavaScript.`;
+}
+
+async function readJson(file: string): Promise<unknown> {
+  const { legacyHookDecode } = await import('@exodus/bytes/encoding-lite.js');
+  return JSON.parse(legacyHookDecode(fs.readFileSync(file), 'utf-8'));
+}
+
+async function importDefault(file: string): Promise<unknown> {
+  hookInstalled ??= installResolveHook();
+  await hookInstalled;
+  return (await import(pathToFileURL(path.resolve(file)).href)).default;
+}
+
+async function installResolveHook(): Promise<void> {
+  const manifest = nodeModule.createRequire(import.meta.url).resolve('rxcrawl/package.json');
+  const hook = new URL('dist/hook/resolve.js', pathToFileURL(manifest)).href;
+  // From Node 22.15 on, a hook needs no thread of its own.
+  const { registerHooks } = nodeModule as { registerHooks?: (hooks: unknown) => void };
+  if (registerHooks === undefined) nodeModule.register(hook);
+  else registerHooks(await import(hook));
+}
