@@ -4,7 +4,7 @@ import { EXIT, type ExitStatus } from './exit.js';
 import { createProgram } from './program.js';
 
 /** A URL with a password, or a flag whose value may be a secret. */
-const MAY_BE_SECRET = /@|password=|^-[a-z]*H|^--(?:header|user|login-field)(?:=|$)/;
+const MAY_BE_SECRET = /:.*@|password=|^-[a-z]*H|^--(?:header|user|login-field)(?:=|$)/;
 
 export async function main(args: string[]): Promise<never> {
   // The title overwrites the arguments in the process list, which every user of the machine can read.
