@@ -1,0 +1,238 @@
+import { LRUCache } from 'lru-cache';
+import type { Request } from '../../../operators/types/request.js';
+import { scan } from '../../store/scan.js';
+import type { StoreReader, Update } from '../../store/store.js';
+import { FingerprintMap } from '../../url/fingerprint-map.js';
+import { hostOf } from '../../url/parts.js';
+import { saysEmpty, stateRemover, withoutDates, withoutEcho } from './features.js';
+import { shapeOf } from './shape.js';
+
+/** The parts of a page that tell whether it is barren. Each may be computed on first use. */
+export interface PageFeatures {
+  readonly body: { readonly length: number };
+  readonly title: string;
+  readonly text: string;
+  readonly pictures: readonly string[];
+  readonly links: readonly string[];
+}
+
+/** This many barren pages in a row make a trap. It is also the longest gap that a sparse archive may have. */
+export const TRAP_RUN = 500;
+/** How many of them must have been reached from barren pages. Pages with content may name any number of empty ones. */
+const MIN_FOLLOWED = 50;
+/** After this many pages of a shape that show nothing new, a link to another of them is no longer news. */
+const FRUITLESS_RUN = 20;
+/** While a host's pages have content, one is examined for each so many links that they give. */
+const LINKS_UNEXAMINED = 200;
+const MIN_LINKS_COUNTED = 4;
+/** A page of a list that is this much shorter than the first ones has lost its items. */
+const SHRUNK_BYTES = 64;
+const PAGING = /(?:[?&;](?:page|paged|p|pg|offset|start|skip|from)=|\/page[-/]?)\d+/i;
+
+const MAX_FEATURES = 2 ** 20;
+const MAX_SHAPES = 10_000;
+const MAX_HOSTS = 10_000;
+
+/** Shapes whose barren pages lead to each other, and so count as one trap. */
+interface Group {
+  /** The first of its shapes. */
+  readonly name: string;
+  /** Barren pages since the last with content. */
+  run: number;
+  /** Barren pages that were reached from barren pages, since the last that was reached so and had content. */
+  followed: number;
+  /** The group that this one has become part of. */
+  merged?: Group;
+}
+
+interface Shape {
+  /** Set once one of its pages has been barren. */
+  group?: Group;
+  /** Pages in a row that neither showed anything new nor led to one that did. */
+  fruitless: number;
+  /** For a list: the sizes of its first two pages. */
+  sizes?: number[];
+}
+
+interface Host {
+  /** How many more links its pages may give before one is examined. */
+  unexamined: number;
+  /** Examined pages in a row that had content. */
+  streak: number;
+  /** Whether any of its pages has shown nothing new. Until then, no shapes are worked out. */
+  isWatched: boolean;
+}
+
+/**
+ * Finds the parts of a site that keep making URLs and bring nothing new. A page is barren if it has no line of text,
+ * picture or link to another shape of URL that is new to its host. After a long run of barren pages in a group of
+ * shapes, the links that they gave are set aside. Whatever is forgotten to keep memory flat makes a page look new, so
+ * it costs requests and never a page.
+ */
+export class Traps {
+  readonly #seen = new FingerprintMap(MAX_FEATURES);
+  readonly #shapes = new LRUCache<string, Shape>({ max: MAX_SHAPES });
+  readonly #hosts = new LRUCache<string, Host>({ max: MAX_HOSTS });
+  /** Names of groups that are traps, each with whether the store is known to have it. */
+  readonly #verdicts = new Map<string, boolean>();
+  readonly #written = new WeakMap<Update, string[]>();
+
+  /** If the page is barren, the name of its group, with which to mark its links. */
+  barrenShape(request: Request, page: PageFeatures): string | undefined {
+    const { url, barrenShape: mark } = request;
+    const host = this.#host(hostOf(url));
+    const hasShrunk = PAGING.test(url) && this.#hasShrunk(url, page.body.length);
+    const name = host.isWatched || mark !== undefined ? shapeOf(url) : undefined;
+    const known = name === undefined ? undefined : this.#shapes.get(name);
+    const isSuspect = mark !== undefined || hasShrunk || (known?.fruitless ?? 0) > 0 || this.#isTrap(known?.group);
+    if (!isSuspect && host.unexamined > 0) {
+      host.unexamined -= Math.max(page.links.length, MIN_LINKS_COUNTED);
+      return undefined;
+    }
+
+    // A title is at hand, whereas text has to be read. One that is new, its numbers aside, settles most pages.
+    const hasNewTitle = this.#isNew(url, `title ${page.title.replace(/\d+/g, '')}`);
+    const text = hasNewTitle && !isSuspect ? undefined : ownText(url, page, hasShrunk);
+    if (text === undefined || this.#showsNews(url, text, page.pictures)) {
+      host.unexamined = Math.min(++host.streak * 10, LINKS_UNEXAMINED);
+      if (known !== undefined) known.fruitless = 0;
+      const parent = host.isWatched && request.parent !== null ? this.#shapes.get(shapeOf(request.parent)) : undefined;
+      if (parent !== undefined) parent.fruitless = 0;
+      this.#endRuns(known, mark);
+      return undefined;
+    }
+
+    Object.assign(host, { unexamined: 0, streak: 0, isWatched: true } satisfies Host);
+    const own = name ?? shapeOf(url);
+    const shape = this.#shape(own);
+    shape.fruitless++;
+    if (this.#linksToNews(url, own, page.links)) {
+      this.#endRuns(shape, mark);
+      return undefined;
+    }
+    // Pages that say the same belong together whatever their URLs: a soft 404 answers in every folder.
+    const sameText = `${hostOf(url)} ${text.length} ${text.slice(0, 200)}`;
+    const group = this.#merge([...(mark === undefined ? [] : [mark]), own, sameText]);
+    group.run++;
+    if (mark !== undefined) group.followed++;
+    if (group.followed >= (group.run >= TRAP_RUN ? MIN_FOLLOWED : TRAP_RUN)) this.#addVerdict(group.name);
+    return group.name;
+  }
+
+  /** Whether only barren pages have linked to this request, and they have proved to be a trap. */
+  setsAside({ barrenShape: mark }: Pick<Request, 'barrenShape'>): boolean {
+    if (mark === undefined || this.#verdicts.size === 0) return false;
+    // The mark may name a group that has since become part of a trap.
+    if (this.#isTrap(this.#shapes.get(mark)?.group)) this.#addVerdict(mark);
+    return this.#verdicts.has(mark);
+  }
+
+  /** Takes in the verdicts of earlier runs and of other workers. */
+  async load(store: StoreReader): Promise<void> {
+    for await (const rows of scan(store, 'traps')) {
+      for (const [name] of rows) {
+        this.#verdicts.set(name, true);
+        this.#merge([name]);
+        this.#host(name.slice(0, name.indexOf('/'))).isWatched = true;
+      }
+    }
+  }
+
+  /** Adds the new verdicts to an update. They stay new until `saved`, since a store may run an update again. */
+  save(update: Update): void {
+    const names = [...this.#verdicts].flatMap(([name, isSaved]) => (isSaved ? [] : [name]));
+    for (const key of names) update.writes.push({ table: 'traps', key, value: '' });
+    if (names.length > 0) this.#written.set(update, names);
+  }
+
+  /** To be called once an update that `save` had has been committed. */
+  saved(update: Update): void {
+    for (const name of this.#written.get(update) ?? []) this.#verdicts.set(name, true);
+  }
+
+  #isNew(url: string, feature: string): boolean {
+    return this.#seen.lower(`${hostOf(url)} ${feature}`);
+  }
+
+  /** Remembers every one of them, and not only those up to the first that is new. */
+  #anyNew(url: string, features: readonly string[]): boolean {
+    return features.filter((feature) => this.#isNew(url, feature)).length > 0;
+  }
+
+  #showsNews(url: string, text: string, pictures: readonly string[]): boolean {
+    const lines = text.split('\n').filter((line) => this.#isNew(url, `as written ${line}`));
+    return this.#anyNew(url, [...lines.map(withoutDates), ...pictures]);
+  }
+
+  #linksToNews(url: string, own: string, links: readonly string[]): boolean {
+    const withoutState = stateRemover(url);
+    const candidates = links.filter((link) => {
+      const name = shapeOf(link);
+      return name !== own && (this.#shapes.get(name)?.fruitless ?? 0) < FRUITLESS_RUN;
+    });
+    return this.#anyNew(url, candidates.map(withoutState));
+  }
+
+  #hasShrunk(url: string, size: number): boolean {
+    const shape = this.#shape(shapeOf(url));
+    shape.sizes ??= [];
+    if (shape.sizes.length < 2) shape.sizes.push(size);
+    return size <= Math.min(...shape.sizes) - SHRUNK_BYTES;
+  }
+
+  #endRuns(shape: Shape | undefined, mark: string | undefined): void {
+    if (shape?.group !== undefined) rootOf(shape.group).run = 0;
+    const followed = mark === undefined ? undefined : this.#shapes.get(mark)?.group;
+    if (followed !== undefined) Object.assign(rootOf(followed), { run: 0, followed: 0 });
+  }
+
+  /** Puts the shapes into one group. */
+  #merge(names: string[]): Group {
+    const shapes = names.map((name) => this.#shape(name));
+    const groups = [...new Set(shapes.flatMap(({ group }) => (group === undefined ? [] : [rootOf(group)])))];
+    const kept = groups.find((group) => this.#isTrap(group)) ??
+      groups[0] ?? { name: names[0] as string, run: 0, followed: 0 };
+    for (const other of groups.filter((group) => group !== kept)) {
+      kept.run += other.run;
+      kept.followed += other.followed;
+      other.merged = kept;
+    }
+    for (const shape of shapes) shape.group = kept;
+    return kept;
+  }
+
+  #isTrap(group: Group | undefined): boolean {
+    return group !== undefined && this.#verdicts.has(rootOf(group).name);
+  }
+
+  #addVerdict(name: string): void {
+    if (!this.#verdicts.has(name)) this.#verdicts.set(name, false);
+  }
+
+  #shape(name: string): Shape {
+    const shape = this.#shapes.get(name) ?? { fruitless: 0 };
+    this.#shapes.set(name, shape);
+    return shape;
+  }
+
+  #host(name: string): Host {
+    let host = this.#hosts.get(name);
+    if (host === undefined) {
+      host = { unexamined: 0, streak: 0, isWatched: false };
+      this.#hosts.set(name, host);
+    }
+    return host;
+  }
+}
+
+function rootOf(group: Group): Group {
+  let root = group;
+  while (root.merged !== undefined) root = root.merged;
+  return root;
+}
+
+/** A page's own address is all that tells some real pages apart, so it is left out only where the page is empty. */
+function ownText(url: string, page: PageFeatures, hasShrunk: boolean): string {
+  const text = `${page.title}\n${page.text}`;
+  return hasShrunk || saysEmpty(text) ? withoutEcho(text, url) : text;
+}
