@@ -15,9 +15,9 @@ const SAYS: Record<Directive, RegExp> = {
   nofollow: /(?:^|[\s:])(?:nofollow|none)(?:\s|$)/,
   noindex: /(?:^|[\s:])(?:noindex|none)(?:\s|$)/,
 };
-const LABEL = /^\s*([a-z*][\w.-]*)\s*:/i;
+const LABEL = /^\s*([a-z*][\w.-]*)\s*:/;
 // Any other word before a colon names a crawler.
-const TAKES_VALUE = /^(?:max-[a-z-]+|unavailable_after)$/i;
+const TAKES_VALUE = /^(?:max-[a-z-]+|unavailable_after)$/;
 
 function isForUs(name: string, agent: string | undefined): boolean {
   return name === 'robots' || name === '*' || name === 'rxcrawl' || name === agent?.toLowerCase();
@@ -27,6 +27,8 @@ function isForUs(name: string, agent: string | undefined): boolean {
 export function listSays(list: string, directive: Directive, agent: string | undefined): boolean {
   let applies = true;
   for (const item of list.toLowerCase().split(/[,;]/)) {
+    // An empty item stands between two lines of the header, and each line starts with no crawler named.
+    if (item.trim() === '') applies = true;
     const label = LABEL.exec(item)?.[1];
     if (label !== undefined) {
       if (TAKES_VALUE.test(label)) continue;
@@ -39,15 +41,4 @@ export function listSays(list: string, directive: Directive, agent: string | und
 
 export function metaSays({ name, content }: RobotsMeta, directive: Directive, agent: string | undefined): boolean {
   return isForUs(name.trim().toLowerCase(), agent) && listSays(content, directive, agent);
-}
-
-function crawlerNamedIn(item: string): string | undefined {
-  const label = LABEL.exec(item)?.[1];
-  return label === undefined || TAKES_VALUE.test(label) ? undefined : label;
-}
-
-/** Adds an X-Robots-Tag line to the earlier ones. A crawler that they name must not seem to be meant by this one too. */
-export function joinRobotsLines(earlier: string, line: string): string {
-  const named = earlier.split(/[,;]/).map(crawlerNamedIn).findLast(Boolean) ?? '*';
-  return `${earlier}, ${named === '*' || crawlerNamedIn(line) !== undefined ? '' : '*: '}${line}`;
 }

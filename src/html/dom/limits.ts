@@ -1,6 +1,12 @@
+import { getHeapStatistics } from 'node:v8';
+
+/** A node takes about 130 bytes, and a tree must leave two thirds of the heap for what is made from it. */
+const HEAP_PER_NODE = 400;
+
 /** As in Chromium, elements nested deeper than this become siblings. It also makes recursion over a tree safe. */
 export const MAX_DEPTH = 512;
-export const MAX_NODES = 2_000_000;
+/** Elements and runs of text. */
+export const MAX_NODES: number = Math.min(4_000_000, Math.floor(getHeapStatistics().heap_size_limit / HEAP_PER_NODE));
 /** Text nodes count too: each of linkedom's nodes is several times the size of parse5's. */
 export const MAX_DOCUMENT_NODES = 1_000_000;
 /** Nodes and attributes that one selector may look at on one page: a few seconds of work. */

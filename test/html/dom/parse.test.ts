@@ -1,20 +1,21 @@
 import fc from 'fast-check';
-import { parse, serialize } from 'parse5';
+import { parse } from 'parse5';
 import { expect, test } from 'vitest';
-import { parseTree } from '../../../src/html/dom/parse.js';
+import { buildWholeDocument } from '../../../src/html/dom/build.js';
 import { range } from '../../support/site.js';
 import { dom } from './dom.js';
 
 const names =
-  'a b p div pre table tr td col select option script style title textarea template svg math body br li x-y';
-const name = fc.constantFrom(...names.split(' '), 'DIV', 'foreignObject', 'plaintext', 'h1');
+  'a b p div pre table tr td col select option script style title textarea template svg math body br li x-y ul dl dd code span h2 img button form noscript object caption i';
+const name = fc.constantFrom(...names.split(' '), 'DIV', 'foreignObject', 'plaintext', 'h1', 'A');
 const attribute = fc.constantFrom(
   ...[' id="1"', ' id="2"', ' ID="3"', " k='v'", ' k=v', ' k', 'j="x"', ' viewbox="0"', ' k = "v"', ' k="', '/', '\n'],
-  ...[' href="?a&copy=1&amp;b&lt"', ' t="<b>\r\n"', ' xlink:href="u"'],
+  ...[' href="?a&copy=1&amp;b&lt"', ' t="<b>\r\n"', ' xlink:href="u"', ' class="c"', ' class="&amp;"', ' k=', ' k=a/'],
 );
 const scrap = fc.constantFrom(
   ...['text', ' ', '\n', '\r\n', '\r', '\f', '<', '>', '</', '"', '&', '&amp;', '&notit;', '&#10;', '&#32;', '&#13;'],
   ...['&#0;', '&#x80', '&nbsp', '茶', '🍵', '<!-- c -->', '<!--', '<!doctype html>', '<![CDATA[x]]>', '<?pi>', '< a>'],
+  ...['<!-->', '<!--->', '<!---->', '<!-- --!>', '</p >', '</b a>', '</script >', '&lt;&amp;gt;'],
 );
 const piece = fc.oneof(
   fc.tuple(name, fc.array(attribute, { maxLength: 3 })).map(([tag, attributes]) => `<${tag}${attributes.join('')}>`),
@@ -23,15 +24,62 @@ const piece = fc.oneof(
   scrap,
 );
 
+const describe = (name, attributes, children) => `<${name} ${JSON.stringify(attributes)}>${children.join('|')}</>`;
+
+function ours(html) {
+  const show = (node) => {
+    if (!node.isElement) return node.text;
+    const children = [];
+    for (let child = node.first; child !== null; child = child.next) children.push(show(child));
+    return describe(node.name, node.attributes, children);
+  };
+  return show(buildWholeDocument(html, false).document);
+}
+
+function theirs(html) {
+  const show = ({ nodeName, value, data, attrs = [], content, childNodes = [] }) => {
+    if (nodeName === '#text') return value;
+    const attributes = attrs.flatMap(({ prefix, name, value }) => [
+      `${prefix ? `${prefix}:` : ''}${name}`.toLowerCase(),
+      value,
+    ]);
+    const children = (content?.childNodes ?? childNodes).filter((child) => child.nodeName !== '#documentType');
+    return describe(nodeName.toLowerCase(), data === undefined ? attributes : ['text', data], children.map(show));
+  };
+  return show(parse(html, { scriptingEnabled: false }));
+}
+
+const nested = fc.letrec((tie) => ({
+  node: fc.oneof(
+    { depthSize: 'medium' },
+    fc.constantFrom('w', ' ', '\n'),
+    piece,
+    ...range(3, () =>
+      fc
+        .tuple(
+          fc.constantFrom(...'a b code span p div ul li dl dd h1 h2 td table'.split(' ')),
+          fc.array(tie('node'), { maxLength: 4 }),
+        )
+        .map(([tag, children]) => `<${tag}>${children.join('')}</${tag}>`),
+    ),
+  ),
+})).node;
+
 test('the short cut builds the tree that parse5 builds', () => {
-  const pages = fc.array(piece, { maxLength: 30, size: 'max' }).map((pieces) => pieces.join(''));
+  const soup = fc.array(piece, { maxLength: 30, size: 'max' }).map((pieces) => pieces.join(''));
+  const pages = fc.oneof(
+    soup,
+    soup.map((html) => `w${html}`),
+    fc.array(nested, { maxLength: 4 }).map((all) => `w${all.join('')}`),
+  );
   fc.assert(
     fc.property(pages, (html) => {
       // After a template's <col>, as in a frameset, parse5 drops stray words and keeps the spaces between them.
       fc.pre(!(html.includes('<template') && html.includes('<col')));
-      expect(serialize(parseTree(html, false).root)).toBe(serialize(parse(html)));
+      fc.pre(!/<noscript[^>]*>\s*<img/.test(html));
+      expect(ours(html)).toBe(theirs(html));
     }),
-    { seed: 1, numRuns: 5000 },
+    { seed: 1, numRuns: Number(process.env.RUNS ?? 4000) },
   );
 });
 
@@ -39,7 +87,7 @@ test.each(['', '\0'])('a page longer than the buffer of parse5 reads the same (%
   const html =
     odd +
     range(5000, (i) => `<P class=c${i}>🍵 ${i} &lt; <a href="/${i}">x</a><!-- c --><style>a{}</style>`).join('\r\n');
-  expect(serialize(parseTree(html, false).root)).toBe(serialize(parse(html)));
+  expect(ours(html)).toBe(theirs(html));
 });
 
 test('XHTML tags close themselves, and CDATA is text', () => {

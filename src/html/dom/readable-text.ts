@@ -1,0 +1,130 @@
+import { BLOCK, BOX, PREFORMATTED, TABLE_PART } from '../elements.js';
+import type { Element, Node } from './nodes.js';
+
+const LINE_FEED = 0x0a;
+const SPACE = 0x20;
+const USUAL_CAPACITY = 1 << 18;
+
+/** Whether a browser sets the element apart from the text around it. */
+export function isBlock({ traits }: Element): boolean {
+  return (traits & (BLOCK | TABLE_PART)) !== 0;
+}
+
+/**
+ * The text inside `element` with its own white space, and a line break for each `<br>` and between blocks.
+ * Hidden parts are left out, unless it is itself hidden: whoever asks for that wants what is in it.
+ */
+export function linesOf(element: Element, skips: (inner: Element) => boolean = hiddenWithin(element)): string {
+  const { first } = element;
+  if (first === null || (first.next === null && !first.isElement)) return first?.text ?? '';
+  let text = '';
+  let atLineStart = true;
+  const add = (more: string): void => {
+    text += more;
+    atLineStart = more.endsWith('\n');
+  };
+  const visit = (parent: Element): void => {
+    for (let node = parent.first; node !== null; node = node.next) {
+      if (!node.isElement) add(node.text);
+      else if (skips(node)) continue;
+      else if (node.name === 'br') add('\n');
+      else {
+        const apart = isBlock(node);
+        if (apart && !atLineStart) add('\n');
+        visit(node);
+        if (apart && !atLineStart) add('\n');
+      }
+    }
+  };
+  visit(element);
+  return text;
+}
+
+const isHidden = ({ hidden }: Element): boolean => hidden;
+const isCode = ({ name }: Element): boolean => name === 'script' || name === 'style';
+
+function hiddenWithin({ hidden }: Element): (inner: Element) => boolean {
+  return hidden ? isCode : isHidden;
+}
+
+/** Each run of white space, no-break spaces too, becomes one space. */
+export function collapse(text: string): string {
+  return text.replace(/\s{2,}|[^\S ]/g, ' ');
+}
+
+// Writing characters into one buffer leaves no garbage, where joining strings leaves two for each piece.
+let spare: Uint16Array | undefined;
+
+/** Joins pieces of text, with at most one space or line break between them and none at either end. */
+class TextWriter {
+  #codes = spare ?? new Uint16Array(USUAL_CAPACITY);
+  #length = 0;
+  /** What goes before the next character, or 0. */
+  #gap = 0;
+
+  separate(traits: number): void {
+    if (traits & BLOCK) this.#gap = LINE_FEED;
+    else if (traits & BOX) this.#gap ||= SPACE;
+  }
+
+  add(text: string, isVerbatim: boolean): void {
+    if (this.#length + text.length >= this.#codes.length) this.#grow(text.length);
+    const codes = this.#codes;
+    let length = this.#length;
+    let gap = this.#gap;
+    for (let i = 0; i < text.length; i++) {
+      const code = text.charCodeAt(i);
+      const isSpace =
+        code <= SPACE && (code === SPACE || code === LINE_FEED || code === 9 || code === 12 || code === 13);
+      if (isSpace && !isVerbatim) {
+        gap ||= SPACE;
+        continue;
+      }
+      if (gap !== 0 && length > 0) codes[length++] = gap;
+      // A line break is held back, so that the end of its block does not double it.
+      gap = code === LINE_FEED ? LINE_FEED : 0;
+      if (gap === 0) codes[length++] = code;
+    }
+    this.#length = length;
+    this.#gap = gap;
+  }
+
+  #grow(more: number): void {
+    const larger = new Uint16Array(2 * this.#length + more + 1);
+    larger.set(this.#codes.subarray(0, this.#length));
+    this.#codes = larger;
+  }
+
+  finish(): string {
+    if (this.#codes.length === USUAL_CAPACITY) spare = this.#codes;
+    return Buffer.from(this.#codes.buffer, 0, 2 * this.#length).toString('utf16le');
+  }
+}
+
+function isPreformatted(element: Element | null): boolean {
+  return element !== null && ((element.traits & PREFORMATTED) !== 0 || isPreformatted(element.parent));
+}
+
+/** The text that a reader sees in `roots`: a line for each root and each block, and `pre` as it is written. */
+export function readableText(roots: readonly Element[], omitted?: ReadonlySet<Node>): string {
+  const writer = new TextWriter();
+  const omits = omitted?.size ? omitted : undefined;
+  const visit = (parent: Element, isVerbatim: boolean): void => {
+    for (let node = parent.first; node !== null; node = node.next) {
+      if (!node.isElement) {
+        if (!omits?.has(node)) writer.add(node.text, isVerbatim);
+      } else if (!node.hidden) {
+        const { traits } = node;
+        writer.separate(traits);
+        if (omits?.has(node)) continue;
+        visit(node, isVerbatim || (traits & PREFORMATTED) !== 0);
+        writer.separate(traits);
+      }
+    }
+  };
+  for (const root of roots) {
+    visit(root, isPreformatted(root));
+    writer.separate(BLOCK);
+  }
+  return writer.finish();
+}
