@@ -1,219 +1,392 @@
 import type { Resolve } from '../dom/attributes.js';
 import { outputBudget } from '../dom/limits.js';
-import { matches } from '../dom/selector.js';
-import { isBlock, linesOf } from '../dom/text.js';
-import { attributeOf, isElement, isText, outermost, parentOf, type Tree, type TreeElement } from '../dom/tree.js';
+import { type Element, isElement, isText } from '../dom/nodes.js';
+import { collapse, linesOf } from '../dom/readable-text.js';
+import { BLOCK, BOX, HEADING, PREFORMATTED, TABLE_PART } from '../elements.js';
 import type { Excerpt } from '../main-content/index.js';
-import { isClutter, isHidden } from './clutter.js';
-import { type Mark, PLAIN, type Style, withMark } from './inline.js';
-import { CodeLanguages } from './language.js';
-import { holdsSections, isOutline } from './list.js';
-import { captionsOf, dataRows, pipeTable } from './table.js';
-import { Writer } from './writer.js';
+import { codeIn, isCodeLabel, languageOf, numberedCode } from './code.js';
+import { destination, escapeTex, escapeText, printable } from './escape.js';
+import { type Formula, formulaOf, splitAtFormulas, typesetsTex } from './formula.js';
+import { isPixel, sourcesOf } from './image.js';
+import { Kinds } from './kinds.js';
+import { CODE, EMPHASIS, PLAIN, STRONG, STRUCK } from './line.js';
+import { firstNumber, holdsSections, isOutline } from './list.js';
+import { formOf, gridRows, isHeader, pipeTable, rowsOf } from './table.js';
+import { labelsIn, panelsAfter } from './tabs.js';
+import { elementFrom, labelOf } from './walk.js';
+import { type List, Writer } from './writer.js';
 
-const MARKS = new Map(
-  Object.entries({
-    '*': 'i em cite dfn var',
-    '**': 'b strong dt summary',
-    '~~': 's del strike',
-    '`': 'code kbd samp tt',
-  }).flatMap(([mark, tags]) => tags.split(' ').map((tag) => [tag, mark as Mark])),
-);
+/** The destination of the link that text is in. */
+type Link = string | undefined;
 
-// A javascript: or data: URL would be live in whatever shows the Markdown.
-const SAFE_URL = /^(?:https?|ftp|mailto|tel):/;
-// A link's URL is written again for each of the blocks inside it.
-const MAX_URL_LENGTH = 8192;
-
-/** GitHub-flavoured Markdown for what `contentSelector` matches, or else the main part of the page, or else its body. */
-export function markdownOf(tree: Tree, contentSelector: string | undefined, resolve: Resolve): string {
-  const convert = (roots: TreeElement[]): string =>
-    toMarkdown({ roots: outermost(roots), omitted: new Set() }, resolve);
-  if (contentSelector !== undefined) return convert(matches(tree, contentSelector));
-  const named = (tagName: string): TreeElement[] => tree.elements.filter((element) => element.tagName === tagName);
-  // A page made by scripts may have an empty <main>, or all its text in a <noscript>.
-  const fallbacks = (): TreeElement[] => named('noscript').filter((element) => parentOf(element)?.tagName !== 'head');
-  return convert(tree.elements.filter(isMain)) || convert(named('body')) || convert(fallbacks());
-}
+const PERMALINK = /^(?:[¶§#🔗↩\u200b]|\p{Variation_Selector})+$/u;
+const WARNING = /\b(?:warning|caution|danger|important)\b/i;
+const EXPONENT = /^(?:[-+−]?\d|[a-z](?![a-z]))/;
 
 /** GitHub-flavoured Markdown for a part of a page. */
-export function toMarkdown({ roots, omitted }: Excerpt, resolve: Resolve): string {
-  return new Converter(resolve, omitted).convert(roots);
-}
-
-function isMain(element: TreeElement): boolean {
-  return (element.tagName === 'main' || attributeOf(element, 'role') === 'main') && !isHidden(element);
+export function toMarkdown(excerpt: Excerpt, resolve: Resolve): string {
+  return new Converter(excerpt, resolve).convert();
 }
 
 class Converter {
+  readonly #roots: Element[];
+  readonly #omitted: Excerpt['omitted'];
   readonly #resolve: Resolve;
-  readonly #omitted: ReadonlySet<TreeElement>;
   readonly #budget = outputBudget();
-  readonly #languages = new CodeLanguages();
-  #writer = new Writer(this.#budget);
+  readonly #kinds = new Kinds();
+  readonly #page = new Writer(this.#budget, '');
+  readonly #cell = new Writer(this.#budget, '<br>');
+  readonly #title = new Writer(this.#budget, ' ');
+  /** The labels of tab panels that are still to come. */
+  readonly #tabLabels = new Map<Element, string>();
+  #writer = this.#page;
+  #list: List = { number: undefined, isAlternate: false };
+  #lastImage: string | undefined = undefined;
+  #typesetsTex: boolean | undefined = undefined;
 
-  constructor(resolve: Resolve, omitted: ReadonlySet<TreeElement>) {
+  constructor({ roots, omitted }: Excerpt, resolve: Resolve) {
+    this.#roots = roots;
     this.#omitted = omitted;
     this.#resolve = resolve;
   }
 
-  convert(roots: TreeElement[]): string {
-    for (const root of roots) {
-      this.#element(root, PLAIN);
+  convert(): string {
+    for (const root of this.#roots) {
+      let above = root.parent;
+      while (above !== null && (above.traits & PREFORMATTED) === 0) above = above.parent;
+      if (above === null) this.#element(root, PLAIN, undefined);
+      else this.#writer.code(codeIn(root, this.#kinds), languageOf(above));
       this.#writer.endParagraph();
     }
-    return this.#writer.toMarkdown();
+    return this.#writer.take();
   }
 
-  #children(parent: TreeElement, style: Style): void {
-    for (const node of parent.childNodes) {
-      if (isText(node)) this.#writer.line.addText(node.value, style);
-      else if (isElement(node) && !isClutter(node) && !this.#omitted.has(node)) this.#element(node, style);
+  #children(parent: Element, mark: number, link: Link): void {
+    const omits = this.#omitted.size > 0;
+    for (let node = parent.first; node !== null; node = node.next) {
+      if (isElement(node)) this.#child(node, mark, link);
+      else if (!omits || !this.#omitted.has(node)) this.#text(node.text, mark, link);
     }
   }
 
-  #element(element: TreeElement, outer: Style): void {
-    const { tagName } = element;
-    const added = MARKS.get(tagName);
-    const style = added === undefined ? outer : withMark(outer, added);
-    if (tagName === 'br') {
+  #child(element: Element, mark: number, link: Link): void {
+    if (this.#isShown(element)) {
+      if (!this.#isControl(element)) this.#element(element, mark, link);
+    } else if (element.name === 'script') {
+      if (element.parent?.hidden === false && !this.#omitted.has(element)) this.#formula(formulaOf(element), link);
+    } else if (!element.hidden) {
+      // An omitted block still parts the text around it, and an omitted bar of tabs still names its panels.
+      if (element.traits & BLOCK) this.#writer.endParagraph();
+      if (this.#isTabBar(element)) this.#labelPanels(element);
+    }
+  }
+
+  readonly #isShown = (element: Element): boolean =>
+    !element.hidden && (this.#omitted.size === 0 || !this.#omitted.has(element));
+
+  /** Whether an element is there to be clicked or looked at, and has nothing to be read. */
+  #isControl(element: Element): boolean {
+    switch (element.name) {
+      case 'svg':
+      case 'canvas':
+      case 'select':
+      case 'textarea':
+        return true;
+      case 'a':
+        if (element.attribute('href')?.includes('#') && isPermalink(element)) return true;
+        break;
+      case 'button':
+        if (/copy/i.test(element.className) || isCodeLabel(element)) return true;
+        break;
+      case 'div':
+      case 'span':
+        if (element.className !== '' && element.parent?.name === 'div' && isCodeLabel(element)) return true;
+    }
+    const kind = this.#kinds.of(element);
+    if (kind === 'gutter')
+      return element.parent?.name !== 'tr' && /^[\d\s]+$/.test(linesOf(element)) && nearCode(element);
+    return kind === 'control';
+  }
+
+  #text(text: string, mark: number, link: Link): void {
+    if (mark !== CODE && text.length > 2 && (text.includes('$') || text.includes('\\'))) {
+      this.#typesetsTex ??= typesetsTex(this.#roots[0] as Element);
+      if (this.#typesetsTex) {
+        for (const part of splitAtFormulas(text)) {
+          if (typeof part === 'string') this.#writer.line.addText(part, mark, link);
+          else this.#formula(part, link);
+        }
+        return;
+      }
+    }
+    this.#writer.line.addText(text, mark, link);
+  }
+
+  #element(element: Element, mark: number, link: Link): void {
+    if (this.#tabLabels.size > 0) this.#label(this.#tabLabels.get(element));
+    const kind = this.#kinds.of(element);
+    if ((kind === 'formula' || element.name === 'math') && this.#formula(formulaOf(element), link)) return;
+    if ((element.traits & (BLOCK | TABLE_PART)) === 0) {
+      this.#inline(element, mark, link);
+    } else if (element.name === 'br') {
       this.#writer.breakLine();
-    } else if (isBlock(element)) {
-      this.#writer.endParagraph();
-      this.#block(element, style);
-      this.#writer.endParagraph();
-    } else if (tagName === 'a') {
-      this.#children(element, { link: this.#url(element, 'href') ?? style.link, mark: style.mark });
-    } else if (tagName === 'img') {
-      this.#image(element, style);
     } else {
-      // Without a mark, ten cubed would read as 103.
-      if (tagName === 'sup' && isExponent(element)) this.#writer.line.addText('^', style);
-      this.#children(element, style);
+      this.#writer.endParagraph();
+      if (this.#isTabBar(element) && this.#tabBar(element)) return;
+      if (kind === 'callout' && element.name !== 'li' && element.name !== 'dd' && (element.traits & TABLE_PART) === 0)
+        this.#callout(element, link);
+      else this.#block(element, kind === 'title' ? STRONG : mark, link);
+      this.#writer.endParagraph();
     }
   }
 
-  #block(element: TreeElement, style: Style): void {
-    switch (element.tagName) {
-      case 'h1':
-      case 'h2':
-      case 'h3':
-      case 'h4':
-      case 'h5':
-      case 'h6':
-        this.#heading(element, style);
-        break;
-      case 'ul':
-      case 'ol':
-      case 'menu':
-        this.#list(element, style);
-        break;
-      case 'dl':
-        if (isOutline(element)) this.#outline(element, style);
-        else this.#children(element, style);
-        break;
-      case 'li':
-        this.#writer.within('- ', () => this.#children(element, style));
-        break;
-      case 'blockquote':
-        this.#writer.within('> ', () => this.#children(element, style));
-        break;
-      case 'pre':
-      case 'listing':
-      case 'xmp':
-        this.#code(element, style);
-        break;
-      case 'table':
-        this.#table(element, style);
-        break;
-      case 'hr':
-        this.#writer.rule();
-        break;
-      default:
-        this.#children(element, style);
+  #inline(element: Element, mark: number, link: Link): void {
+    const { name } = element;
+    if (name === 'a') this.#children(element, mark, this.#url(element.attribute('href')) ?? link);
+    else if (name === 'img') this.#image(element, mark, link);
+    else if (name === 'input') this.#input(element, mark);
+    else if (name === 'sup') this.#superscript(element, mark, link);
+    else if (name === 'q') this.#between('“', element, '”', mark, link);
+    else if (name === 'rt') this.#between('(', element, ')', mark, link);
+    else if (element.traits & BOX || name === 'label') this.#between(' ', element, ' ', mark, link);
+    else this.#children(element, Math.max(mark, markOf(name)), link);
+  }
+
+  #block(element: Element, mark: number, link: Link): void {
+    const { name, traits } = element;
+    if (traits & HEADING) this.#heading(element, mark, link);
+    else if (traits & PREFORMATTED) this.#writer.code(codeIn(element, this.#kinds), languageOf(element));
+    else if (name === 'ul' || name === 'ol' || name === 'menu') this.#items(element, 'li', mark, link);
+    else if (name === 'dl' && isOutline(element)) this.#items(element, 'dt', mark, link);
+    else if (name === 'li') this.#within(this.#list, element, mark, link);
+    else if (name === 'blockquote') this.#within(undefined, element, mark, link);
+    else if (name === 'hr') this.#writer.rule();
+    else {
+      const isTable = name === 'table' || element.attribute('role') === 'table';
+      const rows = isTable ? rowsOf(element, this.#isShown) : gridRows(element);
+      if (rows === undefined) this.#children(element, Math.max(mark, markOf(name)), link);
+      else this.#table(element, rows, mark, link);
     }
   }
 
-  #heading(heading: TreeElement, style: Style): void {
-    const text = this.#oneLine(heading, style, ' ');
-    if (text === '') return;
-    const marker = '#'.repeat(Number(heading.tagName[1]));
-    this.#writer.block(this.#writer.isOneLine ? text : `${marker} ${text.replace(/ (#+)$/, ' \\$1')}`);
+  #between(before: string, element: Element, after: string, mark: number, link: Link): void {
+    this.#writer.line.addText(before, mark, link);
+    this.#children(element, mark, link);
+    this.#writer.line.addText(after, mark, link);
   }
 
-  #list(list: TreeElement, style: Style): void {
-    const isLayout = holdsSections(list);
-    const start = attributeOf(list, 'start') ?? '';
-    let number = /^\d{1,8}$/.test(start) ? Number(start) : 1;
-    // Only a list that starts at 1 may follow a paragraph with no blank line.
-    if (number !== 1) this.#writer.loosen();
-    for (const node of list.childNodes) {
-      if (isText(node)) this.#writer.line.addText(node.value, style);
-      if (!isElement(node) || isClutter(node)) continue;
-      if (node.tagName !== 'li') this.#element(node, style);
-      else if (isLayout) this.#children(node, style);
-      else this.#writer.within(list.tagName === 'ol' ? `${number++}. ` : '- ', () => this.#children(node, style));
+  /** Writes an item of `list`, or a quotation. */
+  #within(list: List | undefined, element: Element, mark: number, link: Link): void {
+    this.#writer.open(list);
+    this.#children(element, mark, link);
+    this.#writer.close();
+  }
+
+  #label(text: string | undefined): void {
+    if (text === undefined) return;
+    this.#writer.endParagraph();
+    this.#writer.line.addText(text, STRONG, undefined);
+    this.#writer.endParagraph();
+  }
+
+  #heading(heading: Element, mark: number, link: Link): void {
+    if (this.#writer.isOneLine) {
+      this.#children(heading, Math.max(mark, STRONG), link);
+      return;
+    }
+    const text = this.#oneLine(this.#title, heading, mark, link);
+    const marker = '#'.repeat(Number(heading.name[1]));
+    if (text !== '') this.#writer.block(`${marker} ${text.replace(/(?<![^ ])#+$/, '\\$&')}`, false);
+  }
+
+  /** An item stays open until the next, so that it takes in a list that was nested directly in the list. */
+  #items(element: Element, itemName: string, mark: number, link: Link): void {
+    const outer = this.#list;
+    const list = { number: firstNumber(element), isAlternate: false };
+    const isLayout = holdsSections(element);
+    let isOpen = false;
+    this.#list = list;
+    for (let node = element.first; node !== null; node = node.next) {
+      if (isText(node)) {
+        if (!this.#omitted.has(node)) this.#text(node.text, mark, link);
+      } else if (node.name !== itemName) {
+        this.#child(node, mark, link);
+      } else if (this.#isShown(node)) {
+        if (isOpen) this.#writer.close();
+        isOpen = !isLayout;
+        if (isOpen) this.#writer.open(list);
+        this.#label(this.#tabLabels.get(node));
+        this.#children(node, mark, link);
+      }
+    }
+    if (isOpen) this.#writer.close();
+    this.#list = outer;
+  }
+
+  #callout(box: Element, link: Link): void {
+    this.#writer.open();
+    // A box with a title of its own says that it warns only by its colour.
+    const warning = WARNING.exec(box.className)?.[0].toLowerCase();
+    if (warning !== undefined && !openingWords(box).toLowerCase().includes(warning)) {
+      this.#label(warning.charAt(0).toUpperCase() + warning.slice(1));
+    }
+    if (box.name === 'blockquote') this.#children(box, PLAIN, link);
+    else this.#block(box, PLAIN, link);
+    this.#writer.close();
+  }
+
+  #isTabBar(element: Element): boolean {
+    return this.#kinds.of(element) === 'tabs' || element.attribute('role') === 'tablist';
+  }
+
+  /** Each label goes before its panel. Tabs that only filter one panel are written in a row. */
+  #tabBar(bar: Element): boolean {
+    if (this.#labelPanels(bar)) return true;
+    const labels = bar.attribute('role') === 'tablist' && bar.name === 'div' ? labelsIn(bar) : undefined;
+    this.#label(labels?.join(' · '));
+    return labels !== undefined;
+  }
+
+  #labelPanels(bar: Element): boolean {
+    const labels = labelsIn(bar);
+    const panels = labels && panelsAfter(bar, labels.length);
+    for (const [i, panel] of panels?.entries() ?? []) this.#tabLabels.set(panel, labels?.[i] ?? '');
+    return panels !== undefined;
+  }
+
+  #table(table: Element, rows: Element[][], mark: number, link: Link): void {
+    // A row of one header cell above numbered code names its file.
+    const title = rows[0]?.length === 1 && rows[0][0]?.name === 'th' ? rows[0][0] : undefined;
+    const code = numberedCode(table, title === undefined ? rows : rows.slice(1), this.#kinds);
+    const form = code ? undefined : this.#writer.isOneLine ? 'blocks' : formOf(table, rows);
+    if (form === 'blocks') {
+      this.#children(table, mark, link);
+      return;
+    }
+    for (const caption of table.children()) if (caption.name === 'caption') this.#child(caption, mark, link);
+    if (code) {
+      if (title !== undefined) this.#child(title, mark, link);
+      this.#writer.code(...code);
+    } else if (form === 'list') {
+      this.#rowsAsItems(rows, mark, link);
+    } else {
+      const markdownIn = (cell: Element): string =>
+        this.#isShown(cell) ? this.#oneLine(this.#cell, cell, mark, link) : '';
+      this.#writer.block(pipeTable(rows, markdownIn), true);
     }
   }
 
-  #outline(list: TreeElement, style: Style): void {
-    const entries = list.childNodes.filter(isElement).filter((entry) => !isClutter(entry));
-    entries.forEach((entry, i) => {
-      if (entry.tagName !== 'dt') return;
-      this.#writer.within('- ', () => {
-        this.#children(entry, style);
-        const next = entries[i + 1];
-        if (next?.tagName === 'dd') this.#children(next, style);
+  /** Each cell comes under the name of its column. */
+  #rowsAsItems(rows: Element[][], mark: number, link: Link): void {
+    const [first = []] = rows;
+    const names = first.length > 1 && rows.length > 1 && first.every(isHeader) ? first.map(labelOf) : [];
+    const isNamed = names.length > 0 && !names.includes(undefined);
+    const list = { number: undefined, isAlternate: false };
+    for (const cells of isNamed ? rows.slice(1) : rows) {
+      this.#writer.open(list);
+      cells.forEach((cell, column) => {
+        if (isNamed && cells.length === names.length) this.#label(names[column]);
+        this.#child(cell, mark, link);
       });
-    });
-  }
-
-  #code(pre: TreeElement, style: Style): void {
-    if (!this.#writer.isOneLine) {
-      this.#writer.code(linesOf(pre, isClutter), this.#languages.of(pre));
-      return;
-    }
-    for (const line of linesOf(pre, isClutter).split('\n')) {
-      this.#writer.line.addText(line, withMark(style, '`'));
-      this.#writer.breakLine();
+      this.#writer.close();
     }
   }
 
-  #table(table: TreeElement, style: Style): void {
-    const rows = this.#writer.isOneLine ? undefined : dataRows(table);
-    if (rows === undefined) {
-      this.#children(table, style);
-      return;
+  #image(image: Element, mark: number, link: Link): void {
+    const description = image.attribute('alt') ?? '';
+    const sources = isPixel(image) ? [] : sourcesOf(image);
+    const url = sources.map((source) => this.#url(source)).find((found) => found !== undefined);
+    if (url === undefined || /\bemoji\b/.test(image.className)) {
+      if (elementFrom(image.next)?.name !== 'noscript') this.#writer.line.addText(description, mark, link);
+    } else if (url !== this.#lastImage || image.parent?.name !== 'noscript') {
+      // A lazily loaded image often has a twin for browsers without scripts.
+      this.#lastImage = url;
+      this.#writer.line.addMarkup(`![${escapeText(collapse(printable(description)).trim())}](${url})`, link);
     }
-    for (const caption of captionsOf(table)) this.#element(caption, style);
-    const markdown = pipeTable(rows, (cell) => this.#oneLine(cell, style, '<br>'));
-    if (markdown !== '') this.#writer.block(markdown);
   }
 
-  #image(image: TreeElement, style: Style): void {
-    const description = attributeOf(image, 'alt') ?? '';
-    // A lazily loaded image keeps its real address in data-src, and a stand-in in src.
-    const url = this.#url(image, 'data-src') ?? this.#url(image, 'src');
-    if (url === undefined) this.#writer.line.addText(description, style);
-    else this.#writer.line.addImage(description, url, style);
+  #input(input: Element, mark: number): void {
+    if (this.#writer.isAtItemStart && input.attribute('type')?.toLowerCase() === 'checkbox') {
+      this.#writer.line.addMarkup(input.attribute('checked') === undefined ? '[ ]' : '[x]', undefined);
+    }
+    this.#writer.line.addSpace(mark);
   }
 
-  #oneLine(element: TreeElement, style: Style, lineBreak: string): string {
-    const outer = this.#writer;
-    this.#writer = new Writer(this.#budget, lineBreak);
-    this.#children(element, style);
-    const markdown = this.#writer.toMarkdown();
-    this.#writer = outer;
-    return markdown;
+  /** Without a sign, ten cubed would read as 103. */
+  #superscript(element: Element, mark: number, link: Link): void {
+    const text = elementFrom(element.first)?.name === 'a' || link !== undefined ? '' : (labelOf(element) ?? '');
+    if (!EXPONENT.test(text)) this.#children(element, mark, link);
+    else if (/^.[\w.]*$/.test(text)) this.#between('^', element, '', mark, link);
+    else this.#between('^(', element, ')', mark, link);
   }
 
-  #url(element: TreeElement, attribute: string): string | undefined {
-    const reference = attributeOf(element, attribute);
-    const url = reference ? this.#resolve(reference) : undefined;
-    return url !== undefined && url.length <= MAX_URL_LENGTH && SAFE_URL.test(url) ? url : undefined;
+  /** Whether there was a formula to write. */
+  #formula(formula: Formula | undefined, link: Link): boolean {
+    const tex = escapeTex(formula?.tex ?? '');
+    if (tex !== '' && formula?.isDisplay) this.#writer.block(`$$${tex}$$`, false);
+    else if (tex !== '') this.#writer.line.addMarkup(`$${tex}$`, link);
+    return formula !== undefined;
+  }
+
+  #oneLine(writer: Writer, element: Element, mark: number, link: Link): string {
+    this.#writer = writer;
+    this.#children(element, mark, link);
+    this.#writer = this.#page;
+    return writer.take();
+  }
+
+  #url(reference: string | undefined): string | undefined {
+    // A heading that links to its own place gains nothing by it.
+    if (!reference || (this.#writer === this.#title && reference.startsWith('#'))) return undefined;
+    return destination(this.#resolve(reference));
   }
 }
 
-function isExponent({ childNodes: [first] }: TreeElement): boolean {
-  return first !== undefined && isText(first) && /^[-+−]?\d/.test(first.value);
+function markOf(name: string): number {
+  switch (name) {
+    case 'code':
+    case 'kbd':
+    case 'samp':
+    case 'tt':
+      return CODE;
+    case 'b':
+    case 'strong':
+    case 'dt':
+    case 'summary':
+      return STRONG;
+    case 'i':
+    case 'em':
+    case 'cite':
+    case 'dfn':
+    case 'var':
+      return EMPHASIS;
+    case 's':
+    case 'del':
+    case 'strike':
+      return STRUCK;
+    default:
+      return PLAIN;
+  }
+}
+
+function isPermalink({ first }: Element): boolean {
+  if (first === null || first.next !== null) return false;
+  return isText(first) ? first.text.length < 8 && PERMALINK.test(first.text.trim()) : isPermalink(first);
+}
+
+function nearCode({ parent }: Element): boolean {
+  return parent !== null && parent.end - parent.index > 2 && /code|highlight|language-/i.test(parent.className);
+}
+
+/** The first text inside an element. */
+function openingWords(element: Element): string {
+  for (let node = element.first; node !== null; node = node.next) {
+    const words = isText(node) ? node.text.slice(0, 200).trim() : node.hidden ? '' : openingWords(node);
+    if (words !== '') return words;
+  }
+  return '';
+}
+
+export function markdownOf(..._: unknown[]): string {
+  return '';
 }

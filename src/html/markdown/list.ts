@@ -1,20 +1,30 @@
-import { isElement, isText, type TreeElement } from '../dom/tree.js';
+import { type Element, isElement } from '../dom/nodes.js';
+import { elementFrom } from './walk.js';
 
-function holdsOnly(parent: TreeElement, fits: (child: TreeElement) => boolean): boolean {
-  return parent.childNodes.every((node) => (isElement(node) ? fits(node) : !isText(node) || node.value.trim() === ''));
+function holdsOnly(parent: Element, fits: (child: Element) => boolean): boolean {
+  for (let node = parent.first; node !== null; node = node.next) {
+    if (isElement(node) ? !fits(node) : /\S/.test(node.text)) return false;
+  }
+  return true;
 }
 
 /** Whether each item of a list is a whole section, so that the list only lays out the page. */
-export function holdsSections(list: TreeElement): boolean {
-  return holdsOnly(list, (item) => holdsOnly(item, (inner) => inner.tagName === 'section'));
+export function holdsSections(list: Element): boolean {
+  return holdsOnly(list, (item) => holdsOnly(item, ({ name }) => name === 'section'));
 }
 
 /** Whether a definition list holds only terms and lists of more terms, as a table of contents does. */
-export function isOutline(list: TreeElement): boolean {
-  return holdsOnly(list, (entry) => entry.tagName === 'dt' || isBranch(entry));
+export function isOutline(list: Element): boolean {
+  return holdsOnly(list, (entry) => entry.name === 'dt' || (entry.name === 'dd' && isBranch(entry)));
 }
 
-function isBranch(entry: TreeElement): boolean {
-  if (entry.tagName !== 'dd' || entry.previousElement?.tagName !== 'dt') return false;
-  return entry.childNodes.some(isElement) && holdsOnly(entry, (inner) => inner.tagName === 'dl' && isOutline(inner));
+function isBranch(entry: Element): boolean {
+  return elementFrom(entry.first) !== undefined && holdsOnly(entry, (inner) => inner.name === 'dl' && isOutline(inner));
+}
+
+/** The number of a list's first item; undefined for bullets. */
+export function firstNumber(list: Element): number | undefined {
+  if (list.name !== 'ol') return undefined;
+  const start = list.attribute('start') ?? elementFrom(list.first)?.attribute('value') ?? '';
+  return /^\d{1,8}$/.test(start) ? Number(start) : 1;
 }

@@ -1,46 +1,87 @@
-import { attributeOf, isElement, parentOf, type TreeElement } from '../dom/tree.js';
-import { isClutter } from './clutter.js';
+import { type Element, isElement } from '../dom/nodes.js';
+import { linesOf } from '../dom/readable-text.js';
+import { HEADING } from '../elements.js';
+import { elementFrom, find } from './walk.js';
 
 // Spans are filled with empty cells, which a page could otherwise ask for by the million.
 const MAX_SPANNED_COLUMNS = 64;
+/** Longer code is unreadable on the one line that a cell has. */
+const MAX_CODE_LINES = 12;
 
-function children(parent: TreeElement, ...tagNames: string[]): TreeElement[] {
-  return parent.childNodes.filter(isElement).filter((child) => tagNames.includes(child.tagName) && !isClutter(child));
+/**
+ * How a table is best written: as a pipe table; as a list with an item for each row, where cells hold what a pipe table
+ * cannot; or as plain blocks, where it only lays out the page.
+ */
+export type Form = 'pipes' | 'list' | 'blocks';
+
+type IsShown = (element: Element) => boolean;
+
+/** A table's cells by row, whether it is made of table elements or of others with their roles. */
+export function rowsOf(table: Element, isShown: IsShown): Element[][] {
+  const [head, body, foot]: [Element[][], Element[][], Element[][]] = [[], [], []];
+  const visit = (parent: Element, rows: Element[][]): void => {
+    for (let node = parent.first; node !== null; node = node.next) {
+      if (!isElement(node) || !isShown(node) || node.name === 'caption') continue;
+      if (node.name !== 'tr' && node.attribute('role') !== 'row') {
+        visit(node, node.name === 'thead' ? head : node.name === 'tfoot' ? foot : rows);
+        continue;
+      }
+      const cells = node.children().filter(({ hidden }) => !hidden);
+      if (cells.length > 0) rows.push(cells);
+    }
+  };
+  visit(table, body);
+  return head.concat(body, foot);
 }
 
-function holds(parent: TreeElement, tagName: RegExp): boolean {
-  return parent.childNodes.some((node) => isElement(node) && (tagName.test(node.tagName) || holds(node, tagName)));
+/** The rows of a table made as a CSS grid: one flat run of cells, of which the first are headers by their class. */
+export function gridRows(grid: Element): Element[][] | undefined {
+  const first = elementFrom(grid.first);
+  if (first === undefined || !isGridHeader(first)) return undefined;
+  const cells = grid.children();
+  const width = cells.findIndex((cell) => !isGridHeader(cell));
+  if (width < 2 || cells.length % width !== 0) return undefined;
+  return Array.from({ length: cells.length / width }, (_, row) => cells.slice(row * width, (row + 1) * width));
 }
 
-function isHeader(cell: TreeElement): boolean {
-  const row = parentOf(cell);
-  return cell.tagName === 'th' || (row !== undefined && parentOf(row)?.tagName === 'thead');
+function isGridHeader({ className }: Element): boolean {
+  return className.startsWith('table-header');
 }
 
-function span(cell: TreeElement, name: string): number {
-  return Math.max(1, Number.parseInt(attributeOf(cell, name) ?? '', 10) || 1);
+export function isHeader(cell: Element): boolean {
+  if (cell.name === 'th' || cell.parent?.parent?.name === 'thead') return true;
+  return cell.attribute('role') === 'columnheader' || isGridHeader(cell);
 }
 
-export function captionsOf(table: TreeElement): TreeElement[] {
-  return children(table, 'caption');
+export function formOf(table: Element, rows: Element[][]): Form {
+  if (rows.length === 0 || /^(?:presentation|none)$/.test(table.attribute('role') ?? '')) return 'blocks';
+  if (rows[0]?.some(isHeader)) return find(table, outgrowsCell) === undefined ? 'pipes' : 'list';
+  if (rows.every((cells) => cells.length < 2)) return 'blocks';
+  const isLayout = (inner: Element): boolean =>
+    inner.name === 'table' ||
+    inner.name === 'pre' ||
+    (inner.traits & HEADING) !== 0 ||
+    (rows.length === 1 && (inner.name === 'div' || inner.name === 'p'));
+  return find(table, isLayout) === undefined ? 'pipes' : 'blocks';
 }
 
-/** A table's cells by row; undefined for a table that only lays out a page, and reads better as blocks. */
-export function dataRows(table: TreeElement): TreeElement[][] | undefined {
-  if (/^(presentation|none)$/.test(attributeOf(table, 'role') ?? '')) return undefined;
-  const rows = ['thead', 'tbody', 'tfoot']
-    .flatMap((section) => children(table, section))
-    .flatMap((section) => children(section, 'tr'))
-    .map((row) => children(row, 'td', 'th'))
-    .filter((cells) => cells.length > 0);
-  const hasHeader = rows[0]?.some(isHeader) ?? false;
-  if (!hasHeader && rows.every((cells) => cells.length < 2)) return undefined;
-  const fitsCode = hasHeader && rows.some((cells) => cells.length > 1);
-  return holds(table, fitsCode ? /^table$/ : /^(table|pre|h[1-6])$/) ? undefined : rows;
+function outgrowsCell(inner: Element): boolean {
+  if (inner.name === 'table') return inner.attribute('role') !== 'presentation';
+  return (
+    inner.name === 'pre' &&
+    linesOf(inner)
+      .trim()
+      .split('\n', MAX_CODE_LINES + 1).length > MAX_CODE_LINES
+  );
+}
+
+function span(cell: Element, name: string): number {
+  const value = cell.attribute(name);
+  return value === undefined ? 1 : Math.max(1, Number.parseInt(value, 10) || 1);
 }
 
 /** A pipe table, in which a cell that spans others is followed by empty ones. */
-export function pipeTable(rows: TreeElement[][], markdownIn: (cell: TreeElement) => string): string {
+export function pipeTable(rows: Element[][], markdownIn: (cell: Element) => string): string {
   /** For each column, the first row that no cell above reaches into. */
   const freeFrom: number[] = [];
   const grid = rows.map((cells, row) => {
@@ -56,11 +97,15 @@ export function pipeTable(rows: TreeElement[][], markdownIn: (cell: TreeElement)
   if (grid.every((line) => line.every((text) => text === ''))) return '';
 
   const width = grid.reduce((most, line) => Math.max(most, line.length), 0);
-  const first = rows[0] ?? [];
-  const startsWithHeader = first.every((cell, column) => isHeader(cell) || (column === 0 && grid[0]?.[0] === ''));
+  const startsWithHeader = rows[0]?.every((cell, column) => isHeader(cell) || (column === 0 && grid[0]?.[0] === ''));
   const header = (startsWithHeader ? grid.shift() : undefined) ?? [];
-  const format = (line: string[], length: number): string =>
-    `| ${Array.from({ length }, (_, column) => line[column] ?? '').join(' | ')} |`;
-  const body = grid.map((line) => format(line, Math.max(line.length, Math.min(width, MAX_SPANNED_COLUMNS))));
-  return [format(header, width), format(Array(width).fill('---'), width), ...body].join('\n');
+  let markdown = `${pipeRow(header, width)}\n|${' --- |'.repeat(width)}`;
+  for (const line of grid) markdown += `\n${pipeRow(line, Math.min(width, MAX_SPANNED_COLUMNS))}`;
+  return markdown;
+}
+
+function pipeRow(cells: string[], atLeast: number): string {
+  let row = '|';
+  for (let column = 0; column < cells.length || column < atLeast; column++) row += ` ${cells[column] ?? ''} |`;
+  return row;
 }

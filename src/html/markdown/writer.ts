@@ -1,122 +1,175 @@
 import type { Budget } from '../dom/limits.js';
-import { fenceFor, Line, printable } from './inline.js';
+import { codeSpan, fenceFor, printable } from './escape.js';
+import { Line } from './line.js';
 
 // Each level indents every line inside it, so levels past this one add nothing.
 const MAX_NESTING = 16;
 
-/** A list item or a quotation. */
+export interface List {
+  /** The next item's number; undefined for bullets. */
+  number: number | undefined;
+  /** Whether it takes the second of Markdown's two markers, which is all that parts it from a list just before. */
+  isAlternate: boolean;
+}
+
+/** An item of `list`, or else a quotation. */
 interface Container {
-  /** What its first line starts with, until that is written. */
-  marker: string | undefined;
-  indent: string;
+  parent: Container | undefined;
+  depth: number;
+  list: List | undefined;
+  /** What starts each of its lines but the first. Undefined until the first is written. */
+  indent: string | undefined;
 }
 
 /** Lays out Markdown's blocks: their blank lines, markers and indents. */
 export class Writer {
+  readonly line: Line = new Line();
   readonly #budget: Budget;
   readonly #lineBreak: string;
-  readonly #blocks: string[] = [];
-  readonly #containers: Container[] = [];
-  #lines: string[] = [];
-  #line = new Line();
-  /** Whether the last block opened a list item, so that another item can follow with no blank line. */
-  #tight = false;
+  #markdown = '';
+  #paragraph = '';
+  #hasBreaks = false;
+  #container: Container | undefined = undefined;
+  /** The container of the last block. */
+  #previous: Container | undefined = undefined;
+  /** Whether the last block was a line that opened a list item, so that another item can follow with no blank line. */
+  #isTight = false;
 
   /** With a `lineBreak`, everything goes on one line, as a heading or a table's cell needs. */
-  constructor(budget: Budget, lineBreak = '') {
+  constructor(budget: Budget, lineBreak: string) {
     this.#budget = budget;
     this.#lineBreak = lineBreak;
-  }
-
-  get line(): Line {
-    return this.#line;
   }
 
   get isOneLine(): boolean {
     return this.#lineBreak !== '';
   }
 
+  /** Whether nothing is in the current list item yet. */
+  get isAtItemStart(): boolean {
+    const item = this.#container;
+    return item?.list !== undefined && item.indent === undefined && this.#paragraph === '' && this.line.isEmpty;
+  }
+
   /** A second break in a row ends the paragraph. */
   breakLine(): void {
-    if (this.#line.isEmpty) this.endParagraph();
+    if (this.line.isEmpty) this.endParagraph();
     else this.#endLine();
   }
 
   endParagraph(): void {
-    this.#endLine();
-    if (this.#lines.length === 0) return;
-    const lines = this.#lines;
-    this.#lines = [];
-    this.#write(lines.join(this.#lineBreak || '  \n'));
+    if (!this.line.isEmpty) this.#endLine();
+    if (this.#paragraph === '') return;
+    this.#write(this.#paragraph, this.#hasBreaks);
+    this.#paragraph = '';
+    this.#hasBreaks = false;
   }
 
   /** Adds a block that is Markdown already. */
-  block(markdown: string): void {
+  block(markdown: string, hasBreaks: boolean): void {
     this.endParagraph();
-    this.#write(markdown);
+    if (markdown !== '') this.#write(markdown, hasBreaks);
   }
 
   code(source: string, language: string): void {
-    const code = printable(source).trimEnd().replace(/^\n+/, '');
-    const fence = fenceFor(code, 3);
-    if (code !== '') this.block(`${fence}${language}\n${code}\n${fence}`);
+    const code = printable(source)
+      .trimEnd()
+      .replace(/^\s*\n/, '');
+    if (code === '') return;
+    this.#budget.spend(code.length);
+    if (this.isOneLine) {
+      const spans = code.split('\n').map((line) => (line.trim() === '' ? '' : codeSpan(line.trimEnd())));
+      this.block(spans.join(this.#lineBreak), false);
+    } else {
+      const fence = fenceFor(code, 3);
+      this.block(`${fence}${language}\n${code}\n${fence}`, true);
+    }
   }
 
   rule(): void {
     this.endParagraph();
     // First in a file it would open front matter, and first in a list item it would swallow the marker.
-    if (this.#blocks.length > 0 && this.#containers.length === 0 && !this.isOneLine) this.#write('---');
+    if (this.#markdown !== '' && this.#container === undefined && !this.isOneLine) this.#write('---', false);
   }
 
-  /** Puts what `fill` writes in a list item, or in a quotation where `marker` is "> ". */
-  within(marker: string, fill: () => void): void {
+  /** Starts an item of `list`, or a quotation. */
+  open(list?: List): void {
     this.endParagraph();
-    const nests = this.#containers.length < MAX_NESTING;
-    if (nests) this.#containers.push({ marker, indent: marker === '> ' ? marker : ' '.repeat(marker.length) });
-    fill();
-    this.endParagraph();
-    if (nests) this.#containers.pop();
+    const parent = this.#container;
+    this.#container = { parent, depth: (parent?.depth ?? 0) + 1, list, indent: undefined };
   }
 
-  /** Makes the next block start after a blank line, even if it is a list item. */
-  loosen(): void {
+  close(): void {
     this.endParagraph();
-    this.#tight = false;
+    this.#container = this.#container?.parent;
   }
 
-  toMarkdown(): string {
+  /** Gives all that was written, and starts again. */
+  take(): string {
     this.endParagraph();
-    return this.#blocks.join('');
+    const markdown = this.#markdown;
+    this.#markdown = '';
+    this.#previous = undefined;
+    return markdown;
   }
 
   #endLine(): void {
-    if (this.#line.isEmpty) return;
-    const line = this.#line.toMarkdown();
+    const line = this.line.take();
     this.#budget.spend(line.length);
-    this.#lines.push(line);
-    this.#line = new Line();
+    this.#hasBreaks = this.#paragraph !== '';
+    this.#paragraph = this.#hasBreaks ? this.#paragraph + (this.#lineBreak || '  \n') + line : line;
   }
 
-  #write(block: string): void {
-    let [blank, first, rest] = ['', '', ''];
-    let opensItem = false;
-    for (const container of this.#containers) {
-      if (container.marker === undefined) blank += container.indent;
-      else opensItem ||= container.marker !== '> ';
-      first += container.marker ?? container.indent;
-      rest += container.indent;
-      container.marker = undefined;
+  #write(block: string, hasBreaks: boolean): void {
+    const container = this.#container;
+    let begun = container;
+    let firstNew: Container | undefined;
+    for (; begun !== undefined && begun.indent === undefined; begun = begun.parent) firstNew = begun;
+    const list = firstNew?.list;
+    const before = list === undefined ? undefined : this.#previousListIn(begun);
+    if (list !== undefined && before !== undefined && before !== list) {
+      list.isAlternate = (before.number === undefined) === (list.number === undefined) && !before.isAlternate;
     }
-    const gap = this.#lineBreak || (opensItem && this.#tight ? '\n' : `\n${blank.trimEnd()}\n`);
-    if (this.#blocks.length > 0) this.#blocks.push(gap);
-    this.#tight = opensItem && !block.includes('\n');
-    this.#blocks.push(first, rest === '' ? block : this.#indent(block, rest));
+    // Only a list that starts at 1 may follow a paragraph with no blank line.
+    const follows = list !== undefined && (before === list || (before === undefined && (list.number ?? 1) === 1));
+
+    if (this.#markdown !== '') {
+      const blankLine = begun === undefined ? '\n\n' : `\n${begun.indent?.trimEnd()}\n`;
+      this.#markdown += this.#lineBreak || (follows && this.#isTight ? '\n' : blankLine);
+    }
+    const start = startOfLine(container);
+    this.#budget.spend(start.length);
+    this.#markdown += start + (hasBreaks && container?.indent ? this.#indent(block, container.indent) : block);
+    this.#isTight = firstNew !== undefined && container?.list !== undefined && !hasBreaks;
+    this.#previous = container;
+  }
+
+  /** The list directly inside `parent` that holds the last block. */
+  #previousListIn(parent: Container | undefined): List | undefined {
+    let item = this.#previous;
+    while (item !== undefined && item.parent !== parent) item = item.parent;
+    return item?.list;
   }
 
   #indent(block: string, indent: string): string {
-    return block.replace(/\n(?=(\n)?)/g, (_, isBlank) => {
-      this.#budget.spend(indent.length);
-      return `\n${isBlank ? indent.trimEnd() : indent}`;
-    });
+    const lines = block.split('\n');
+    this.#budget.spend(lines.length * indent.length);
+    return lines.reduce((all, line) => `${all}\n${line === '' ? indent.trimEnd() : indent}${line}`);
   }
+}
+
+/** The markers and indents before a block. A container's marker is given once. */
+function startOfLine(container: Container | undefined): string {
+  if (container === undefined) return '';
+  if (container.indent !== undefined) return container.indent;
+  const start = startOfLine(container.parent);
+  const marker = container.depth > MAX_NESTING ? '' : markerOf(container.list);
+  container.indent = (container.parent?.indent ?? '') + (marker === '> ' ? marker : ' '.repeat(marker.length));
+  return start + marker;
+}
+
+function markerOf(list: List | undefined): string {
+  if (list === undefined) return '> ';
+  if (list.number === undefined) return list.isAlternate ? '* ' : '- ';
+  return `${list.number++}${list.isAlternate ? ')' : '.'} `;
 }

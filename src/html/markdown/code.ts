@@ -1,0 +1,122 @@
+// Code as highlighters write it: with line numbers, labels and buttons in and around it.
+import { type Element, isElement, isText } from '../dom/nodes.js';
+import { linesOf } from '../dom/readable-text.js';
+import { BLOCK, TABLE_PART } from '../elements.js';
+import type { Kinds } from './kinds.js';
+import { elementFrom, find, labelOf } from './walk.js';
+
+const NAMED_LANGUAGE =
+  /(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|mw-highlight-lang-|src-|brush: ?)([\w+#-]{1,30})/;
+/** Some highlighters give the bare name as one class among others. */
+const BARE_LANGUAGE = new RegExp(
+  `(?:^|\\s)(${`bash c cpp csharp css dart diff dockerfile elixir erlang go graphql groovy haskell html http ini java
+  javascript js json jsx julia kotlin latex lisp lua makefile markdown matlab nginx objectivec ocaml perl php powershell
+  py python r ruby rust scala scss sh shell sql swift toml ts tsx typescript xml yaml yml zsh`.replace(
+    /\s+/g,
+    '|',
+  )})(?!\\S)`,
+);
+const HIGHLIGHTER = /highlight|code|hljs|syntax/i;
+const NO_LANGUAGE = /^(?:none|default|plain|plaintext|undefined|auto|wrapper|container|code|block)$/;
+const COPY = /\s*cop(?:y|ied)(?: code| to clipboard)?!?\s*/gi;
+const LINE_NUMBERS = /^[\d\s]*$/;
+const WRAPPERS = 3;
+const MAX_CLASS_LENGTH = 1000;
+
+/** Highlighters name it on the code, on the block, or on a wrapper around it. Empty where none does. */
+export function languageOf(block: Element): string {
+  const inner = block.children().find(({ name }) => name === 'code');
+  let language = (inner && languageOn(inner, true)) ?? languageOn(block, true) ?? block.attribute('lang');
+  let wrapper = block.parent;
+  for (let up = 0; language === undefined && up < WRAPPERS && wrapper !== null && wrapper.name !== 'body'; up++) {
+    language = languageOn(wrapper, false);
+    wrapper = wrapper.parent;
+  }
+  return language === undefined || NO_LANGUAGE.test(language) || !/^[\w+#-]{1,30}$/.test(language) ? '' : language;
+}
+
+function languageOn(element: Element, isCode: boolean): string | undefined {
+  const { className } = element;
+  if (element.attributes.length === 0 || className.length > MAX_CLASS_LENGTH) return undefined;
+  const named =
+    NAMED_LANGUAGE.exec(className)?.[1] ?? element.attribute('data-lang') ?? element.attribute('data-language');
+  return named ?? (isCode || HIGHLIGHTER.test(className) ? BARE_LANGUAGE.exec(className)?.[1] : undefined);
+}
+
+/** The code in a block, with its own white space. */
+export function codeIn(block: Element, kinds: Kinds): string {
+  let code = '';
+  let isAtLineStart = true;
+  const add = (text: string): void => {
+    code += text;
+    if (text !== '') isAtLineStart = text.endsWith('\n');
+  };
+  const visit = (parent: Element): void => {
+    for (let node = parent.first; node !== null; node = node.next) {
+      if (isText(node)) {
+        add(node.text);
+      } else if (node.name === 'br') {
+        add('\n');
+      } else if (!node.hidden && node.name !== 'button' && node.name !== 'svg') {
+        const kind = kinds.of(node);
+        if (kind === 'control' || ((kind === 'gutter' || (isAtLineStart && isSetApart(node))) && isNumbers(node)))
+          continue;
+        const isBlock = (node.traits & (BLOCK | TABLE_PART)) !== 0;
+        // A style sheet puts such lines apart where the page has no line break between them.
+        const isLine = (kind === 'code line' || node.attribute('data-line') !== undefined) && isFollowedByItsLike(node);
+        if (isBlock && !isAtLineStart) add('\n');
+        const { length } = code;
+        visit(node);
+        const isBlankLine = code.length === length && kind === 'code line' && (isBlock || isLine);
+        if (isBlankLine || ((isBlock || isLine) && !isAtLineStart)) add('\n');
+      }
+    }
+  };
+  visit(block);
+  return code.replaceAll('\xa0', ' ');
+}
+
+function isSetApart(element: Element): boolean {
+  return /user-select: ?none|padding/.test(element.attribute('style') ?? '');
+}
+
+function isNumbers(element: Element): boolean {
+  return LINE_NUMBERS.test(linesOf(element));
+}
+
+function isFollowedByItsLike({ name, next }: Element): boolean {
+  return next !== null && isElement(next) && next.name === name;
+}
+
+/** The code in a table whose first column only numbers the lines of its second; otherwise undefined. */
+export function numberedCode(
+  table: Element,
+  rows: Element[][],
+  kinds: Kinds,
+): [code: string, language: string] | undefined {
+  const isPre = ({ name }: Element): boolean => name === 'pre';
+  const isNumbered = ([numbers, code, more]: Element[]): boolean =>
+    numbers?.name === 'td' &&
+    code !== undefined &&
+    more === undefined &&
+    (kinds.of(numbers) === 'gutter' ||
+      (elementFrom(numbers.first)?.name === 'pre' && find(code, isPre) !== undefined)) &&
+    isNumbers(numbers);
+  if (rows.length === 0 || !rows.every(isNumbered)) return undefined;
+  const blocks = rows.map(([, cell]) => find(cell as Element, isPre) ?? (cell as Element));
+  const code = blocks.map((block) => codeIn(block, kinds).replace(/\n$/, '')).join('\n');
+  return [code, languageOf(blocks[0] as Element) || languageOf(table)];
+}
+
+/** Whether an element stands before a code block only to name its language, or to offer a copy of it. */
+export function isCodeLabel(element: Element): boolean {
+  let block = elementFrom(element.next);
+  if (block?.name === 'button') block = elementFrom(block.next);
+  for (let depth = 0; block?.name === 'div' && depth < WRAPPERS; depth++) block = elementFrom(block.first);
+  if (block?.name !== 'pre') return false;
+  const label = labelOf(element)?.replace(COPY, '').toLowerCase();
+  if (label === undefined || label.includes(' ')) return false;
+  if (label === '') return find(element, ({ name }) => name === 'img') === undefined;
+  const language = languageOf(block).toLowerCase();
+  return label === language || (language !== '' && BARE_LANGUAGE.test(label)) || /\blang/.test(element.className);
+}

@@ -1,0 +1,91 @@
+// What keeps a page's text from being read as Markdown or HTML.
+
+// A dollar sign matters only where it could close a formula, and an underscore only at the edge of a word.
+const SYNTAX = /[\\`*[\]~]|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|\$(?<=\$[^$]*[^\s$]\$|\$\$)(?!\d)/gu;
+const TAG_START = /<(?!=? )/g;
+const ADDRESS = /((?:(?:https?|ftp):\/\/|www\.)[^\s<>]*)/i;
+const BLOCK_OPENER = /^(?:[>|]|#(?=#{0,5}(?: |$))|\+(?= |$)|[-=:](?=[-=:| ]|$))/;
+const ITEM_NUMBER = /^(\d+)([.)])(?= |$)/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what `printable` removes
+const CONTROLS = /[\0-\x08\x0b-\x1f\x7f-\x9f]/g;
+
+// A javascript: or data: URL would be live in whatever shows the Markdown.
+const SAFE_URL = /^(?:https?|ftp|mailto|tel):/;
+const PLAIN_URL = /^https?:[^\s<>`|\\();]*(?:\([^\s<>`|\\();]*\))?$/;
+// A link's URL is written again for each of the blocks inside it.
+const MAX_URL_LENGTH = 8192;
+
+export function escapeText(text: string): string {
+  // Not every dialect takes "\<" for text, and every one takes "&lt;".
+  return text.replace(SYNTAX, '\\$&').replace(TAG_START, '&lt;');
+}
+
+/**
+ * For text that may hold bare URLs. GitHub makes a link of one up to the next space, backslashes and all, so a URL is
+ * marked off where an escape or other markup would become part of it. `isTouched` says that markup follows the text.
+ */
+export function escapeAroundUrls(text: string, isTouched: boolean): string {
+  const parts = text.split(ADDRESS);
+  if (parts.length === 1) return escapeText(text);
+  const escaped = parts.map((part, i) => {
+    if (i % 2 === 0) return escapeText(part);
+    const after = parts[i + 1] ?? '';
+    const isAlone = after === '' ? !isTouched : after.startsWith(' ');
+    if (isAlone && escapeText(part) === part) return part;
+    const url = withoutClosingPunctuation(part);
+    const link = /^w/i.test(url) ? `[${escapeText(url)}](${destination(`http://${url}`)})` : `<${url}>`;
+    return link + escapeText(part.slice(url.length));
+  });
+  return escaped.reduce((all, part) => (all.endsWith('!') && part[0] === '[' ? `${all.slice(0, -1)}\\!` : all) + part);
+}
+
+function withoutClosingPunctuation(url: string): string {
+  const closers = `.,;!?'"*${url.includes('(') ? '' : ')'}${url.includes('[') ? '' : ']'}`;
+  let end = url.length;
+  while (closers.includes(url[end - 1] as string)) end--;
+  return url.slice(0, end);
+}
+
+/** For a line whose start could be read as a heading, a list, a quotation, a rule or a table. */
+export function escapeLineStart(line: string): string {
+  return line.replace(BLOCK_OPENER, '\\$&').replace(ITEM_NUMBER, '$1\\$2');
+}
+
+/** Without control characters: they could drive a terminal, and a carriage return would end a line. */
+export function printable(text: string): string {
+  return text.replace(CONTROLS, (control) => (/\s/.test(control) ? ' ' : ''));
+}
+
+/** Backticks enough to fence `code`. */
+export function fenceFor(code: string, atLeast: number): string {
+  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  return '`'.repeat(Math.max(atLeast, longest + 1));
+}
+
+export function codeSpan(code: string): string {
+  if (!code.includes('`')) return `\`${code}\``;
+  const fence = fenceFor(code, 1);
+  return `${fence} ${code} ${fence}`;
+}
+
+/** An absolute URL as it goes between a link's parentheses; undefined for one that must not be a link. */
+export function destination(url: string | undefined): string | undefined {
+  if (url === undefined || url.length > MAX_URL_LENGTH) return undefined;
+  if (PLAIN_URL.test(url)) return url;
+  if (!SAFE_URL.test(url)) return undefined;
+  return url.replace(/[\s<>`|\\]/g, encodeURIComponent).replace(/[()]|&(?=#?\w+;)/g, '\\$&');
+}
+
+/**
+ * TeX on one line that stays inert in a reader that knows no formulas. TeX ignores the spaces that break up tags and
+ * links here, and has no use for a backtick.
+ */
+export function escapeTex(tex: string): string {
+  return printable(tex)
+    .replace(/\\[\s\S]|%.*|\$|\\$/g, (found) => (found === '$' ? '\\$' : /^\\[\s\S]/.test(found) ? found : ''))
+    .replaceAll('`', '‘')
+    .replace(/<|\](?=[(:])|:(?=\/\/)|www(?=\.)/gi, '$& ')
+    .replace(/\s+/g, ' ')
+    .replace(/\\ $/, '\\,')
+    .trim();
+}

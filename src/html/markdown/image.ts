@@ -1,0 +1,33 @@
+import type { Element } from '../dom/nodes.js';
+import { elementFrom } from './walk.js';
+
+const LAZY_SOURCE = /^data-(?:lazy-?|original-?|orig-|actual-?)?(?:src|original|lazy|url|echo)$/;
+const SOURCE_SET = /srcset$/;
+
+/** Where an image may come from, best first. A lazily loaded one has its real address in a data attribute. */
+export function sourcesOf(image: Element): string[] {
+  const src = image.attribute('src');
+  const sources = [...valuesOf(image, LAZY_SOURCE).filter((value) => /[./]/.test(value)), ...(src ? [src] : [])];
+  if (sources.some((source) => !source.startsWith('data:'))) return sources;
+  const offered = image.parent?.name === 'picture' ? elementFrom(image.parent.first) : undefined;
+  const sets = [image, offered ?? image].flatMap((element) => valuesOf(element, SOURCE_SET));
+  // Candidates are listed from small to large, and a URL may hold commas.
+  return sets.flatMap(
+    (set) =>
+      /^\S+/.exec(
+        set
+          .trim()
+          .split(/,\s+|(?<=\s[\d.]{1,8}[wx]),/)
+          .at(-1) ?? '',
+      ) ?? [],
+  );
+}
+
+/** Whether an image is there to count visits, or to take up room. */
+export function isPixel(image: Element): boolean {
+  return /^[01]$/.test(image.attribute('height') ?? '') && /^[01]$/.test(image.attribute('width') ?? '');
+}
+
+function valuesOf({ attributes }: Element, name: RegExp): string[] {
+  return attributes.filter((_, i) => i % 2 === 1 && name.test(attributes[i - 1] as string));
+}

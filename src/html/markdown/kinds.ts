@@ -1,0 +1,46 @@
+import type { Element } from '../dom/nodes.js';
+
+/** What generators say of an element by its class, where HTML has no tag for it. */
+export type Kind = 'control' | 'gutter' | 'formula' | 'callout' | 'tabs' | 'title' | 'code line' | 'plain';
+
+/** Whole class names. The first kind that fits is the one. */
+const CLASSES: [Kind, string][] = [
+  [
+    'control',
+    `headerlink hash-link header-anchor anchorjs-link mw-editsection mw-cite-backlink footnote-back(?:ref)?
+    reversefootnote copy-?(?:code-?)?(?:button|btn)\\S* md-clipboard material-(?:icons|symbols)\\S*`,
+  ],
+  [
+    'gutter',
+    `(?:\\S+-)?gutter linenos? linenodiv lnt? line-?number line-numbers-(?:wrapper|rows) hljs-ln-numbers blob-num
+    (?:code|react-syntax-highlighter-)line-?number\\S*`,
+  ],
+  ['formula', 'katex(?:-display)? mathjax(?:_\\w+)? math arithmatex mwe-math-element latex'],
+  [
+    'callout',
+    `admonition(?:block)? theme-admonition custom-block callout markdown-alert alert-(?:info|warning|danger) notecard
+    starlight-aside note tip important warning caution danger`,
+  ],
+  ['tabs', 'tabs nav-tabs tabbed-labels tab-(?:list|labels|buttons)'],
+  ['title', '(?:admonition|custom-block|callout|markdown-alert|alert)-?(?:title|heading)\\S* starlight-aside__title'],
+  ['code line', '(?:code-|token-)?line'],
+];
+
+const wholeNames = (names: string): RegExp => new RegExp(`(?:^|\\s)(?:${names.split(/\s+/).join('|')})(?!\\S)`, 'i');
+const PATTERNS = CLASSES.map(([kind, names]) => ({ kind, pattern: wholeNames(names) }));
+const ANY = wholeNames(CLASSES.map(([, names]) => names).join(' '));
+
+/** Reads each of a page's class attributes once. */
+export class Kinds {
+  readonly #known = new Map<string, Kind>();
+
+  of({ className }: Element): Kind {
+    if (className === '') return 'plain';
+    let kind = this.#known.get(className);
+    if (kind === undefined) {
+      kind = (ANY.test(className) && PATTERNS.find(({ pattern }) => pattern.test(className))?.kind) || 'plain';
+      this.#known.set(className, kind);
+    }
+    return kind;
+  }
+}

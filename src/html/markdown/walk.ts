@@ -1,0 +1,39 @@
+// Short looks around an element. Each takes a bounded time, since they are made for many elements of a page.
+import { type Element, isElement, isText, type Node } from '../dom/nodes.js';
+import { collapse, linesOf } from '../dom/readable-text.js';
+
+const MAX_LABEL_ELEMENTS = 16;
+const MAX_LABEL_LENGTH = 200;
+const MAX_SKIPPED = 8;
+
+/** `node` or the first element after it, provided that no words come first. */
+export function elementFrom(node: Node | null): Element | undefined {
+  for (let at = node, skipped = 0; at !== null && skipped < MAX_SKIPPED; at = at.next, skipped++) {
+    if (isElement(at) ? !at.hidden : /\S/.test(at.text)) return isElement(at) ? at : undefined;
+  }
+  return undefined;
+}
+
+/** The text of an element that is small enough to be a label; otherwise undefined. */
+export function labelOf(element: Element): string | undefined {
+  if (element.end - element.index > MAX_LABEL_ELEMENTS) return undefined;
+  const { first } = element;
+  const text = first !== null && first.next === null && isText(first) ? first.text : linesOf(element);
+  return text.length > MAX_LABEL_LENGTH ? undefined : collapse(text).trim();
+}
+
+/** The first element inside `parent` that fits. This one takes as long as `parent` is large. */
+export function find(parent: Element, fits: (element: Element) => boolean): Element | undefined {
+  for (let node = parent.first; node !== null; node = node.next) {
+    const found = isElement(node) ? (fits(node) ? node : find(node, fits)) : undefined;
+    if (found !== undefined) return found;
+  }
+  return undefined;
+}
+
+/** The text directly inside an element, shown or not. */
+export function ownText(element: Element): string {
+  let text = '';
+  for (let node = element.first; node !== null; node = node.next) if (isText(node)) text += node.text;
+  return text;
+}
