@@ -1,26 +1,32 @@
-import { type ExportOptions, exportCrawl, formatAmount, openStore, UsageError } from '../index.js';
+import { type ExportOptions, exportCrawl, formatCount, openStore, printable } from '../index.js';
 import { EXIT, type ExitStatus } from './exit.js';
-import { type CrawlFlags, toOptions, toOutput } from './to-options.js';
+import { toOutput } from './to-options.js';
 
-export interface ExportFlags extends CrawlFlags {
-  format?: string;
+export interface ExportFlags extends Omit<ExportOptions, 'output'> {
+  output?: string;
+  crawl?: string;
   quiet?: boolean;
 }
 
-export async function exportCommand(db: string, { crawl, quiet, format, ...flags }: ExportFlags): Promise<ExitStatus> {
+const ERASE_LINE = '\r\x1b[K';
+
+export async function exportCommand(db: string, { crawl, quiet, ...flags }: ExportFlags): Promise<ExitStatus> {
   const output = toOutput(flags.output);
-  const options = {
-    ...(await toOptions(flags)),
-    onProgress: undefined,
-    log: undefined,
-    output,
-    format: format?.toLowerCase() as ExportOptions['format'],
+  // Records on standard output are their own progress, and a live line would tear them.
+  const isLive = !quiet && typeof output === 'string' && process.stderr.isTTY && process.env.TERM !== 'dumb';
+  const showProgress = ({ done, total }: { done: number; total: number }): void => {
+    process.stderr.write(`${ERASE_LINE}Exporting: ${formatCount(done)} of ${formatCount(total)}`);
   };
-  if (options.format === 'warc' && output === process.stdout && process.stdout.isTTY) {
-    throw new UsageError('A WARC file holds raw bytes, unfit for a terminal. Name a file with --output.');
-  }
   const saved = await openStore(db, { crawl });
-  const files = await exportCrawl(saved, options).finally(() => saved.close());
-  if (files !== undefined && !quiet) process.stderr.write(`Wrote ${formatAmount(files, 'file')} to ${flags.output}.\n`);
+  const { notes, warnings } = await exportCrawl(saved, {
+    ...flags,
+    output,
+    onProgress: isLive ? showProgress : undefined,
+  }).finally(() => {
+    if (isLive) process.stderr.write(ERASE_LINE);
+    return saved.close();
+  });
+  const lines = [...notes, ...warnings.map((warning) => `warn: ${warning}`)];
+  if (!quiet) process.stderr.write(lines.map((line) => `${printable(line)}\n`).join(''));
   return EXIT.done;
 }

@@ -1,56 +1,78 @@
 import { type Rework, rework } from '../fetch/rework.js';
 import type { RecordRow } from '../frontier/state/schema.js';
-import { completeRow } from '../frontier/state/stored-page.js';
+import { completeRow, type StoredPage } from '../frontier/state/stored-page.js';
+import type { HtmlContent } from '../html/content.js';
 import { scan } from '../store/scan.js';
 import type { StoreReader } from '../store/store.js';
-import type { SavedPage } from './saved-page.js';
+import { mapInOrder, weightOfBody } from './in-order.js';
 
-/** Bodies are read ahead of the page being worked on, within these bounds. */
-const READ_AHEAD = 16;
-const READ_AHEAD_BYTES = 8 * 1024 * 1024;
+export interface KeyedRow {
+  key: string;
+  row: RecordRow;
+}
 
-export interface Reread extends Rework {
-  /** Read each body even if the settings need none. */
-  withBodies: boolean;
+export interface RereadPage extends KeyedRow, StoredPage {
+  content: HtmlContent | undefined;
+  // TEMP
+  bodyChunks?: () => AsyncIterable<Buffer>;
+  isBodyMissing?: boolean;
+  source?: { headers: Record<string, string>; body: Buffer };
+}
+
+export interface RowSelection {
   /** Only the records after this key, and those that pass this test. */
   after?: string | undefined;
   takes(row: RecordRow): boolean;
 }
 
+export interface Reread extends Rework, RowSelection {
+  /** Read each body even if the settings need none. */
+  withBodies: boolean;
+  /** Rows that pass this test are given as they are stored. */
+  skipsStages?: ((row: RecordRow) => boolean) | undefined;
+  /** Called for each row that is taken, once its page has been used or a stage has dropped it. */
+  sawPage?: ((page: Pick<RereadPage, 'record' | 'content' | 'isBodyMissing'>) => void) | undefined;
+}
+
+const NO_WORK: Rework['settings'] = { keywords: [], content: undefined, fields: [], stages: [] };
+
+/** Rows of records in order of arrival, many at a time. */
+export async function* readRows(store: StoreReader, { after, takes }: RowSelection): AsyncGenerator<KeyedRow[]> {
+  for await (const batch of scan(store, 'records', after)) {
+    yield batch.map(([key, json]): KeyedRow => ({ key, row: JSON.parse(json) })).filter(({ row }) => takes(row));
+  }
+}
+
 /** Saved pages in order of arrival, a few at a time, each through the same operators as a fetched one. */
-export async function* reread(store: StoreReader, how: Reread): AsyncGenerator<(SavedPage & { key: string })[]> {
+export async function* reread(store: StoreReader, how: Reread): AsyncGenerator<RereadPage[]> {
   const { fields, stages } = how.settings;
   const needsBodies = how.withBodies || stages.length > 0 || fields.some((field) => field !== 'headers');
-  for await (const batch of scan(store, 'records', how.after)) {
-    const rows = batch
-      .map(([key, json]) => ({ key, row: JSON.parse(json) as RecordRow }))
-      .filter(({ row }) => how.takes(row));
-    if (!needsBodies && fields.length === 0) {
-      yield rows.map(({ key, row }) => ({
+  if (!needsBodies && fields.length === 0) {
+    for await (const rows of readRows(store, how)) {
+      const pages = rows.map(({ key, row }) => ({
         key,
+        row,
         record: row.record,
         headers: undefined,
         body: undefined,
         content: undefined,
       }));
-      continue;
+      for (const page of pages) how.sawPage?.(page);
+      yield pages;
     }
-    while (rows.length > 0) {
-      const group = rows.splice(0, groupSize(rows));
-      const stored = await Promise.all(group.map(({ key, row }) => completeRow(store, key, row, needsBodies)));
-      for (const [i, page] of stored.entries()) {
-        const result = await rework(page, how);
-        if (result !== undefined) yield [{ ...result, key: group[i]?.key as string }];
-      }
-    }
+    return;
   }
-}
-
-function groupSize(rows: { row: RecordRow }[]): number {
-  let bytes = 0;
-  const over = rows.findIndex(({ row }, i) => {
-    bytes += row.record.bytes ?? 0;
-    return i === READ_AHEAD || (i > 0 && bytes > READ_AHEAD_BYTES);
+  async function* eachRow(): AsyncGenerator<KeyedRow> {
+    for await (const rows of readRows(store, how)) yield* rows;
+  }
+  const read = async ({ key, row }: KeyedRow): Promise<KeyedRow & StoredPage> => ({
+    key,
+    row,
+    ...(await completeRow(store, key, row, needsBodies)),
   });
-  return over === -1 ? rows.length : over;
+  for await (const stored of mapInOrder(eachRow(), ({ row }) => weightOfBody(row.record.bytes), read)) {
+    const page = await rework(stored, how.skipsStages?.(stored.row) ? { ...how, settings: NO_WORK } : how);
+    if (page !== undefined) yield [{ ...stored, ...page }];
+    how.sawPage?.(page ?? { ...stored, content: undefined });
+  }
 }

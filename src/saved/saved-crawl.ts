@@ -1,5 +1,7 @@
+import { buffer } from 'node:stream/consumers';
 import { defer, type Observable } from 'rxjs';
-import type { CrawlRecord } from '../../operators/types/record.js';
+import type { Content } from '../../operators/types/content.js';
+import type { CrawlRecord, ResponseHeaders } from '../../operators/types/record.js';
 import { rework } from '../fetch/rework.js';
 import {
   type Entry,
@@ -11,15 +13,27 @@ import {
 } from '../frontier/state/schema.js';
 import { readStoredPage } from '../frontier/state/stored-page.js';
 import { readState } from '../frontier/state/transaction.js';
-import { type ContentSettings, readContentSettings } from '../options/content.js';
-import { OptionReader } from '../options/option-reader.js';
-import { type ContentOptions, DEFAULTS } from '../options/options.js';
+import { type ExportSettings, readExportSettings } from '../options/content.js';
+import { type ContentOptions, DEFAULTS, type OptionsOf } from '../options/options.js';
 import { connect } from '../store/open.js';
 import { scan } from '../store/scan.js';
 import type { Store } from '../store/store.js';
 import { parseRoot } from '../url/root.js';
-import { reread } from './reread.js';
-import type { SavedPage } from './saved-page.js';
+import { type RereadPage, reread } from './reread.js';
+
+/** Which records to read, and what to take from each page. */
+export type ReadOptions = ContentOptions & Pick<OptionsOf<'export'>, 'history' | 'include' | 'exclude'>;
+
+/** One URL of a saved crawl. */
+export interface SavedPage {
+  /** With any fields and data that were asked for. */
+  record: CrawlRecord;
+  headers: ResponseHeaders | undefined;
+  /** Decompressed. Only HTML, assets and the types that the crawl was asked to save have one. */
+  body: Buffer | undefined;
+  /** For saved HTML. */
+  content: Content | undefined;
+}
 
 /** What a crawl knows of a URL, visited or not. */
 export interface UrlStatus {
@@ -47,15 +61,16 @@ export async function openStore(
 
 /** A saved crawl. Everything that it lists is read as it is asked for, in flat memory. */
 export class SavedCrawl {
-  readonly #store: Store;
+  /** @internal */
+  readonly store: Store;
 
   constructor(store: Store) {
-    this.#store = store;
+    this.store = store;
   }
 
   /** The current record of each URL, in order of arrival. Iterating reads only as fast as the loop runs. */
-  records(options: ContentOptions = {}): Observable<CrawlRecord> & AsyncIterable<CrawlRecord> {
-    const batches = (): AsyncIterable<SavedPage[]> => this.batches(options, false);
+  records(options: ReadOptions = {}): Observable<CrawlRecord> & AsyncIterable<CrawlRecord> {
+    const batches = (): AsyncIterable<RereadPage[]> => this.#read(options, false);
     async function* each(): AsyncGenerator<CrawlRecord> {
       for await (const batch of batches()) for (const { record } of batch) yield record;
     }
@@ -63,39 +78,26 @@ export class SavedCrawl {
   }
 
   /** The same, each with its headers, its body and, for HTML, its content. */
-  async *pages(options: ContentOptions = {}): AsyncGenerator<SavedPage> {
-    for await (const batch of this.batches(options, true)) yield* batch;
-  }
-
-  /** Pages many at a time, which is faster. Without `withBodies`, only `record` is sure to be filled in. */
-  async *batches(options: ContentOptions, withBodies: boolean): AsyncGenerator<SavedPage[]> {
-    const settings = contentSettings(options);
-    const keepRoutes = await this.#keepsRoutes();
-    yield* reread(this.#store, { settings, keepRoutes, withBodies, takes: ({ hidden }) => hidden === undefined });
+  async *pages(options: ReadOptions = {}): AsyncGenerator<SavedPage> {
+    for await (const batch of this.#read(options, true)) for (const page of batch) yield await withWholeBody(page);
   }
 
   async page(url: string | URL, options: ContentOptions = {}): Promise<SavedPage | undefined> {
-    const keepRoutes = await this.#keepsRoutes();
-    const [json] = await this.#store.get('urls', [parseRoot(url, keepRoutes).url]);
+    const settings = readExportSettings(options);
+    const keepRoutes = keepsRoutes(await readState(this.store));
+    const [json] = await this.store.get('urls', [parseRoot(url, keepRoutes).url]);
     const { id }: Partial<Entry> = JSON.parse(json ?? '{}');
-    const stored = id === undefined ? undefined : await readStoredPage(this.#store, id);
-    return stored && rework(stored, { settings: contentSettings(options), keepRoutes });
-  }
-
-  /** The record of every visit that still stands, also of the pages that were dropped, with no content. */
-  async *visits(): AsyncGenerator<CrawlRecord[]> {
-    for await (const rows of scan(this.#store, 'records')) {
-      const parsed = rows.map(([, json]): RecordRow => JSON.parse(json));
-      yield parsed.filter(({ hidden }) => hidden !== 'refresh').map(({ record }) => record);
-    }
+    const stored = id === undefined ? undefined : await readStoredPage(this.store, id);
+    const page = stored && (await rework(stored, { settings, keepRoutes }));
+    return page && withWholeBody(page);
   }
 
   /** Every URL that the crawl has met, in alphabetical order. */
   async *urls(): AsyncGenerator<UrlStatus> {
-    for await (const rows of scan(this.#store, 'urls')) {
+    for await (const rows of scan(this.store, 'urls')) {
       const pages = rows.filter(([key]) => !parseEntryKey(key).sitemap);
       const entries = pages.map(([, json]): Entry => JSON.parse(json));
-      const records = await this.#store.get(
+      const records = await this.store.get(
         'records',
         entries.map(({ id = 0 }) => idKey(id)),
       );
@@ -104,7 +106,7 @@ export class SavedCrawl {
   }
 
   async *hosts(): AsyncGenerator<HostStatus> {
-    for await (const rows of scan(this.#store, 'hosts')) {
+    for await (const rows of scan(this.store, 'hosts')) {
       for (const [host, json] of rows) {
         const { pages, failed, bytes, queued }: HostRow = JSON.parse(json);
         yield { host, pages, failed, bytes, queued };
@@ -114,24 +116,43 @@ export class SavedCrawl {
 
   /** The totals, and the hosts that the last run gave up on. */
   async status(): Promise<Pick<State, 'totals' | 'unreachable'>> {
-    const { totals, unreachable } = await readState(this.#store);
+    const { totals, unreachable } = await readState(this.store);
     return { totals, unreachable };
   }
 
   close(): Promise<void> {
-    return this.#store.close();
+    return this.store.close();
   }
 
-  async #keepsRoutes(): Promise<boolean> {
-    return (await readState(this.#store)).fixed['--render'] === true;
+  async *#read(options: ReadOptions, withBodies: boolean): AsyncGenerator<RereadPage[]> {
+    const settings = readExportSettings(options);
+    const keepRoutes = keepsRoutes(await readState(this.store));
+    yield* reread(this.store, { settings, keepRoutes, withBodies, takes: (row) => isSelected(row, settings) });
   }
 }
 
-export function contentSettings(options: ContentOptions): ContentSettings {
-  const read = new OptionReader(options);
-  const settings = readContentSettings(read);
-  read.refuseUnknown();
-  return settings;
+/** In a rendered crawl, `#/cart` is a page of its own. */
+export function keepsRoutes({ fixed }: State): boolean {
+  return fixed['--render'] === true;
+}
+
+export function isSelected(
+  { hidden, record: { url } }: RecordRow,
+  { history, include, exclude }: Pick<ExportSettings, 'history' | 'include' | 'exclude'>,
+): boolean {
+  if (hidden !== undefined && !(history && (hidden as string) === 'history')) return false;
+  const matches = (pattern: RegExp): boolean => pattern.test(url);
+  return !exclude.some(matches) && (include.length === 0 || include.some(matches));
+}
+
+async function withWholeBody({
+  record,
+  headers,
+  body,
+  bodyChunks,
+  content,
+}: Omit<RereadPage, 'key' | 'row'>): Promise<SavedPage> {
+  return { record, headers, body: bodyChunks ? await buffer(bodyChunks()) : body, content };
 }
 
 function statusOf(url: string, { state, depth, parent, reason }: Entry, json: string | undefined): UrlStatus {

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { FileNames } from '../../src/saved/export/file-names.js';
+import { FileNames, splitForType } from '../../src/saved/export/file-names.js';
 
 const asHtml = (name) => [name.replace(/\.html$/, ''), '.html'];
 
 function paths(...targets) {
   const names = new FileNames();
-  return targets.map((target) => names.claim(new URL(target, 'https://s.test').href, asHtml).join('/'));
+  return targets.map((target) => names.claim(new URL(target, 'https://s.test').href, asHtml));
 }
 
 test.each([
@@ -19,6 +19,21 @@ test.each([
   ['http://[::1]:8080/a', '[__1]_8080/a.html'],
 ])('%s is named %s', (target, path) => {
   expect(paths(target)).toEqual([path]);
+});
+
+test.each([
+  ['v1.2', 'text/html', 'v1.2.html'],
+  ['a.htm', 'text/html', 'a.htm'],
+  ['a.jpg', 'image/png', 'a.jpg'],
+  ['a.png', 'image/svg+xml', 'a.png.svg'],
+  ['load.php', 'text/css', 'load.php.css'],
+  ['a.js', 'application/x-javascript', 'a.js'],
+  ['a.woff2', 'application/octet-stream', 'a.woff2'],
+  ['a.py', 'text/plain', 'a.py'],
+  ['source.html', 'text/plain', 'source.html.txt'],
+  ['blob', 'application/x-unknown', 'blob.bin'],
+])('%s of type %s is named %s', (name, type, expected) => {
+  expect(splitForType(type)(name).join('')).toBe(expected);
 });
 
 test('the first URL keeps a name, and later ones get a hash', () => {

@@ -33,6 +33,12 @@ export function syntaxOf(mediaType: string | undefined): Syntax | undefined {
   return SYNTAXES.get(mediaType);
 }
 
+export function declaredInCss(bytes: string): string | undefined {
+  const charset = charsetNamed(CSS_CHARSET.exec(bytes)?.[1]);
+  // A rule that could be read as ASCII is not in UTF-16, whatever it says.
+  return charset?.startsWith('utf-16') ? 'utf-8' : charset;
+}
+
 /** An HTML, SVG or CSS file, in which URLs can be found and read. */
 export class SourceFile {
   readonly url: string;
@@ -52,7 +58,7 @@ export class SourceFile {
   private constructor({ url, body, headers }: ReferenceSource, syntax: Syntax) {
     const bytes: Markup = { source: body.toString('latin1'), xml: syntax === 'xml' };
     let label = charsetLabelOf(headers['content-type']);
-    if (syntax === 'css') label = charsetNamed(label) ?? charsetNamed(CSS_CHARSET.exec(bytes.source)?.[1]) ?? 'utf-8';
+    if (syntax === 'css') label = charsetNamed(label) ?? declaredInCss(bytes.source) ?? 'utf-8';
     this.url = url;
     this.base = url;
     this.syntax = syntax;

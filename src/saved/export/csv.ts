@@ -1,19 +1,23 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify/sync';
-import type { CrawlRecord, Fields } from '../../../operators/types/record.js';
+import type { CrawlRecord } from '../../../operators/types/record.js';
+import { toLine } from '../../text/json.js';
+import { unicodeEscape } from '../../text/unicode-escape.js';
+import type { ExportJob } from './job.js';
+import { inChunks, writeChunks } from './output.js';
 
-export interface CsvColumns {
-  /** The keys of the records' `data`. */
-  dataNames: string[];
-  fields: (keyof Fields)[];
-}
+type Batches = AsyncIterable<CrawlRecord[]>;
+type Column = [header: string, valueOf: (record: CrawlRecord, values: unknown) => unknown];
 
-type Column = [header: string, valueOf: (record: CrawlRecord) => unknown];
-
-const CHUNK_LENGTH = 64 * 1024;
 // Without it, Excel reads the file in the system's legacy code page.
 const BYTE_ORDER_MARK = '\uFEFF';
 // csv-stringify's own guard misses a sign after white space, which some spreadsheets skip.
 const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
+const PLAIN_NUMBER = /^[-+][\d.,]*\d(?:e[-+]?\d+)?%?$/i;
+const TERMINAL_CONTROLS = /\r(?!\n)|[^\P{Cc}\t\n\r]/gu;
 // A spreadsheet set to split at semicolons or tabs must not find a formula in the middle of a cell.
 const OPTIONS = { record_delimiter: '\r\n', quoted_match: /[\r\n\t;]/ };
 
@@ -26,41 +30,113 @@ const FIXED: Column[] = [
   ['errorMessage', (record): unknown => (record.outcome === 'failed' ? record.error.message : undefined)],
   ...(['tries', 'fetchedAt', 'durationMs', 'change'] as const).map(plain),
 ];
+/** These come last, and only where some record has them. */
+const OCCASIONAL = ['method', 'duplicateOf', 'asset'] as const;
 
-/** A header and a row for each record: the fixed columns, then the data, then the fields. */
-export async function* csvChunks(
-  records: AsyncIterable<CrawlRecord>,
-  { dataNames, fields }: CsvColumns,
-): AsyncIterable<string> {
-  const fieldColumns = [...new Set(fields)].map(plain);
-  const columns = [...FIXED, ...dataColumns(dataNames, [...FIXED, ...fieldColumns]), ...fieldColumns];
-  let chunk = BYTE_ORDER_MARK + row(columns.map(([header]) => header));
-  for await (const record of records) {
-    chunk += row(columns.map(([, read]) => read(record)));
-    if (chunk.length < CHUNK_LENGTH) continue;
-    yield chunk;
-    chunk = '';
+/** The header comes first, so the names of the columns take a pass of their own. */
+export async function write(job: ExportJob): Promise<void> {
+  const table = new Table(job.settings);
+  // A stream may well end on a terminal, also through a pipe.
+  const escapesControls = typeof job.output !== 'string';
+  const writeRows = (batches: Batches): Promise<void> =>
+    writeChunks(table.chunks(batches, escapesControls), job.output, job.gzip);
+  if (job.settings.stages.length === 0) {
+    for await (const rows of job.rows()) for (const { row } of rows) table.noteColumns(row.record);
+    return writeRows(job.records());
   }
-  if (chunk !== '') yield chunk;
+  // Stages may be slow or keep state, so they run once, and their records wait in a file.
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'rxcrawl-csv-'));
+  const spool = path.join(folder, 'records.jsonl');
+  try {
+    const lines = inChunks(job.records(), (record) => {
+      table.noteColumns(record);
+      return toLine(record);
+    });
+    await pipeline(lines, fs.createWriteStream(spool));
+    await writeRows(recordsIn(spool));
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true });
+  }
 }
 
-/** A name that another column has becomes `data.NAME`. */
-function dataColumns(names: string[], others: Column[]): Column[] {
+async function* recordsIn(file: string): Batches {
+  let rest = '';
+  for await (const text of fs.createReadStream(file, 'utf8')) {
+    const lines = (text as string).split('\n');
+    lines[0] = rest + lines[0];
+    rest = lines.pop() as string;
+    yield lines.map((line) => JSON.parse(line));
+  }
+}
+
+/** A row for each record or, once any record has items, for each item. */
+class Table {
+  readonly #fields: Column[];
+  readonly #dataNames = new Set<string>();
+  readonly #itemNames = new Set<string>();
+  readonly #occasional = new Set<keyof CrawlRecord>();
+  #hasItems: boolean;
+
+  constructor({ fields, each, selectedNames }: ExportJob['settings']) {
+    this.#fields = fields.map(plain);
+    this.#hasItems = each !== undefined;
+    for (const name of selectedNames) (this.#hasItems ? this.#itemNames : this.#dataNames).add(name);
+  }
+
+  noteColumns(record: CrawlRecord): void {
+    for (const name in record.data) this.#dataNames.add(name);
+    for (const name of OCCASIONAL) if (record[name] !== undefined) this.#occasional.add(name);
+    for (const item of record.items ?? []) {
+      this.#hasItems = true;
+      for (const name in valuesOf(item)) this.#itemNames.add(name);
+    }
+  }
+
+  chunks(batches: Batches, escapesControls: boolean): AsyncIterable<string> {
+    const columns = this.#columns();
+    const lines = (rows: unknown[][]): string => {
+      const text = stringify(
+        rows.map((values) => values.map(cell)),
+        OPTIONS,
+      );
+      return escapesControls ? text.replace(TERMINAL_CONTROLS, unicodeEscape) : text;
+    };
+    const linesOf = (record: CrawlRecord): string => {
+      const rows = this.#hasItems ? (record.items ?? []).map(valuesOf) : [record.data];
+      return lines(rows.map((values) => columns.map(([, read]) => read(record, values))));
+    };
+    return inChunks(batches, linesOf, BYTE_ORDER_MARK + lines([columns.map(([header]) => header)]));
+  }
+
+  #columns(): Column[] {
+    const occasional = OCCASIONAL.filter((name) => this.#occasional.has(name)).map(plain);
+    const [before, after] = this.#hasItems ? [[plain('url')], this.#fields] : [FIXED, [...this.#fields, ...occasional]];
+    const [names, prefix] = this.#hasItems ? [this.#itemNames, 'item'] : [this.#dataNames, 'data'];
+    return [...before, ...namedColumns(names, prefix, [...before, ...after]), ...after];
+  }
+}
+
+/** An item that is no object has one column. */
+function valuesOf(item: unknown): object {
+  return typeof item === 'object' && item !== null && !Array.isArray(item) ? item : { value: item };
+}
+
+/** A name that another column has becomes `PREFIX.NAME`. */
+function namedColumns(names: Set<string>, prefix: string, others: Column[]): Column[] {
   const reserved = new Set(others.map(([header]) => header));
-  return [...new Set(names)].map((name) => {
+  return [...names].map((name) => {
     let header = name;
-    while (reserved.has(header) || (header !== name && names.includes(header))) header = `data.${header}`;
+    while (reserved.has(header) || (header !== name && names.has(header))) header = `${prefix}.${header}`;
     reserved.add(header);
-    return [header, ({ data }): unknown => (data && Object.hasOwn(data, name) ? data[name] : undefined)];
+    return [
+      header,
+      (_, values): unknown => (values && Object.hasOwn(values, name) ? Reflect.get(values, name) : undefined),
+    ];
   });
-}
-
-function row(values: unknown[]): string {
-  return stringify([values.map(cell)], OPTIONS);
 }
 
 function cell(value: unknown): string {
   if (value === undefined || value === null) return '';
   if (typeof value !== 'string') return JSON.stringify(value);
-  return FORMULA.test(value) ? `'${value}` : value;
+  return FORMULA.test(value) && !PLAIN_NUMBER.test(value) ? `'${value}` : value;
 }

@@ -1,41 +1,46 @@
 import { UsageError } from '../../errors.js';
+import type { ExportJob } from './job.js';
+
+export type FormatName = 'jsonl' | 'csv' | 'markdown' | 'files' | 'mirror' | 'warc';
 
 export interface Format {
-  name: string;
+  name: FormatName;
+  /** Its file, which is loaded only when it is used. */
+  load(): Promise<{ write(job: ExportJob): Promise<void> }>;
   /** An output with such a name has this format, unless another is asked for. */
   fileName?: RegExp;
   /** It writes a folder, and not a file or a stream. */
   isFolder?: true;
+  isBinary?: true;
   /** It is made from pages' bodies, so a crawl must keep them. */
   needsBodies?: true;
   /** It is of use only with the pages' assets. */
   needsAssets?: true;
 }
 
-const FORMATS = [
-  { name: 'jsonl' },
-  { name: 'csv', fileName: /\.csv(?:\.gz)?$/i },
-  { name: 'markdown', isFolder: true, needsBodies: true },
-  { name: 'files', isFolder: true, needsBodies: true },
-  { name: 'mirror', isFolder: true, needsBodies: true, needsAssets: true },
-  { name: 'warc', fileName: /\.warc(?:\.gz)?$/i, needsBodies: true, needsAssets: true },
-] as const satisfies Format[];
-
-export type FormatName = 'jsonl' | 'csv' | 'markdown' | 'files' | 'mirror' | 'warc';
+const FORMATS: Format[] = [
+  { name: 'jsonl', load: () => import('./jsonl.js') },
+  { name: 'csv', load: () => import('./csv.js'), fileName: /\.csv(?:\.gz)?$/i },
+  { name: 'markdown', load: () => import('./markdown.js'), isFolder: true, needsBodies: true },
+  { name: 'files', load: () => import('./files.js'), isFolder: true, needsBodies: true },
+  { name: 'mirror', load: () => import('./mirror/mirror.js'), isFolder: true, needsBodies: true, needsAssets: true },
+  {
+    name: 'warc',
+    load: () => import('./warc.js'),
+    fileName: /\.warc(?:\.gz)?$/i,
+    isBinary: true,
+    needsBodies: true,
+    needsAssets: true,
+  },
+];
 
 export const EXPORT_FORMATS: readonly FormatName[] = FORMATS.map(({ name }) => name);
 
 /** The format that is asked for, or else the one that the output's name says, or else JSONL. */
-export function formatOf(
-  name: string | null | undefined,
-  output: unknown,
-): Format & { name: FormatName; gzip: boolean } {
+export function formatOf(name: string | null | undefined, output: unknown): Format & { gzip: boolean } {
   const path = typeof output === 'string' ? output : undefined;
-  const formats: readonly (Format & { name: FormatName })[] = FORMATS;
-  const format =
-    name === undefined || name === null
-      ? (formats.find(({ fileName }) => fileName?.test(path ?? '')) ?? formats[0])
-      : formats.find((each) => each.name === String(name).toLowerCase());
+  const wanted = name?.toLowerCase() ?? FORMATS.find(({ fileName }) => fileName?.test(path ?? ''))?.name ?? 'jsonl';
+  const format = FORMATS.find((each) => each.name === wanted);
   if (format === undefined) throw new UsageError(`--format takes ${EXPORT_FORMATS.join(', ')}.`);
   if (format.isFolder && path === undefined) {
     throw new UsageError(`--format ${format.name} needs a folder, given by --output.`);

@@ -1,41 +1,93 @@
-import type { Content } from '../../../operators/types/page.js';
+import { createHash } from 'node:crypto';
 import type { CrawlRecord } from '../../../operators/types/record.js';
+import { messageOf } from '../../errors.js';
+import type { RecordRow } from '../../frontier/state/schema.js';
+import { completeRow } from '../../frontier/state/stored-page.js';
+import { HtmlContent } from '../../html/content.js';
+import { isHtml } from '../../html/media-type.js';
+import { lazy } from '../../lazy.js';
 import { unicodeEscape } from '../../text/unicode-escape.js';
-import type { SavedPage } from '../saved-page.js';
-import { OutputFolder } from './output-folder.js';
+import { FingerprintMap } from '../../url/fingerprint-map.js';
+import { hostOf } from '../../url/parts.js';
+import { readRows } from '../reread.js';
+import { type SplitName, splitForVersion } from './file-names.js';
+import type { ExportJob } from './job.js';
+import { ManagedFolder } from './managed-folder.js';
 
 // YAML forbids some of these and ends a line at others; "<" would be live to a reader that knows no front matter.
 const UNSAFE_IN_YAML = /[<\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
-/** Writes each HTML page to a .md file of its own inside `folder`. Gives the number of files. */
-export async function writeMarkdown(pages: AsyncIterable<SavedPage>, folder: string): Promise<number> {
-  const output = new OutputFolder(folder);
-  let count = 0;
-  for await (const { record, content } of pages) {
+const asMarkdown: SplitName = (name) => [name.replace(/\.(?:x?html?|md)$/i, ''), '.md'];
+const isPage = ({ hasBody, record }: RecordRow): boolean =>
+  hasBody === true && !record.asset && isHtml(record.contentType ?? 'text/html');
+
+/** Writes each distinct text to a .md file of its own. */
+export async function write(job: ExportJob): Promise<void> {
+  const folder = await ManagedFolder.open(job);
+  const markedHosts = lazy(() => hostsWithNoindexRoots(job));
+  const texts = new FingerprintMap();
+  let [duplicates, noindex] = [0, 0];
+  for await (const { row, record, content } of job.pages({ takes: isPage, prepares: ['markdown'] })) {
     if (content === undefined) continue;
-    output.write(record.url, (name) => [name.replace(/\.(?:x?html?|md)$/i, ''), '.md'], fileText(record, content));
-    count++;
+    const { url } = record;
+    if (record.depth > 0 && content.noindex && !(await markedHosts())(hostOf(url))) {
+      noindex++;
+      continue;
+    }
+    const { markdown, error } = convert(content);
+    if (row.hidden === undefined && error === undefined && !texts.lower(digestOf(markdown, record))) {
+      duplicates++;
+      continue;
+    }
+    const signature = `---\n${yaml({ url })}`;
+    const about = yaml({ title: record.title ?? content.title, error });
+    const name = folder.claim(url, splitForVersion(row, asMarkdown), signature);
+    await folder.write(name, url, `${signature}${about}---\n${error === undefined ? `\n${markdown}\n` : ''}`);
   }
-  return count;
+  await folder.finish({ 'with duplicate text': duplicates, 'marked noindex': noindex });
 }
 
-function fileText(record: CrawlRecord, content: Content): string {
-  const about = { url: record.url, title: record.title ?? content.title };
+function convert(content: HtmlContent): { markdown: string; error?: string } {
   try {
-    return `${frontMatter(about)}\n${content.markdown}\n`;
+    return { markdown: content.markdown };
   } catch (error) {
     // One page past the limits must not cost the export all the others.
-    if (error instanceof RangeError) return frontMatter({ ...about, error: error.message });
+    if ((error as { code?: string }).code === 'too-large') return { markdown: '', error: messageOf(error) };
     throw error;
   }
 }
 
-function frontMatter(values: Record<string, string>): string {
-  const lines = Object.entries(values).map(([key, value]) => `${key}: ${quoted(value)}\n`);
-  return `---\n${lines.join('')}---\n`;
+/** A link's target, but not a picture's. */
+const LINK_TARGET = /(?<!!\[[^[\]]{0,500})\]\([^\s)]*\)/g;
+
+/** Links are made absolute, so the same page under two URLs may differ in their targets and in nothing else. */
+function digestOf(markdown: string, { title = '' }: CrawlRecord): string {
+  return createHash('sha1')
+    .update(markdown === '' ? title : markdown.replace(LINK_TARGET, ']'))
+    .digest('base64');
+}
+
+/** Where a root says noindex, the whole site does, as a staging site would: there the mark tells pages apart no more. */
+async function hostsWithNoindexRoots({ store }: ExportJob): Promise<(host: string) => boolean> {
+  const marked = new FingerprintMap();
+  let allAreMarked: boolean | undefined;
+  const takes = (row: RecordRow): boolean =>
+    row.record.depth === 0 && row.hidden !== 'refresh' && (row.hidden as string) !== 'history' && isPage(row);
+  for await (const rows of readRows(store, { takes })) {
+    for (const { key, row } of rows) {
+      const { record, headers, body } = await completeRow(store, key, row, true);
+      const isMarked = Boolean(body && headers && new HtmlContent({ url: record.url, body, headers }).noindex);
+      if (isMarked) marked.lower(hostOf(record.url));
+      allAreMarked = isMarked && allAreMarked !== false;
+    }
+  }
+  return (host) => allAreMarked === true || marked.has(host);
 }
 
 /** A JSON string is a YAML string too. */
-function quoted(text: string): string {
-  return JSON.stringify(text).replace(UNSAFE_IN_YAML, unicodeEscape);
+function yaml(values: Record<string, string | undefined>): string {
+  const lines = Object.entries(values).map(([key, value]) =>
+    value === undefined ? '' : `${key}: ${JSON.stringify(value).replace(UNSAFE_IN_YAML, unicodeEscape)}\n`,
+  );
+  return lines.join('');
 }

@@ -1,97 +1,173 @@
-// The format is a few lines of text; warcio, the library for it, is kept as the independent reader in the tests.
+// The format is a few lines of text; warcio and wabac.js are the independent readers in the tests.
 import { createHash, randomUUID } from 'node:crypto';
 import { STATUS_CODES } from 'node:http';
-import { gzipSync } from 'node:zlib';
-import type { ResponseHeaders } from '../../../operators/types/record.js';
+import { pipeline } from 'node:stream';
+import { promisify } from 'node:util';
+import zlib from 'node:zlib';
+import type { CrawlRecord, ResponseHeaders } from '../../../operators/types/record.js';
+import { hostOf, targetOf } from '../../url/parts.js';
 import { VERSION } from '../../version.js';
-import type { SavedPage } from '../saved-page.js';
+import { mapInOrder, weightOfBody } from '../in-order.js';
+import type { RereadPage } from '../reread.js';
+import type { ExportJob } from './job.js';
+import { writeChunks } from './output.js';
 
-type WarcFields = Record<string, string>;
+/** Bytes in memory, or a way to read a large body from the store. */
+type Payload = Buffer | (() => AsyncIterable<Buffer>);
+type Pieces = Iterable<Buffer> | AsyncIterable<Buffer>;
+
+interface WarcRecord {
+  fields: Record<string, string>;
+  /** The HTTP head, given the payload's length. */
+  head?: (length: number) => string;
+  payload?: Payload | undefined;
+}
 
 const NOTHING = Buffer.alloc(0);
 const END_OF_RECORD = Buffer.from('\r\n\r\n');
-const HTTP_RESPONSE = 'application/http; msgtype=response';
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 /** These describe the bytes that were sent, and the store holds them decoded. */
 const WIRE_HEADERS = new Set(
   'content-length content-encoding transfer-encoding trailer content-md5 digest content-digest repr-digest'.split(' '),
 );
+const gzip = promisify(zlib.gzip);
 
-/** A WARC 1.1 file, one record to a chunk. With `gzip` each is a member of its own, so that readers can seek. */
-export async function* warcChunks(pages: AsyncIterable<SavedPage>, { gzip }: { gzip: boolean }): AsyncIterable<Buffer> {
-  const pack = (record: Buffer): Buffer => (gzip ? gzipSync(record) : record);
+/** A WARC 1.1 file. With gzip each record is a member of its own, so that readers can seek. */
+export function write(job: ExportJob): Promise<void> {
   const infoId = newId();
-  yield pack(warcinfo(infoId));
-  for await (const page of pages) {
-    const record = pageRecord(page, infoId);
-    if (record !== undefined) yield pack(record);
+  const packAll = (records: WarcRecord[]): Promise<Pieces[]> =>
+    Promise.all(records.map((each) => pack(each, job.gzip)));
+  async function* chunks(): AsyncGenerator<Buffer> {
+    yield* await pack(warcinfo(infoId), job.gzip);
+    // Several pages at once, so that zlib's threads have work.
+    const pages = mapInOrder(
+      job.pages(),
+      ({ record }) => weightOfBody(record.bytes),
+      (page) => packAll(recordsOf(page, infoId)),
+    );
+    for await (const records of pages) for (const pieces of records) yield* pieces;
   }
+  return writeChunks(chunks(), job.output);
 }
 
-function warcinfo(id: string): Buffer {
-  const about = lines([
-    ['software', `rxcrawl/${VERSION}`],
-    ['format', 'WARC File Format 1.1'],
-    ['description', 'HTTP heads are rebuilt from stored headers, without Set-Cookie. Bodies are decompressed.'],
-  ]);
-  const fields = { 'WARC-Record-ID': id, 'WARC-Date': new Date().toISOString() };
-  return warcRecord('warcinfo', { ...fields, 'Content-Type': 'application/warc-fields' }, Buffer.from(about));
+function warcinfo(id: string): WarcRecord {
+  const about = lines({
+    software: `rxcrawl/${VERSION}`,
+    format: 'WARC File Format 1.1',
+    description: 'HTTP heads are rebuilt, without cookies or credentials. Bodies are decompressed.',
+  });
+  const fields = { 'WARC-Type': 'warcinfo', 'WARC-Record-ID': id, 'WARC-Date': new Date().toISOString() };
+  return { fields: { ...fields, 'Content-Type': 'application/warc-fields' }, payload: Buffer.from(about) };
 }
 
-/** Undefined for a URL that got no answer. */
-function pageRecord({ record, headers, body }: SavedPage, infoId: string): Buffer | undefined {
+/** A response, its request and, for a rendered page, its DOM. */
+function recordsOf({ record, headers, body, bodyChunks, source }: RereadPage, infoId: string): WarcRecord[] {
   const { status } = record;
-  if (status === undefined || headers === undefined) return undefined;
-  const fields: WarcFields = {
-    'WARC-Record-ID': newId(),
+  if (status === undefined || headers === undefined) return [];
+  const hadNoBody = status === 204 || headers['content-length'] === '0';
+  const payload = source?.body ?? body ?? bodyChunks ?? (hadNoBody ? NOTHING : undefined);
+  // Replay would offer a file that was not downloaded as a capture, whatever the type of its record.
+  if (payload === undefined && (status < 300 || status === 304)) return [];
+
+  const responseId = newId();
+  const [sentUrl = ''] = record.url.split('#', 1);
+  const fieldsOf = (type: string, id: string, more: Record<string, string>): Record<string, string> => ({
+    'WARC-Type': type,
+    'WARC-Record-ID': id,
     'WARC-Date': record.fetchedAt,
-    'WARC-Target-URI': record.url,
+    'WARC-Target-URI': sentUrl,
     'WARC-Warcinfo-ID': infoId,
-    'Content-Type': HTTP_RESPONSE,
-  };
-  const hadNoBody = status === 204 || status === 304 || headers['content-length'] === '0';
-  const payload = body ?? (hadNoBody ? NOTHING : undefined);
-  if (payload !== undefined) {
+    ...more,
+  });
+  const response: WarcRecord = {
+    fields: fieldsOf('response', responseId, {
+      'Content-Type': 'application/http; msgtype=response',
+      ...(payload === undefined && { 'WARC-Truncated': 'unspecified' }),
+    }),
     // A refresh that was told "not modified" keeps the body of the earlier, full answer.
-    const head = httpHead(status === 304 && body !== undefined ? 200 : status, describing(payload, headers));
-    return warcRecord('response', { ...fields, 'WARC-Payload-Digest': digest(payload) }, head, payload);
+    head: (length) => responseHead(status === 304 ? 200 : status, source?.headers ?? headers, length),
+    payload,
+  };
+  const request: WarcRecord = {
+    fields: fieldsOf('request', newId(), {
+      'WARC-Concurrent-To': responseId,
+      'Content-Type': 'application/http; msgtype=request',
+    }),
+    head: () => requestHead(record),
+  };
+  if (source === undefined || body === undefined) return [response, request];
+  const dom = {
+    'WARC-Target-URI': record.url,
+    'WARC-Refers-To': responseId,
+    'Content-Type': 'text/html; charset=utf-8',
+  };
+  return [response, request, { fields: fieldsOf('conversion', newId(), dom), payload: body }];
+}
+
+/** The store keeps no request's headers or body, so no secret can be in here. */
+function requestHead({ method = 'GET', url }: CrawlRecord): string {
+  return `${method} ${targetOf(url)} HTTP/1.1\r\n${lines({ host: hostOf(url) })}\r\n`;
+}
+
+function responseHead(status: number, headers: ResponseHeaders, length: number): string {
+  const kept = Object.entries(headers).filter(([name]) => HEADER_NAME.test(name) && !WIRE_HEADERS.has(name));
+  const all = lines({ ...Object.fromEntries(kept), 'content-length': String(length) });
+  return `HTTP/1.1 ${status} ${STATUS_CODES[status] ?? 'Unknown'}\r\n${all}\r\n`;
+}
+
+/** A record's bytes. Its lengths and digests come before its payload, so a large payload is read more than once. */
+async function pack({ fields, head: headFor, payload }: WarcRecord, compresses: boolean): Promise<Pieces> {
+  const read = (): Pieces => (typeof payload === 'function' ? payload() : [payload ?? NOTHING]);
+  const ofPayload = await measure(NOTHING, read());
+  const head = Buffer.from(headFor?.(ofPayload.length) ?? '', 'latin1');
+  const ofBlock = head.length === 0 ? ofPayload : await measure(head, read());
+  const all = {
+    ...fields,
+    ...(headFor && payload && { 'WARC-Payload-Digest': ofPayload.digest }),
+    'WARC-Block-Digest': ofBlock.digest,
+    'Content-Length': String(ofBlock.length),
+  };
+  const start = [Buffer.from(`WARC/1.1\r\n${lines(all)}\r\n`), head];
+  if (typeof payload === 'function') return streamed(start, payload, compresses);
+  const whole = Buffer.concat([...start, payload ?? NOTHING, END_OF_RECORD]);
+  return [compresses ? await gzip(whole) : whole];
+}
+
+async function* streamed(
+  start: Buffer[],
+  payload: () => AsyncIterable<Buffer>,
+  compresses: boolean,
+): AsyncGenerator<Buffer> {
+  async function* pieces(): AsyncGenerator<Buffer> {
+    yield* start;
+    yield* payload();
+    yield END_OF_RECORD;
   }
-  // As a response, a file that was not downloaded would be replayed as an empty one.
-  if (status < 300) return warcRecord('metadata', fields, httpHead(status, headers));
-  const head = httpHead(status, describing(NOTHING, headers));
-  return warcRecord('response', { ...fields, 'WARC-Truncated': 'unspecified' }, head);
+  // An error destroys the gzip stream, and so is thrown by reading it.
+  yield* compresses ? pipeline(pieces, zlib.createGzip(), () => {}) : pieces();
 }
 
-function describing(payload: Buffer, headers: ResponseHeaders): ResponseHeaders {
-  const kept = Object.entries(headers).filter(([name]) => !WIRE_HEADERS.has(name));
-  return { ...Object.fromEntries(kept), 'content-length': String(payload.length) };
+/** The digest is SHA-1 in Base32, which is what archives' indexes hold. */
+async function measure(first: Buffer, rest: Pieces): Promise<{ length: number; digest: string }> {
+  const hash = createHash('sha1').update(first);
+  let { length } = first;
+  for await (const piece of rest) {
+    hash.update(piece);
+    length += piece.length;
+  }
+  const digits = BigInt(`0x${hash.digest('hex')}`)
+    .toString(32)
+    .padStart(32, '0');
+  const letters = Array.from(digits, (digit) => 'ABCDEFGHIJKLMNOPQRSTUVWXYZ234567'[Number.parseInt(digit, 32)]);
+  return { length, digest: `sha1:${letters.join('')}` };
 }
 
-function httpHead(status: number, headers: ResponseHeaders): Buffer {
-  const valid = Object.entries(headers).filter(([name]) => HEADER_NAME.test(name));
-  return Buffer.from(`HTTP/1.1 ${status} ${STATUS_CODES[status] ?? 'Unknown'}\r\n${lines(valid)}\r\n`, 'latin1');
-}
-
-function warcRecord(type: string, fields: WarcFields, ...block: Buffer[]): Buffer {
-  const length = block.reduce((sum, part) => sum + part.length, 0);
-  const all = { 'WARC-Type': type, ...fields, 'WARC-Block-Digest': digest(...block), 'Content-Length': `${length}` };
-  return Buffer.concat([Buffer.from(`WARC/1.1\r\n${lines(Object.entries(all))}\r\n`), ...block, END_OF_RECORD]);
-}
-
-function lines(fields: [name: string, value: string][]): string {
-  return fields.map(([name, value]) => `${name}: ${value.replace(/[\r\n\0]/g, ' ')}\r\n`).join('');
+function lines(fields: Record<string, string>): string {
+  return Object.entries(fields)
+    .map(([name, value]) => `${name}: ${value.replace(/[\r\n\0]/g, ' ')}\r\n`)
+    .join('');
 }
 
 function newId(): string {
   return `<urn:uuid:${randomUUID()}>`;
-}
-
-/** SHA-1 in Base32, which is what archives' indexes hold. */
-function digest(...parts: Buffer[]): string {
-  const hash = createHash('sha1');
-  for (const part of parts) hash.update(part);
-  const digits = BigInt(`0x${hash.digest('hex')}`)
-    .toString(32)
-    .padStart(32, '0');
-  return `sha1:${Array.from(digits, (digit) => 'ABCDEFGHIJKLMNOPQRSTUVWXYZ234567'[Number.parseInt(digit, 32)]).join('')}`;
 }

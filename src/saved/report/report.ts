@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { LeftHost } from '../../frontier/state/schema.js';
+import type { CrawlRecord } from '../../../operators/types/record.js';
+import type { LeftHost, RecordRow } from '../../frontier/state/schema.js';
 import type { Totals } from '../../frontier/state/totals.js';
 import { LIVE_FILE, StoreInUseError } from '../../store/level/folder.js';
+import { readRows } from '../reread.js';
 import { type HostStatus, openStore, type SavedCrawl } from '../saved-crawl.js';
 import { Top } from './top.js';
 
@@ -33,7 +35,13 @@ export async function report(db: string, options: { crawl?: string | undefined }
 /** One self-contained page, whose size does not grow with the crawl's. */
 export async function htmlReport(saved: SavedCrawl): Promise<string> {
   const [{ digest }, { reportPage }] = await Promise.all([import('./digest.js'), import('./html/page.js')]);
-  return reportPage(await reportOn(saved), await digest(saved.visits()));
+  return reportPage(await reportOn(saved), await digest(standingVisits(saved)));
+}
+
+/** The current record of each URL, also of the pages that a stage dropped. */
+async function* standingVisits(saved: SavedCrawl): AsyncGenerator<CrawlRecord[]> {
+  const takes = ({ hidden }: RecordRow): boolean => hidden === undefined || hidden === 'dropped';
+  for await (const rows of readRows(saved.store, { takes })) yield rows.map(({ row }) => row.record);
 }
 
 async function reportOn(saved: SavedCrawl): Promise<Report> {

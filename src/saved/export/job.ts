@@ -1,0 +1,156 @@
+import type { CrawlRecord } from '../../../operators/types/record.js';
+import type { RecordRow, State } from '../../frontier/state/schema.js';
+import type { ExportSettings } from '../../options/content.js';
+import { SelectorWatch } from '../../options/selectors.js';
+import type { StoreReader } from '../../store/store.js';
+import { formatAmount, formatCount } from '../../text/units.js';
+import { type KeyedRow, type Reread, type RereadPage, readRows, reread } from '../reread.js';
+import { isSelected, keepsRoutes } from '../saved-crawl.js';
+import type { Format } from './formats.js';
+import type { Output } from './output.js';
+
+/** In URLs. An export that leaves some out ends before `done` reaches `total`. */
+export interface ExportProgress {
+  done: number;
+  total: number;
+}
+
+export interface ExportResult {
+  /** How many records the format was given. */
+  records: number;
+  /** How many files it wrote, if it makes a folder. */
+  files?: number;
+  /** Sentences that say what was written and what was left out. */
+  notes: string[];
+  /** Sentences about missing bodies, and selectors that matched on no page. */
+  warnings: string[];
+}
+
+interface Parts {
+  store: StoreReader;
+  state: State;
+  settings: ExportSettings;
+  format: Format & { gzip: boolean };
+  output: Output;
+  onProgress: ((progress: ExportProgress) => void) | null | undefined;
+}
+
+/** How a format narrows or changes a pass over the pages. */
+export interface Pass {
+  takes?: (row: RecordRow) => boolean;
+  settings?: Partial<Reread['settings']>;
+  /** Fields that the format will read from each page's content, so that other threads can work them out ahead. */
+  prepares?: ExportSettings['fields'];
+  /** False for a pass that needs only the records. */
+  withBodies?: boolean;
+}
+
+const PROGRESS_EVERY_MS = 100;
+
+/** What a format is given: the records that the options select, and where to write them. */
+export class ExportJob {
+  readonly store: StoreReader;
+  readonly state: State;
+  readonly settings: ExportSettings;
+  readonly output: Output;
+  readonly gzip: boolean;
+  readonly #parts: Parts;
+  readonly #result: ExportResult = { records: 0, notes: [], warnings: [] };
+  readonly #selectors: SelectorWatch;
+  #missing = { count: 0, example: '' };
+  #nextProgressAt = 0;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.store = parts.store;
+    this.state = parts.state;
+    this.settings = parts.settings;
+    this.output = parts.output;
+    this.gzip = parts.format.gzip;
+    const { settings, format } = parts;
+    const readsText =
+      format.name === 'markdown' ||
+      settings.keywords.length > 0 ||
+      settings.fields.some((field) => field === 'text' || field === 'markdown');
+    this.#selectors = new SelectorWatch({ ...settings, content: readsText ? settings.content : undefined });
+  }
+
+  /** The selected rows as they are stored, which is quick. */
+  rows(): AsyncIterable<KeyedRow[]> {
+    return readRows(this.store, { takes: (row) => this.#takes(row) });
+  }
+
+  /** The records, with what the content options add. */
+  async *records(): AsyncGenerator<CrawlRecord[]> {
+    for await (const batch of this.#batches({ withBodies: false })) yield batch.map(({ record }) => record);
+  }
+
+  /** The same, with their headers and bodies, and without `fields`. */
+  async *pages(pass: Pass = {}): AsyncGenerator<RereadPage> {
+    for await (const batch of this.#batches({ ...pass, settings: { fields: [], ...pass.settings } })) yield* batch;
+  }
+
+  /** Says what a folder now holds. `leftOut` counts pages by the words that follow their number. */
+  noteFiles(files: number, leftOut: Record<string, number> = {}): void {
+    const kinds = Object.entries(leftOut).flatMap(([why, count]) =>
+      count > 0 ? `${formatAmount(count, 'page')} ${why}` : [],
+    );
+    const rest = kinds.length > 0 ? `, leaving out ${kinds.join(' and ')}` : '';
+    this.#result.files = files;
+    this.note(`Wrote ${formatAmount(files, 'file')} to ${this.output}${rest}.`);
+  }
+
+  note(sentence: string): void {
+    this.#result.notes.push(sentence);
+  }
+
+  finish(): ExportResult {
+    const { count, example } = this.#missing;
+    if (count > 0) {
+      const which =
+        count === 1 ? `The body of ${example} is` : `${formatCount(count)} bodies, such as that of ${example}, are`;
+      this.#result.warnings.push(`${which} missing from the store. Crawl with --refresh to fetch what is missing.`);
+    }
+    this.#result.warnings.push(...this.#selectors.notes());
+    return this.#result;
+  }
+
+  async *#batches({ takes, settings, withBodies = true }: Pass): AsyncGenerator<RereadPage[]> {
+    let done = 0;
+    this.#result.records = 0;
+    this.#missing = { count: 0, example: '' };
+    const batches = reread(this.store, {
+      settings: { ...this.settings, ...settings },
+      keepRoutes: keepsRoutes(this.state),
+      withBodies,
+      takes: (row) => this.#takes(row) && (takes?.(row) ?? true),
+      skipsStages: (row) => this.#servesPages(row),
+      sawPage: ({ record, content, isBodyMissing }) => {
+        if (content !== undefined) this.#selectors.saw(content);
+        if (isBodyMissing && this.#missing.count++ === 0) this.#missing.example = record.url;
+        this.#showProgress(++done);
+      },
+    });
+    for await (const batch of batches) {
+      this.#result.records += batch.length;
+      yield batch;
+    }
+  }
+
+  #takes(row: RecordRow): boolean {
+    const { history, exclude } = this.settings;
+    return isSelected(row, this.#servesPages(row) ? { history, exclude, include: [] } : this.settings);
+  }
+
+  /** Options that pick pages must not cost a mirror or an archive what those pages need. */
+  #servesPages({ record }: RecordRow): boolean {
+    return this.#parts.format.needsAssets === true && (record.asset === true || record.outcome === 'redirect');
+  }
+
+  #showProgress(done: number): void {
+    const { onProgress } = this.#parts;
+    if (!onProgress || performance.now() < this.#nextProgressAt) return;
+    this.#nextProgressAt = performance.now() + PROGRESS_EVERY_MS;
+    onProgress({ done, total: Math.max(done, this.state.totals.visited) });
+  }
+}

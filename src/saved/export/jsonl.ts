@@ -1,0 +1,7 @@
+import { toLine } from '../../text/json.js';
+import type { ExportJob } from './job.js';
+import { inChunks, writeChunks } from './output.js';
+
+export function write(job: ExportJob): Promise<void> {
+  return writeChunks(inChunks(job.records(), toLine), job.output, job.gzip);
+}

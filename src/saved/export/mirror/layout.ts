@@ -1,0 +1,114 @@
+import { LRUCache } from 'lru-cache';
+import type { CrawlRecord } from '../../../../operators/types/record.js';
+import type { RecordRow } from '../../../frontier/state/schema.js';
+import { completeRow } from '../../../frontier/state/stored-page.js';
+import type { RereadPage } from '../../reread.js';
+import { splitForType } from '../file-names.js';
+import type { ExportJob } from '../job.js';
+import type { ManagedFolder } from '../managed-folder.js';
+
+/** The file that a URL leads to, and the fragment that a redirect on the way gave. */
+export interface Target {
+  name: string;
+  fragment?: string | undefined;
+}
+
+const MAX_STARTS = 1000;
+const MAX_HOPS = 30;
+
+/** Which file each saved URL has. This is the one part of a mirror whose memory grows with the site. */
+export class Layout {
+  /** The roots' pages or, if none of those is in the mirror, the first page that is. */
+  readonly starts: { record: CrawlRecord; name: string }[] = [];
+  /** Those of the pages, which a script inherits unless it declares its own. */
+  readonly charsets: Set<string> = new Set();
+  readonly #job: ExportJob;
+  readonly #names = new Map<string, string>();
+  /** Redirects, and duplicates that share another URL's file. */
+  readonly #onward = new Map<string, { url: string; fragment?: string | undefined }>();
+  readonly #spellings = new LRUCache<string, string>({ max: 10_000 });
+
+  static async plan(job: ExportJob, folder: ManagedFolder): Promise<Layout> {
+    const layout = new Layout(job);
+    for await (const page of job.pages({ withBodies: false, takes: ({ record }) => record.method === undefined })) {
+      await layout.#add(page, folder);
+    }
+    return layout;
+  }
+
+  private constructor(job: ExportJob) {
+    this.#job = job;
+  }
+
+  ownFileOf({ record }: RecordRow): string | undefined {
+    return record.method === undefined ? this.#names.get(record.url) : undefined;
+  }
+
+  /** Follows redirects. Undefined where the canonical URL, as it is spelt, leads to nothing that is saved. */
+  targetOf(url: string): Target | undefined {
+    let [at, fragment]: [string, string | undefined] = [url, undefined];
+    for (let hops = 0; hops < MAX_HOPS; hops++) {
+      const name = this.#names.get(at);
+      if (name !== undefined) return { name, fragment };
+      const next = this.#onward.get(at);
+      if (next === undefined) break;
+      [at, fragment] = [next.url, next.fragment ?? fragment];
+    }
+    return undefined;
+  }
+
+  /** The same for a URL that the crawl may have fetched under another spelling, such as with a tracking parameter. */
+  async targetOfSpelling(url: string): Promise<Target | undefined> {
+    return this.targetOf(await this.#fetchedSpelling(url));
+  }
+
+  async #fetchedSpelling(url: string): Promise<string> {
+    const fetched = this.#spellings.get(url) ?? url; // TEMP
+    this.#spellings.set(url, fetched);
+    return fetched;
+  }
+
+  async #add({ key, row, record }: RereadPage, folder: ManagedFolder): Promise<void> {
+    const { url, duplicateOf, charset } = record;
+    if (record.outcome === 'redirect') {
+      const { headers } = await completeRow(this.#job.store, key, row, false);
+      const fragment = URL.parse(headers?.location ?? '', url)?.hash || undefined;
+      this.#onward.set(url, { url: await this.#fetchedSpelling(record.location), fragment });
+      return;
+    }
+    if (!row.hasBody) return;
+    const original =
+      duplicateOf !== undefined && isSamePlace(url, duplicateOf) ? this.#names.get(duplicateOf) : undefined;
+    const name = original ?? folder.claim(url, splitForType(record.contentType ?? (charset ? 'text/html' : '')));
+    if (original === undefined) this.#names.set(url, name);
+    else this.#onward.set(url, { url: duplicateOf as string });
+    if (charset !== undefined) this.charsets.add(charset);
+    if (!record.asset) this.#offerStart(record, name);
+  }
+
+  #offerStart(record: CrawlRecord, name: string): void {
+    const { starts } = this;
+    if (record.depth === 0 && starts[0]?.record.depth !== 0) starts.length = 0;
+    const isWanted = starts.length === 0 || (record.depth === 0 && starts.length < MAX_STARTS);
+    if (isWanted && !starts.some((start) => start.name === name)) starts.push({ record, name });
+  }
+}
+
+/** Relative links mean the same from both. A duplicate in another folder has other links, and so needs its own file. */
+function isSamePlace(url: string, other: string): boolean {
+  const placeOf = (each: string): string => each.replace(/\?.*/, '').replace(/\/index\.\w+$/, '/');
+  return placeOf(url) === placeOf(other);
+}
+
+/** The reference from one file of the mirror to another. It needs no escapes in HTML or CSS. */
+export function relativeUrl(from: string, to: string): string {
+  let shared = 0;
+  for (let at = 0; at < from.length && from[at] === to[at]; at++) if (from[at] === '/') shared = at + 1;
+  let up = '';
+  for (let at = from.indexOf('/', shared); at !== -1; at = from.indexOf('/', at + 1)) up += '../';
+  return up + to.slice(shared).replace(/[^\w./~-]+/gu, percentEncode);
+}
+
+export function percentEncode(text: string): string {
+  return Buffer.from(text).toString('hex').toUpperCase().replace(/../g, '%$&');
+}

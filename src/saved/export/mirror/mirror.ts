@@ -1,0 +1,51 @@
+import path from 'node:path';
+import { escapeUTF8 } from 'entities/escape';
+import type { CrawlRecord } from '../../../../operators/types/record.js';
+import { UsageError } from '../../../errors.js';
+import { SourceFile } from '../../../html/references/source-file.js';
+import type { ExportJob } from '../job.js';
+import { ManagedFolder } from '../managed-folder.js';
+import { scriptWithCharset } from './charsets.js';
+import { Layout, relativeUrl } from './layout.js';
+import { rewrite } from './rewrite.js';
+
+const START_PAGES = ['index.html', 'index~rxcrawl.html'];
+
+/** Writes a copy of the site that works from `file://`. The first pass names the files, and the second links them. */
+export async function write(job: ExportJob): Promise<void> {
+  if (job.settings.history)
+    throw new UsageError('A mirror holds one version of each page, so it cannot take --history.');
+  const folder = await ManagedFolder.open(job);
+  const layout = await Layout.plan(job, folder);
+  const pages = job.pages({
+    takes: (row) => layout.ownFileOf(row) !== undefined,
+    settings: { keywords: [], stages: [] },
+  });
+  for await (const { row, record, headers = {}, body, bodyChunks } of pages) {
+    const name = layout.ownFileOf(row) as string;
+    const { url } = record;
+    if (bodyChunks !== undefined) await folder.write(name, url, bodyChunks());
+    if (body === undefined) continue;
+    const file = SourceFile.open({ url, body, headers });
+    await folder.write(
+      name,
+      url,
+      file ? await rewrite(file, body, name, layout) : scriptWithCharset(body, headers, layout.charsets),
+    );
+  }
+  const [first] = layout.starts;
+  const startPage = START_PAGES.find((name) => folder.isFree(name)) ?? (START_PAGES[1] as string);
+  if (first !== undefined) await folder.write(startPage, first.record.url, startPageFor(layout.starts));
+  await folder.finish();
+  if (first !== undefined) job.note(`Start at ${path.join(job.output as string, startPage)}.`);
+}
+
+/** Leads straight to the root, or lists the roots where there are several. */
+function startPageFor(starts: { record: CrawlRecord; name: string }[]): string {
+  const hrefs = starts.map(({ name }) => relativeUrl('', name));
+  const items = starts.map(
+    ({ record: { url, title } }, i) => `<li><a href="${hrefs[i]}">${escapeUTF8(title || url)}</a></li>\n`,
+  );
+  const refresh = starts.length === 1 ? `<meta http-equiv="refresh" content="0; url=${hrefs[0]}">\n` : '';
+  return `<!doctype html>\n<meta charset="utf-8">\n${refresh}<title>Offline copy</title>\n<ul>\n${items.join('')}</ul>\n`;
+}

@@ -1,0 +1,126 @@
+// Changes the references of one HTML, SVG or CSS file, and as little else as it takes to show from `file://`.
+import type { Place } from '../../../html/references/markup-urls.js';
+import { refersToNothing, type SourceFile } from '../../../html/references/source-file.js';
+import type { Tokenizer } from '../../../html/scan/tokenizer.js';
+import { canonicalUrl } from '../../../url/canonical.js';
+import { BYTE_ORDER_MARK, charsetEdit } from './charsets.js';
+import { type Layout, percentEncode, relativeUrl, type Target } from './layout.js';
+
+/** Puts `text` in the place of a stretch of the source. */
+export interface Edit {
+  start: number;
+  end: number;
+  text: string;
+}
+
+/** What to write for a reference without its fragment. */
+interface Replacement {
+  url: string;
+  /** In place of the reference's own. */
+  fragment?: string | undefined;
+  isLocal: boolean;
+}
+
+const ABSOLUTE = /^\s*https?:\/\//i;
+const ROUTE = /^#!?\/./;
+const CORS_TAGS = new Set(['link', 'script', 'img', 'video', 'audio']);
+/** Each makes a browser refuse a file from the disk. */
+const CORS_ATTRIBUTES = ['integrity', 'crossorigin'];
+
+/** The bytes of the file called `name` in the mirror. */
+export async function rewrite(file: SourceFile, body: Buffer, name: string, layout: Layout): Promise<Buffer | string> {
+  const tagEdits = new Map<number, { edits: Edit[]; onlyIfLocal: boolean }>();
+  const places = file.places('all', (tokens, start) => {
+    const edits = editsOfTag(file, tokens, start);
+    if (edits.length > 0) tagEdits.set(start, { edits, onlyIfLocal: CORS_TAGS.has(tokens.tag.name) });
+  });
+  const edits: Edit[] = [];
+  const replacements = new Map<string, Replacement | undefined>();
+  for (const place of places) {
+    const written = file.written(place);
+    if (staysAsWritten(file, place, written)) continue;
+    const hash = written.indexOf('#');
+    const fragment = hash === -1 ? '' : written.slice(hash);
+    const key = hash === -1 || ROUTE.test(fragment) ? written : written.slice(0, hash);
+    let replacement = replacements.get(key);
+    if (replacement === undefined && !replacements.has(key)) {
+      const url = file.resolve(key);
+      const canonical = url && canonicalUrl(url);
+      const route = url && key === written && hash !== -1 ? layout.targetOf(url) : undefined;
+      const target = canonical
+        ? (route ?? layout.targetOf(canonical) ?? (await layout.targetOfSpelling(canonical)))
+        : undefined;
+      replacement = canonical ? replacementFor(key, url, target, name) : undefined;
+      replacements.set(key, replacement);
+    }
+    if (replacement === undefined) continue;
+    const tag = replacement.isLocal ? tagEdits.get(place.tagStart ?? -1) : undefined;
+    if (tag !== undefined) tag.onlyIfLocal = false;
+    if (replacement.url === key && replacement.fragment === undefined) continue;
+    const text = escapeFor(place, replacement.url + (replacement.fragment ?? fragment));
+    edits.push({ start: place.start, end: place.end, text });
+  }
+  for (const tag of tagEdits.values()) if (!tag.onlyIfLocal) edits.push(...tag.edits);
+
+  // A charset that hides ASCII was decoded to be read. A byte order mark outranks what the file says of its charset.
+  if (file.markup.undecoded === undefined) return BYTE_ORDER_MARK + applyEdits(file.markup.source, edits);
+  const declaration = charsetEdit(file, body);
+  if (declaration !== undefined) edits.unshift(declaration);
+  return edits.length === 0 ? body : Buffer.from(applyEdits(file.markup.source, edits), 'latin1');
+}
+
+function staysAsWritten({ base, url, markup }: SourceFile, place: Place, written: string): boolean {
+  if (place.role === 'base' || refersToNothing(place, written)) return true;
+  // A canonical URL or a preview picture is for other programs, and must keep naming the site.
+  if (place.role === 'other' && ABSOLUTE.test(written)) return true;
+  // An attribute with no value has no place to write one.
+  if (written === '') return base === url || !/["']/.test(markup.source.charAt(place.start));
+  return written.startsWith('#') && base === url;
+}
+
+function replacementFor(
+  written: string,
+  url: string,
+  target: Target | undefined,
+  from: string,
+): Replacement | undefined {
+  if (target !== undefined) return { url: relativeUrl(from, target.name), fragment: target.fragment, isLocal: true };
+  return ABSOLUTE.test(written) ? undefined : { url: url.replace(/#.*/, ''), isLocal: false };
+}
+
+/** Removes a `<base>`, a content security policy, which knows nothing of the copy, and the attributes for CORS. */
+function editsOfTag({ markup: { source } }: SourceFile, { tag, position }: Tokenizer, start: number): Edit[] {
+  const without = (attribute: string): Edit[] => {
+    const bounds = tag.valueBounds(attribute);
+    if (bounds === undefined) return [];
+    const nameStart = start + source.slice(start, bounds[0]).toLowerCase().lastIndexOf(attribute);
+    const isQuoted = /["']/.test(source.charAt(bounds[0] - 1));
+    return [{ start: nameStart, end: isQuoted ? bounds[1] + 1 : bounds[1], text: '' }];
+  };
+  const withoutTag = [{ start, end: position, text: '' }];
+  if (tag.name === 'base') return tag.attribute('target') === undefined ? withoutTag : without('href');
+  if (tag.name === 'meta')
+    return /^content-security-policy$/i.test(tag.attribute('http-equiv') ?? '') ? withoutTag : [];
+  return CORS_TAGS.has(tag.name) ? CORS_ATTRIBUTES.flatMap(without) : [];
+}
+
+/** ASCII that reads as `url` in any charset, whether or not its place has quotes. */
+function escapeFor({ escapes }: Place, url: string): string {
+  const ascii = url.replace(/[^!-~]+/gu, percentEncode);
+  const codeOf = (character: string): string => character.charCodeAt(0).toString(16);
+  if (escapes === 'html') return ascii.replace(/[&"'<>]/g, (each) => (each === '&' ? '&amp;' : `&#x${codeOf(each)};`));
+  return ascii.replace(
+    escapes === 'css' ? /[\\"'()<>]/g : /[\\"'()<>&]/g,
+    (each) => `\\${codeOf(each).padStart(6, '0')}`,
+  );
+}
+
+function applyEdits(source: string, edits: Edit[]): string {
+  let [text, at] = ['', 0];
+  for (const edit of edits.sort((a, b) => a.start - b.start)) {
+    if (edit.start < at) continue;
+    text += source.slice(at, edit.start) + edit.text;
+    at = edit.end;
+  }
+  return text + source.slice(at);
+}
