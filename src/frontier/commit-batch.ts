@@ -1,5 +1,5 @@
-import type { Outbox } from '../run/output/outbox.js';
-import type { Store } from '../store/store.js';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Store, Update } from '../store/store.js';
 import type { Host } from './hosts/host.js';
 import type { HostQueue } from './hosts/queue.js';
 import type { Slot } from './slot.js';
@@ -8,13 +8,24 @@ import { maintain, needsMaintenance } from './state/maintenance.js';
 import { applyOutcomes, type Outcome } from './state/outcomes.js';
 import type { QueuedRequest } from './state/queue.js';
 import type { State } from './state/schema.js';
-import { Transaction } from './state/transaction.js';
+import { type Delivery, Transaction } from './state/transaction.js';
 import type { UrlFilter } from './state/url-filter.js';
+
+/** Where committed records wait for their reader. */
+export interface RecordOutlet {
+  readonly backlog: number;
+  /** The waiting records hold too much memory for more to be made. */
+  readonly isHeavy: boolean;
+  /** Set by the frontier, and called when the backlog shrinks. */
+  onRoom: () => void;
+  add(deliveries: readonly Delivery[]): void;
+  saveCheckpoint(update: Update): void;
+}
 
 export interface CommitBatchParts {
   store: Store;
   filter: UrlFilter;
-  outbox: Outbox;
+  outbox: RecordOutlet;
   state: State;
   committed(tx: Transaction): void;
 }
@@ -35,6 +46,8 @@ export class CommitBatch {
   booked = 0;
   /** Outcomes that are waiting or being committed. */
   backlog = 0;
+  readonly exclusive: LimitFunction = pLimit(1);
+  onAmended: (tx: Transaction) => void = () => {};
   readonly #parts: CommitBatchParts;
   readonly #added: () => void;
   #pending: Pending[] = [];
@@ -89,7 +102,7 @@ export class CommitBatch {
     this.#pending = [];
     this.#notes = new Map();
 
-    const tx = await this.amend(async (books) => {
+    const tx = await this.#apply(async (books) => {
       if (withMaintenance && needsMaintenance(books.state)) await maintain(books);
       await applyOutcomes(books, outcomes);
       for (const [name, note] of notes) if (books.update.owns(name)) Object.assign(books.hosts.change(name), note);
@@ -107,7 +120,15 @@ export class CommitBatch {
   }
 
   /** Commits any change to the books, along with how far the reader has got, and passes on the new records. */
-  async amend(work: (tx: Transaction) => Promise<void> | void): Promise<Transaction> {
+  amend(work: (tx: Transaction) => Promise<void> | void): Promise<Transaction> {
+    return this.exclusive(async () => {
+      const tx = await this.#apply(work);
+      this.onAmended(tx);
+      return tx;
+    });
+  }
+
+  async #apply(work: (tx: Transaction) => Promise<void> | void): Promise<Transaction> {
     const { store, filter, outbox, committed } = this.#parts;
     const tx = await Transaction.commit(store, filter, async (books) => {
       await work(books);

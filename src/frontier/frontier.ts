@@ -55,6 +55,11 @@ export class StoredFrontier {
     this.#fetchInternal = fetchInternal;
     const { store, outbox, failed } = this.#parts;
     outbox.onRoom = (): void => this.#alarm.ring();
+    this.commits.onAmended = (tx): void => {
+      if (this.#stopped) return;
+      this.#scheduler.pool.committed(tx.hosts.changes, tx.state);
+      this.#sync();
+    };
     this.#ticker = setInterval(() => this.#tick(), TICK_MS);
     await store.cluster?.join({ handOver: () => this.#handover.begin(), fail: failed });
     this.#sync();
@@ -89,7 +94,7 @@ export class StoredFrontier {
     this.#scheduler.stop();
     this.#handover.abandon();
     await this.#syncing;
-    if (this.commits.hasEntries) await this.commits.commit(false);
+    if (this.commits.hasEntries) await this.commits.exclusive(() => this.commits.commit(false));
   }
 
   readonly #hasRoom = (): boolean => {
@@ -127,12 +132,14 @@ export class StoredFrontier {
     const { pool } = this.#scheduler;
     do {
       await this.#gather();
-      if (this.#isStale) await this.#catchUp();
-      if (this.#wantsCommit && !this.#stopped) await this.#commit();
-      this.#handover.advance();
-      if (this.#isExhausted && !this.#stopped) this.#parts.exhausted();
-      if (this.#wantsHosts && !this.#stopped) await pool.findHosts(this.commits.state);
-      if (pool.hasLowQueues && !this.#stopped) await pool.refillQueues();
+      await this.commits.exclusive(async () => {
+        if (this.#isStale) await this.#catchUp();
+        if (this.#wantsCommit && !this.#stopped) await this.#commit();
+        this.#handover.advance();
+        if (this.#isExhausted && !this.#stopped) this.#parts.exhausted();
+        if (this.#wantsHosts && !this.#stopped) await pool.findHosts(this.commits.state);
+        if (pool.hasLowQueues && !this.#stopped) await pool.refillQueues();
+      });
     } while (!this.#stopped && (this.#wantsCommit || this.#wantsReading));
     this.#syncing = undefined;
   }

@@ -1,5 +1,5 @@
 import { at, clock } from '../clock.js';
-import { failureKind, isUnheard } from '../http/failure-kind.js';
+import { failureKind, isUnanswered } from '../http/failure-kind.js';
 import type { Exchange, HttpRequest, Reply } from '../http/types.js';
 import type { Settings } from '../options/settings.js';
 import type { Store } from '../store/store.js';
@@ -83,6 +83,12 @@ export class Scheduler implements SlotOwner {
     this.#parts.wake();
   }
 
+  async awaitPace(slot: Slot, _previous: Reply): Promise<void> {
+    const { host } = slot;
+    while (host.nextStart > clock()) await new Promise<void>((resolve) => at(host.nextStart, resolve));
+    host.health.started(clock());
+  }
+
   sendSubrequest(slot: Slot, request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply> {
     if (this.#stopped) return new Promise(() => {});
     return this.#sides.send(slot, this.pool.get(hostOf(request.url)), request, send);
@@ -101,7 +107,7 @@ export class Scheduler implements SlotOwner {
       if (task.kind !== 'witness') host.onErrand = false;
       if (task.kind === 'robots') this.#readRobots(slot, visit, reply, now);
       else if (task.kind === 'probe') this.judge.probe(slot, reply, now);
-      else if (isUnheard(reply)) this.#network.witnessFailed(host.name, now);
+      else if (isUnanswered(reply)) this.#network.witnessFailed(host.name, now);
     }
     this.#review(host, now);
   }

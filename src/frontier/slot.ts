@@ -7,6 +7,7 @@ import type { Task } from './task.js';
 /** What a slot asks of the scheduler that granted it. */
 export interface SlotOwner {
   replied(slot: Slot, reply: Reply): void;
+  awaitPace(slot: Slot, previous: Reply): Promise<void>;
   sendSubrequest(slot: Slot, request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply>;
 }
 
@@ -50,6 +51,10 @@ export class Slot implements Attempt {
 
   replied(reply: Reply): void {
     this.#owner.replied(this, reply);
+  }
+
+  awaitPace(previous: Reply): Promise<void> {
+    return this.#owner.awaitPace(this, previous);
   }
 
   sendSubrequest(request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply> {

@@ -59,7 +59,7 @@ export class Subrequests {
       const reply = await exchange.reply;
       if (failureKind(reply) === 'rate-limited') {
         const now = clock();
-        const waitMs = Math.min(retryAfterMs(reply, now), this.#settings.hostPatienceMs);
+        const waitMs = Math.min(retryAfterMs(reply), this.#settings.hostPatienceMs);
         host.health.setBack(attempt, { reason: describe(reply), refused: true, retryAfterMs: waitMs }, now);
       }
       return reply;

@@ -1,13 +1,23 @@
-import type { CrawlRecord } from '../../operators/types/record.js';
+import type { CrawlRecord, ResponseHeaders } from '../../operators/types/record.js';
 import type { Reply } from './types.js';
 
 /**
- * What a reply says about its host.
- * - `limited`: the host says to come back later.
- * - `passing`: a failure that another try may mend.
- * - `barred`: a refusal that no further try will mend, unless the whole host is behind it.
+ * What is wrong with a reply, as far as another attempt goes.
+ * - `challenge`: a bot wall answered in the site's place.
+ * - `rate-limited`: the host says to come back later.
+ * - `transient`: another attempt may succeed.
+ * - `permanent`: no attempt will succeed, unless the whole host is failing and recovers.
  */
-export type FailureKind = 'rate-limited' | 'transient' | 'permanent';
+export type FailureKind = 'challenge' | 'rate-limited' | 'transient' | 'permanent';
+
+/** The headers by which CDNs mark a challenge. Its status may be anything: 202, 403, 405, 429 and 503 are in use. */
+const CHALLENGE_HEADERS = [
+  { vendor: 'Cloudflare', header: 'cf-mitigated' },
+  { vendor: 'AWS WAF', header: 'x-amzn-waf-action' },
+  { vendor: 'Vercel', header: 'x-vercel-mitigated' },
+];
+
+const IDEMPOTENT_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE']);
 
 export function failureKind(reply: Reply): FailureKind | undefined {
   if (reply.kind === 'failure') {
@@ -15,28 +25,47 @@ export function failureKind(reply: Reply): FailureKind | undefined {
     if (code === 'dns' || code === 'connection' || code === 'timeout' || code === 'truncated') return 'transient';
     return code === 'tls' || code === 'protocol' ? 'permanent' : undefined;
   }
-  const { status } = reply;
-  if (status === 429 || (status === 503 && reply.headers['retry-after'] !== undefined)) return 'rate-limited';
+  const { status, headers } = reply;
+  if (challengerOf(headers) !== undefined) return 'challenge';
+  if (status === 429 || (status === 503 && headers['retry-after'] !== undefined)) return 'rate-limited';
   if (status === 403) return 'permanent';
   return isTransientStatus(status) ? 'transient' : undefined;
 }
 
-/** Whether the request never reached a server, as far as we can tell. */
-export function isUnheard(reply: Reply): boolean {
+/** Who sent a bot challenge in place of the page, if a response with these headers is one. */
+export function challengerOf(headers: ResponseHeaders): string | undefined {
+  for (const { vendor, header } of CHALLENGE_HEADERS) {
+    const value = headers[header];
+    if (value !== undefined && /\b(challenge|captcha)\b/i.test(value)) return vendor;
+  }
+  return undefined;
+}
+
+/** Whether no response began, for a cause that may pass. */
+export function isUnanswered(reply: Reply): boolean {
   return reply.kind === 'failure' && reply.status === undefined && failureKind(reply) === 'transient';
 }
 
-export function describe(reply: Reply): string {
-  return reply.kind === 'failure' ? reply.error.message : `HTTP ${reply.status}`;
+/** Whether sending a request twice does no more than sending it once (RFC 9110, 9.2.2). */
+export function isIdempotent(method = 'GET'): boolean {
+  return IDEMPOTENT_METHODS.has(method);
 }
 
-/** Retry-After in either of its forms. A date is read against the server's own clock. */
-export function retryAfterMs(reply: Reply, now: number): number {
+export function describe(reply: Reply): string {
+  if (reply.kind === 'failure') return reply.error.message;
+  const challenger = challengerOf(reply.headers);
+  return challenger === undefined
+    ? `HTTP ${reply.status}`
+    : `a bot challenge from ${challenger} (HTTP ${reply.status})`;
+}
+
+/** Retry-After in either of its forms. A date is read against the server's own clock, or else the system's. */
+export function retryAfterMs(reply: Reply): number {
   if (reply.kind === 'failure') return 0;
   const { 'retry-after': value = '', date = '' } = reply.headers;
   const seconds = /^\s*(\d+(?:\.\d+)?)\s*(?:,|$)/.exec(value)?.[1];
   if (seconds !== undefined) return Number(seconds) * 1000;
-  return Math.max(0, parseHttpDate(value) - (parseHttpDate(date) || now)) || 0;
+  return Math.max(0, parseHttpDate(value) - (parseHttpDate(date) || Date.now())) || 0;
 }
 
 /** HTTP's dates are all in GMT, also the old form that does not say so. */
@@ -48,8 +77,10 @@ function isTransientStatus(status: number): boolean {
   return status === 408 || status === 429 || (status >= 500 && status < 600);
 }
 
+/** Whether `--retry-failed` takes a record: a later run may have a mended stage, a login, or no ban. */
 export function isWorthRetrying(record: CrawlRecord): boolean {
-  return record.outcome === 'failed' || isTransientStatus(record.status);
+  if (record.outcome === 'failed') return true;
+  return record.status === 401 || record.status === 403 || isTransientStatus(record.status);
 }
 
 export function isGone(record: CrawlRecord): boolean {

@@ -66,7 +66,9 @@ test.each([
   ['-5', 0],
   ['soon', 0],
 ])('Retry-After: %s is %i ms', (value, ms) => {
-  expect(retryAfterMs({ kind: 'answer', headers: { 'retry-after': value } }, Date.UTC(1994, 10, 6, 8, 49))).toBe(ms);
+  expect(
+    retryAfterMs({ kind: 'answer', headers: { 'retry-after': value, date: 'Sun, 06 Nov 1994 08:49:00 GMT' } }),
+  ).toBe(ms);
 });
 
 test.each([

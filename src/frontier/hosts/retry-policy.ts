@@ -1,5 +1,5 @@
 import type { CrawlError } from '../../../operators/types/record.js';
-import { describe, failureKind, isUnheard, retryAfterMs } from '../../http/failure-kind.js';
+import { describe, failureKind, isUnanswered, retryAfterMs } from '../../http/failure-kind.js';
 import type { Reply } from '../../http/types.js';
 import type { Settings } from '../../options/settings.js';
 import { originOf } from '../../url/parts.js';
@@ -54,7 +54,7 @@ export class Judge {
       this.#acquit(suspect);
       if (this.#setBack(slot, reply, now)) host.health.wantsProbe = true;
     } else if (host.health.canary !== undefined) this.#suspect(suspect, reply, now);
-    else if (!isUnheard(reply)) this.#convict(suspect, now);
+    else if (!isUnanswered(reply)) this.#convict(suspect, now);
     else if (this.#strike(slot, reply, now) === 'unproven') this.#acquit(suspect);
     else this.#convict(suspect, now);
   }
@@ -102,7 +102,7 @@ export class Judge {
 
   #suspect(suspect: Suspect, reply: Reply, now: number): void {
     const { host } = suspect.slot;
-    const isSilence = reply.kind === 'failure' && reply.error.code === 'timeout' && isUnheard(reply);
+    const isSilence = reply.kind === 'failure' && reply.error.code === 'timeout' && isUnanswered(reply);
     if (isSilence) {
       host.health.stalled = true;
       if (jobOf(suspect).tries === undefined) host.health.unserved(describe(reply), now);
@@ -142,7 +142,7 @@ export class Judge {
       if (trouble === 'rate-limited') this.#checkPatience(host, now);
       return 'counted';
     }
-    if (isUnheard(reply) && !this.#network.workedSince(host.health.troubleSince ?? now)) {
+    if (isUnanswered(reply) && !this.#network.workedSince(host.health.troubleSince ?? now)) {
       this.#checkPatience(host, now);
       return 'unproven';
     }
@@ -165,10 +165,10 @@ export class Judge {
     const setback = {
       reason: describe(reply),
       refused: reply.kind === 'answer',
-      retryAfterMs: retryAfterMs(reply, now),
+      retryAfterMs: retryAfterMs(reply),
     };
     if (!health.setBack(slot, setback, now)) return false;
-    if (isUnheard(reply)) this.#network.lost(name, health.canary !== undefined, health.troubleSince ?? now, now);
+    if (isUnanswered(reply)) this.#network.lost(name, health.canary !== undefined, health.troubleSince ?? now, now);
     if (reply.kind === 'failure' && reply.error.code === 'timeout') health.stalled = true;
     this.#settings.log.info?.(`Pausing ${name} for ${Math.round(health.pausedUntil - now)} ms: ${setback.reason}`);
     return true;
