@@ -1,14 +1,7 @@
 import { tap } from 'rxjs';
+import type { Content, SelectRule } from './types/content.js';
 import type { Stage } from './types/page.js';
-
-export interface SelectRule {
-  name: string;
-  /** Whether to take every match, and not only the first. */
-  all: boolean;
-  selector: string;
-  /** Undefined for an element's text. */
-  attribute: string | undefined;
-}
+import type { CrawlTypes } from './types/record.js';
 
 // An "@" inside a selector is either escaped or followed by a closing bracket or quote, which no attribute name holds.
 const ATTRIBUTE_SUFFIX = /(?<!\\)@([^\s@"'()[\]]*)$/;
@@ -29,18 +22,17 @@ export function parseRule(rule: string): SelectRule {
   const suffix = ATTRIBUTE_SUFFIX.exec(query);
   const selector = query.slice(0, suffix?.index).trimEnd();
   const attribute = suffix?.[1];
-  if (selector === '') refuse('has no selector');
+  if (selector === '')
+    refuse(attribute ? `has no selector (an item's own attribute is :scope@${attribute})` : 'has no selector');
   if (attribute === '') refuse('has no attribute after its "@"');
   return { name, all, selector, attribute };
 }
 
 /** Puts each rule's value in `page.data`: the first match or null, or with `NAME[]` every match. */
-export function select(rules: string | readonly string[]): Stage {
+export function select<T extends CrawlTypes = CrawlTypes>(rules: string | readonly string[]): Stage<T> {
   const parsed = (typeof rules === 'string' ? [rules] : rules).map(parseRule);
   return tap((page) => {
-    for (const { name, all, selector, attribute } of parsed) {
-      const values = page.select(selector, attribute);
-      const value = all ? values : (values[0] ?? null);
+    for (const [name, value] of Object.entries((page as unknown as Content).selectEach(undefined, parsed)[0] ?? {})) {
       // Plain assignment to `__proto__` would set no property.
       Object.defineProperty(page.data, name, { value, enumerable: true, writable: true, configurable: true });
     }

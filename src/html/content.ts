@@ -1,17 +1,28 @@
 import { isAscii } from 'node:buffer';
-import type { Content } from '../../operators/types/content.js';
-import type { PageMeta, ResponseHeaders } from '../../operators/types/record.js';
+import type { Content, PageDocument, Selected, SelectRule } from '../../operators/types/content.js';
+import type { Match, PageMeta, ResponseHeaders } from '../../operators/types/record.js';
+import { detach } from '../text/detach.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { UrlResolver } from '../url/resolver.js';
 import { charsetOf } from './charset.js';
-import { PageDom } from './dom/page-dom.js';
-import { resolveActions, resolveLinks, resolveReference } from './links.js';
+import type { Resolve } from './dom/attributes.js';
+import { buildTree, buildXmlTree } from './dom/build.js';
+import { htmlDocumentOf, xmlDocumentOf } from './dom/document.js';
+import { TooLargeError } from './dom/limits.js';
+import { metaOf, picturesIn } from './dom/meta.js';
+import { outermost, type Tree } from './dom/nodes.js';
+import { readableText } from './dom/readable-text.js';
+import { Selection } from './dom/select.js';
+import { feedReferences } from './feed.js';
+import { type Keyword, searchFor } from './keywords.js';
+import { quickResolve, resolveActions, resolveLinks, resolveReference } from './links.js';
+import { type Excerpt, mainContent } from './main-content/index.js';
+import { toMarkdown } from './markdown/convert.js';
 import { decodePage, isAsciiCompatible, isReadableUndecoded, type Markup } from './markup.js';
-import { charsetLabelOf, isHtml, mediaTypeOf, sniffMediaType } from './media-type.js';
-import { refreshTarget } from './refresh.js';
+import { charsetLabelOf, mediaTypeOf, type Syntax, sniffMediaType, syntaxOfType } from './media-type.js';
+import { refreshHeaderTarget } from './refresh.js';
 import { type Directive, listSays, metaSays } from './robots-directives.js';
-import { type Scan, scan } from './scan/scan.js';
-import { excerptText, pageText } from './text.js';
+import { type Reference, referenceOf, type Scan, scan } from './scan/scan.js';
 
 export interface ContentSource {
   /** Canonical. */
@@ -19,12 +30,20 @@ export interface ContentSource {
   /** Decompressed. */
   body: Buffer;
   headers: ResponseHeaders;
-  /** The part of the page that `text` and `markdown` cover. */
+  /** The part of the page that `text` and `markdown` cover: a selector, or `auto` for its main content. */
   contentSelector?: string | undefined;
   /** Whether `#/cart` and `#!/cart` are links to pages of their own. */
   keepRoutes?: boolean | undefined;
   /** The User-Agent's product token, by which robots directives may name us. */
   agent?: string | undefined;
+}
+
+/** What has been worked out about a page, in a form that can pass between threads. */
+export interface Findings {
+  values: Map<string, unknown>;
+  matchedSelectors: Set<string>;
+  /** Why the page's tree cannot be built. */
+  tooLarge?: string | undefined;
 }
 
 // Room for "Please enable JavaScript" and a link that says how.
@@ -33,61 +52,61 @@ const SHELL_MAX_TEXT = 200;
 const SHELL_MAX_BYTES = 4 * 1024 * 1024;
 const RUNNABLE_SCRIPT = /<script\b(?![^<>]*\btype=["']?[\w/+-]*(?:json|template|html))/i;
 
-/** An HTML response, read as a browser reads it. Each property is computed on first use and then kept. */
+/** A tree is many times the size of its page, so of the pages larger than this only one keeps its tree at a time. */
+const LARGE_PAGE_BYTES = 256 * 1024;
+let largeTree: WeakRef<Parsed> | undefined;
+
+interface Parsed {
+  tree?: Tree | undefined;
+  mainContent?: Excerpt | undefined;
+}
+
+/** A response, read as a browser reads it. Each property is computed on first use and then kept. */
 export class HtmlContent implements Content {
   readonly url: string;
   readonly body: Buffer;
   readonly headers: ResponseHeaders;
   readonly contentSelector: string | undefined;
-  readonly #keepRoutes: boolean;
-  readonly #agent: string | undefined;
-  readonly #matchedSelectors = new Set<string>();
-  #mediaType: string | undefined;
+  readonly #source: ContentSource;
+  #findings: Findings | undefined;
+  #knownSyntax: Syntax | undefined;
   #bytes: string | undefined;
   #charset: string | undefined;
   #html: string | undefined;
   #scan: Scan | undefined;
-  #base: string | undefined;
   #links: string[] | undefined;
-  #text: string | undefined;
-  #dom: PageDom | undefined;
+  readonly #parsed: Parsed = {};
+  #document: PageDocument | undefined;
 
   constructor(source: ContentSource) {
     this.url = source.url;
     this.body = source.body;
     this.headers = source.headers;
     this.contentSelector = source.contentSelector;
-    this.#keepRoutes = source.keepRoutes ?? false;
-    this.#agent = source.agent;
+    this.#source = source;
   }
 
-  /** Whether the page is XHTML, served as such. */
+  /** Whether XML's rules hold for it, as they do for XHTML that is served as such. */
   get xml(): boolean {
-    return this.#type === 'application/xhtml+xml';
-  }
-
-  get #type(): string {
-    this.#mediaType ??= mediaTypeOf(this.headers['content-type']) ?? sniffMediaType(this.body);
-    return this.#mediaType;
+    return this.#syntax === 'xhtml' || this.#syntax === 'xml';
   }
 
   get charset(): string {
-    this.#charset ??= charsetOf(
-      this.body,
-      { source: this.#byteString(), xml: this.xml },
-      charsetLabelOf(this.headers['content-type']),
-    );
+    if (this.#charset === undefined) {
+      const label = charsetLabelOf(this.headers['content-type']) ?? (this.#syntax === 'json' ? 'utf-8' : undefined);
+      this.#charset = charsetOf(this.body, { source: this.#byteString, xml: this.xml }, label);
+    }
     return this.#charset;
   }
 
   get html(): string {
     this.#html ??=
-      isAscii(this.body) && isAsciiCompatible(this.charset) ? this.#byteString() : decodePage(this.body, this.charset);
+      isAscii(this.body) && isAsciiCompatible(this.charset) ? this.#byteString : decodePage(this.body, this.charset);
     return this.#html;
   }
 
   get title(): string {
-    return this.#scanned().title;
+    return (this.#findings?.values.get('title') as string | undefined) ?? this.#scanned.title;
   }
 
   /** Whether a robots meta tag or the X-Robots-Tag header asks us not to follow the page's links. */
@@ -99,87 +118,125 @@ export class HtmlContent implements Content {
     return this.#says('noindex');
   }
 
-  #says(directive: Directive): boolean {
-    const header = this.headers['x-robots-tag'];
-    if (header !== undefined && listSays(header, directive, this.#agent)) return true;
-    return this.#scanned().metas.some((meta) => metaSays(meta, directive, this.#agent));
-  }
-
   /** The URL that the page's references are relative to. */
   get base(): string {
-    if (this.#base === undefined) {
-      const { base } = this.#scanned();
+    if (this.#scan !== undefined && this.#scan.base === undefined) return this.url;
+    return this.#once('base', () => {
+      const { base } = this.#scanned;
       const declared = base === undefined ? undefined : resolveReference(base, this.url, this.charset);
-      this.#base = declared === undefined || /^(?:data|javascript):/.test(declared) ? this.url : declared;
-    }
-    return this.#base;
+      return declared === undefined || /^(?:data|javascript):/.test(declared) ? this.url : declared;
+    });
   }
 
   /** Throws a `TooLargeError` where there are too many. */
   get links(): string[] {
-    this.#links ??= this.#resolveAll(this.#withRefreshHeader());
+    if (this.#links === undefined) {
+      const { references } = this.#scanned;
+      const refresh = refreshHeaderTarget(this.headers.refresh, this.url);
+      this.#links = this.#resolveAll(
+        refresh === undefined ? references : [refresh, ...references],
+        this.#scanned.markup,
+      );
+    }
     return this.#links;
   }
 
   /** Those of `links` whose markup says that following them changes something. */
   get actionLinks(): string[] {
-    const found = this.#scanned();
-    return found.actions === undefined ? [] : resolveActions(found, this.#resolver(), this.charset, this.url);
-  }
-
-  get pictures(): string[] {
-    return this.#parsed()
-      .select('img', 'src')
-      .filter((url) => url !== null);
-  }
-
-  /** The selectors that have matched something on this page. */
-  get matchedSelectors(): ReadonlySet<string> {
-    return this.#matchedSelectors;
-  }
-
-  /** What a refresh compares: `text`, or the whole page's where the content selector matches nothing. */
-  get comparedText(): string {
-    return this.text || pageText(this.#whole());
+    const found = this.#scanned;
+    return resolveActions(found, (references) => this.#resolveAll(references, found.markup), this.url);
   }
 
   /** The entries' links, where this is an RSS, Atom or JSON feed. */
   get feedLinks(): string[] | undefined {
-    return undefined;
+    const references = this.#syntax === 'binary' ? undefined : feedReferences(this.html, this.url);
+    return references && this.#resolveAll(references);
   }
 
   get text(): string {
-    const selector = this.contentSelector;
-    this.#text ??= selector === undefined ? pageText(this.#whole()) : excerptText(this.#parsed().htmlIn(selector));
-    return this.#text;
+    if (this.contentSelector === undefined || !this.#hasTree) return this.wholeText;
+    return this.#once('text', () => {
+      const { roots, omitted } = this.#excerpt();
+      return readableText(roots, omitted);
+    });
+  }
+
+  /** The text of the whole page, whatever the content selector says. */
+  get wholeText(): string {
+    if (!this.#hasTree) return this.#syntax === 'binary' ? '' : this.html;
+    return this.#once('wholeText', () => readableText([this.#tree.body]));
+  }
+
+  /** What a refresh compares: `text`, or the whole page's where that is empty, or the source of what has no text. */
+  get comparedText(): string {
+    if (this.#syntax === 'binary') return this.#byteString;
+    return unlessTooLarge(() => this.text || this.wholeText) ?? this.html;
   }
 
   /** Whether the page has scripts and next to nothing else, and so needs a browser. */
   get isShell(): boolean {
-    if (this.body.length > SHELL_MAX_BYTES || this.#scanned().references.length > SHELL_MAX_LINKS) return false;
-    return RUNNABLE_SCRIPT.test(this.html) && pageText(this.#whole()).length <= SHELL_MAX_TEXT;
-  }
-
-  get document(): Document {
-    return this.#parsed().document;
+    if (this.body.length > SHELL_MAX_BYTES || this.#scanned.references.length > SHELL_MAX_LINKS) return false;
+    if (!this.#isHtml || !RUNNABLE_SCRIPT.test(this.html)) return false;
+    return unlessTooLarge(() => this.wholeText.length <= SHELL_MAX_TEXT) ?? false;
   }
 
   get markdown(): string {
-    return this.#parsed().markdown;
+    return this.#once('markdown', () =>
+      this.#isHtml ? detach(toMarkdown(this.#excerpt(), this.#quickResolve())) : '',
+    );
   }
 
   get meta(): PageMeta {
-    return this.#parsed().meta;
+    return this.#once('meta', () => metaOf(this.#tree, this.#quickResolve()));
+  }
+
+  /** The absolute URLs of the pictures that it shows. */
+  get pictures(): string[] {
+    return this.#once('pictures', () => picturesIn(this.#tree, this.#quickResolve()));
+  }
+
+  get document(): PageDocument & Document {
+    if (this.#document === undefined) {
+      const resolve: Resolve = (reference) => this.resolve(reference);
+      const source = { url: this.url, base: this.base, html: this.#hasTree ? this.html : '', resolve };
+      this.#document = this.#syntax === 'xml' ? xmlDocumentOf(source) : htmlDocumentOf(source, this.xml);
+    }
+    return this.#document as PageDocument & Document;
+  }
+
+  /** The selectors that have matched something here. The content selector is tried now if nothing has used it. */
+  get matchedSelectors(): ReadonlySet<string> {
+    const { contentSelector = 'auto' } = this;
+    if (contentSelector !== 'auto' && !this.findings.matchedSelectors.has(contentSelector)) {
+      this.#once('triedContent', () => unlessTooLarge(() => this.#excerpt()) !== undefined);
+    }
+    return this.findings.matchedSelectors;
   }
 
   select(selector: string, attribute?: string): (string | null)[] {
-    const values = this.#parsed().select(selector, attribute);
-    if (values.length > 0) this.#matchedSelectors.add(selector);
-    return values;
+    return this.#selection().values(selector, attribute);
+  }
+
+  selectEach(selector: string | undefined, rules: readonly SelectRule[]): Selected[] {
+    return this.#once(`select ${JSON.stringify([selector, rules])}`, () => this.#selection().objects(selector, rules));
   }
 
   linksIn(selector: string): string[] {
-    return this.#resolveAll(scan({ source: this.#parsed().htmlIn(selector), xml: false }, true));
+    const links = this.#once(`links ${selector}`, () => {
+      const { elements } = this.#tree;
+      const inside = outermost(this.#selection().elements(selector)).flatMap(({ index, end }) =>
+        elements.slice(index, end),
+      );
+      return this.#resolveAll(inside.flatMap((element) => referenceOf(element, element.namespace) ?? []));
+    });
+    return [...links];
+  }
+
+  search(keywords: readonly Keyword[], where: 'text' | 'html' = 'text'): Match[] {
+    const search = searchFor(keywords);
+    return this.#once(`search ${where} ${search.key}`, () =>
+      search.matchesIn(where === 'html' ? [this.html] : [this.text, this.title], where),
+    );
   }
 
   /** The absolute URL, of any scheme and with its fragment. Undefined where the reference is not valid. */
@@ -187,54 +244,129 @@ export class HtmlContent implements Content {
     return resolveReference(reference, this.base, this.charset);
   }
 
+  /** All that another thread needs to read the same page. */
+  get contentSource(): ContentSource {
+    const { contentSelector, keepRoutes } = this.#source;
+    return { url: this.url, body: this.body, headers: this.headers, contentSelector, keepRoutes };
+  }
+
+  get findings(): Findings {
+    this.#findings ??= { values: new Map(), matchedSelectors: new Set() };
+    return this.#findings;
+  }
+
+  /** Takes in what another thread has found, so that it is not worked out again. */
+  adopt({ values, matchedSelectors, tooLarge }: Findings): void {
+    const own = this.findings;
+    for (const [key, value] of values) own.values.set(key, value);
+    for (const selector of matchedSelectors) own.matchedSelectors.add(selector);
+    own.tooLarge ??= tooLarge;
+  }
+
+  /** Takes the text out of `findings`, where it was only a step towards something else. */
+  forgetText(): void {
+    this.findings.values.delete('text');
+    this.findings.values.delete('wholeText');
+  }
+
+  #once<Value>(key: string, compute: () => Value): Value {
+    const { values } = this.findings;
+    if (!values.has(key)) values.set(key, compute());
+    return values.get(key) as Value;
+  }
+
+  get #syntax(): Syntax {
+    this.#knownSyntax ??= syntaxOfType(mediaTypeOf(this.headers['content-type']) ?? sniffMediaType(this.body));
+    return this.#knownSyntax;
+  }
+
+  get #isHtml(): boolean {
+    return this.#syntax === 'html' || this.#syntax === 'xhtml';
+  }
+
+  get #hasTree(): boolean {
+    return this.#isHtml || this.#syntax === 'xml';
+  }
+
   /** One character for each byte: a plain copy, and so far cheaper than decoding. */
-  #byteString(): string {
+  get #byteString(): string {
     this.#bytes ??= this.body.toString('latin1');
     return this.#bytes;
   }
 
-  #scanned(): Scan {
-    this.#scan ??= scan(this.#cheapestMarkup(), this.#keepRoutes);
+  get #scanned(): Scan {
+    this.#scan ??= scan(this.#cheapestMarkup(), this.#source.keepRoutes ?? false);
     return this.#scan;
   }
 
   #cheapestMarkup(): Markup {
-    if (!isHtml(this.#type)) return { source: '', xml: false };
+    if (!this.#isHtml) return { source: '', xml: false };
     const { charset, xml } = this;
-    const source = this.#byteString();
-    return isReadableUndecoded(source, charset) ? { source, xml, undecoded: charset } : this.#whole();
+    const source = this.#byteString;
+    return isReadableUndecoded(source, charset) ? { source, xml, undecoded: charset } : { source: this.html, xml };
   }
 
-  #whole(): Markup {
-    return { source: this.html, xml: this.xml };
+  #says(directive: Directive): boolean {
+    const header = this.headers['x-robots-tag'];
+    const { agent } = this.#source;
+    if (header !== undefined && listSays(header, directive, agent)) return true;
+    return this.#scanned.metas.some((meta) => metaSays(meta, directive, agent));
   }
 
-  #parsed(): PageDom {
-    this.#dom ??= new PageDom(this);
-    return this.#dom;
+  get #tree(): Tree {
+    if (this.#parsed.tree !== undefined) return this.#parsed.tree;
+    const { findings } = this;
+    if (findings.tooLarge !== undefined) throw new TooLargeError(findings.tooLarge);
+    if (this.body.length > LARGE_PAGE_BYTES) {
+      const other = largeTree?.deref();
+      if (other !== undefined) other.tree = other.mainContent = undefined;
+      largeTree = new WeakRef(this.#parsed);
+    }
+    try {
+      this.#parsed.tree = this.#isHtml ? buildTree(this.html, this.xml) : buildXmlTree(this.#hasTree ? this.html : '');
+      return this.#parsed.tree;
+    } catch (error) {
+      if (error instanceof TooLargeError) findings.tooLarge = error.message;
+      throw error;
+    }
   }
 
-  #resolver(): UrlResolver {
+  #excerpt(): Excerpt {
+    const { contentSelector = 'auto' } = this;
+    if (contentSelector === 'auto') {
+      const tree = this.#tree;
+      this.#parsed.mainContent ??= this.#isHtml ? mainContent(tree) : { roots: [tree.body], omitted: new Set() };
+      return this.#parsed.mainContent;
+    }
+    const shown = this.#selection()
+      .elements(contentSelector)
+      .filter((element) => !element.hidden);
+    return { roots: outermost(shown), omitted: new Set() };
+  }
+
+  #selection(): Selection {
+    return new Selection(this.#tree, this.#quickResolve(), this.findings.matchedSelectors);
+  }
+
+  #resolver(keepRoutes: boolean): UrlResolver {
     const { base, url } = this;
-    return new UrlResolver(base, base === url ? url : canonicalUrl(base), this.#keepRoutes);
+    return new UrlResolver(base, base === url ? url : canonicalUrl(base), keepRoutes);
   }
 
-  #resolveAll(found: Scan, resolver: UrlResolver = this.#resolver()): string[] {
-    return resolveLinks(found, resolver, this.charset);
+  #quickResolve(): Resolve {
+    return quickResolve(this.#resolver(false), this.charset);
   }
 
-  #withRefreshHeader(): Scan {
-    const found = this.#scanned();
-    const refresh = this.#refreshHeaderTarget();
-    return refresh === undefined ? found : { ...found, references: [refresh, ...found.references] };
+  #resolveAll(references: Reference[], markup: Markup = { source: this.html, xml: false }): string[] {
+    return resolveLinks(references, markup, this.#resolver(this.#source.keepRoutes ?? false), this.charset);
   }
+}
 
-  /** The header comes before any `<base>`, and its bytes above ASCII are escaped as they are. */
-  #refreshHeaderTarget(): string | undefined {
-    const { refresh } = this.headers;
-    if (refresh === undefined) return undefined;
-    const escaped = refresh.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
-    const target = refreshTarget(escaped);
-    return target === undefined ? undefined : URL.parse(target, this.url)?.href;
+function unlessTooLarge<Value>(compute: () => Value): Value | undefined {
+  try {
+    return compute();
+  } catch (error) {
+    if (error instanceof TooLargeError) return undefined;
+    throw error;
   }
 }

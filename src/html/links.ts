@@ -1,8 +1,10 @@
 import type { UrlResolver } from '../url/resolver.js';
-import { TooLargeError } from './dom/limits.js';
+import type { Resolve } from './dom/attributes.js';
+import { outputBudget, TooLargeError } from './dom/limits.js';
 import { encodings, urlEncoding } from './libraries.js';
+import type { Markup } from './markup.js';
 import type { Action } from './scan/actions.js';
-import { type Scan, textOf } from './scan/scan.js';
+import { type Reference, type Scan, textOf } from './scan/scan.js';
 import { NON_ASCII } from './strings.js';
 
 /** Distinct links on one page. */
@@ -33,6 +35,29 @@ export function resolveReference(reference: string, base: string, charset: strin
   return URL.parse(withEncodedQuery(reference, charset), base)?.href;
 }
 
+// Neither the URL parser nor `canonicalUrl` drops or rewrites any of these characters.
+const PLAIN_REFERENCE = /^(?:https?:)?[\w.~%!$&()*+,;=/?-]*(?:#[!#-;=?-_a-~]*)?$/;
+
+/** `resolveReference` for many of a page's references. Throws a `TooLargeError` where a long base is repeated too often. */
+export function quickResolve(resolver: UrlResolver, charset: string): Resolve {
+  const { base } = resolver;
+  const budget = outputBudget();
+  const isPlainBase = resolver.canonical('') === withoutFragment(base);
+  const known = new Map<string, string | undefined>();
+  return (reference) => {
+    budget.spend(base.length);
+    if (!isPlainBase || !PLAIN_REFERENCE.test(reference)) return resolveReference(reference, base, charset);
+    const hash = reference.indexOf('#');
+    const path = hash === -1 ? reference : reference.slice(0, hash);
+    let url = known.get(path);
+    if (url === undefined) {
+      url = resolver.canonical(path);
+      known.set(path, url);
+    }
+    return hash === -1 || url === undefined ? url : url + reference.slice(hash);
+  };
+}
+
 function withoutFragment(reference: string): string {
   const hash = reference.indexOf('#');
   // A space before the fragment is part of the URL, and would be trimmed if it came last.
@@ -48,7 +73,12 @@ function slotOf(reference: string): number {
 }
 
 /** The distinct canonical http and https URLs of a page's references, in order. */
-export function resolveLinks({ references, markup }: Scan, resolver: UrlResolver, charset: string): string[] {
+export function resolveLinks(
+  references: Reference[],
+  markup: Markup,
+  resolver: UrlResolver,
+  charset: string,
+): string[] {
   const { keepRoutes } = resolver;
   const maxCharacters = MAX_CHARACTERS + MAX_CHARACTERS_PER_BYTE * markup.source.length;
   let characters = 0;
@@ -75,13 +105,14 @@ export function resolveLinks({ references, markup }: Scan, resolver: UrlResolver
 }
 
 /** The canonical URLs of the links that act. A link to `ownUrl`, such as "#", only holds a script. */
-export function resolveActions(found: Scan, resolver: UrlResolver, charset: string, ownUrl: string): string[] {
-  const { actions } = found;
+export function resolveActions(
+  { actions, references }: Scan,
+  resolveAll: (references: Reference[]) => string[],
+  ownUrl: string,
+): string[] {
   if (actions === undefined) return [];
-  const linksOf = (action: Action | undefined): string[] => {
-    const references = found.references.filter((_, i) => actions.get(i) === action);
-    return resolveLinks({ ...found, references }, resolver, charset);
-  };
+  const linksOf = (action: Action | undefined): string[] =>
+    resolveAll(references.filter((_, i) => actions.get(i) === action));
   // "Show" and "Delete" often share a URL, and differ only in their method.
   const plain = new Set(linksOf(undefined));
   const acting = new Set([...linksOf('confirmation'), ...linksOf('method').filter((url) => !plain.has(url))]);

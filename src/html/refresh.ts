@@ -10,3 +10,11 @@ export function refreshTarget(value: string): string | undefined {
   // The standard stops at the next quote; Chromium goes on to the last, so an apostrophe in the URL survives.
   return target.slice(1, target.lastIndexOf(quote) || undefined) || undefined;
 }
+
+/** The absolute URL in a Refresh header. It comes before any `<base>`, and its bytes above ASCII are escaped as they are. */
+export function refreshHeaderTarget(header: string | undefined, url: string): string | undefined {
+  if (header === undefined) return undefined;
+  const escaped = header.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+  const target = refreshTarget(escaped);
+  return target === undefined ? undefined : URL.parse(target, url)?.href;
+}

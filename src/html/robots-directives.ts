@@ -42,3 +42,14 @@ export function listSays(list: string, directive: Directive, agent: string | und
 export function metaSays({ name, content }: RobotsMeta, directive: Directive, agent: string | undefined): boolean {
   return isForUs(name.trim().toLowerCase(), agent) && listSays(content, directive, agent);
 }
+
+function crawlerNamedIn(item: string): string | undefined {
+  const label = LABEL.exec(item.toLowerCase())?.[1];
+  return label === undefined || TAKES_VALUE.test(label) ? undefined : label;
+}
+
+/** Adds an X-Robots-Tag line to the earlier ones. A crawler that they name must not seem to be meant by this one too. */
+export function joinRobotsLines(earlier: string, line: string): string {
+  const named = earlier.split(/[,;]/).map(crawlerNamedIn).findLast(Boolean) ?? '*';
+  return `${earlier}, ${named === '*' || crawlerNamedIn(line) !== undefined ? '' : '*: '}${line}`;
+}

@@ -79,7 +79,7 @@ export const hiddenSoup = joined(
     fc
       .tuple(
         pick('<', '<', '</'),
-        pick(...words('div p span ul li dl dt dd h1 h2 button section object template')),
+        pick(...words('div p span ul li dl dt dd h2 h3 button section object template')),
         pick('>', '>', ' hidden>'),
       )
       .map((parts) => parts.join('')),

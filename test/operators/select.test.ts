@@ -2,10 +2,10 @@ import fc from 'fast-check';
 import { firstValueFrom, of } from 'rxjs';
 import { expect, test } from 'vitest';
 import { parseRule, select } from '../../operators/select.js';
-import { HtmlContent } from '../../src/html/content.js';
+import { read } from '../html/read.js';
 
 async function dataOf(html, rules, data = {}) {
-  const content = new HtmlContent({ url: 'https://site.test/', body: Buffer.from(html), headers: {} });
+  const content = read(html, { url: 'https://site.test/' });
   return (await firstValueFrom(of(Object.assign(content, { data })).pipe(select(rules)))).data;
 }
 

@@ -1,4 +1,4 @@
-import { attributeOf, type TreeElement } from './tree.js';
+import type { Element } from './nodes.js';
 
 /** Gives a reference's absolute URL, of any scheme. */
 export type Resolve = (reference: string) => string | undefined;
@@ -12,11 +12,11 @@ const SRCSET_ATTRIBUTES = new Set(['srcset', 'imagesrcset', 'data-srcset']);
 const SRCSET_CANDIDATE = /([^\s,]\S*)(?<!,)(?!\S)([^,]*)|[^\s,]\S*/g;
 
 /** An attribute's value, with any URLs in it made absolute. One that is no URL stays as it was written. */
-export function resolvedAttribute(element: TreeElement, name: string, resolve: Resolve): string | undefined {
-  const value = attributeOf(element, name);
+export function resolvedAttribute(element: Element, name: string, resolve: Resolve): string | undefined {
+  const value = element.attribute(name);
   if (value === undefined) return undefined;
   if (SRCSET_ATTRIBUTES.has(name)) return resolveSrcset(value, resolve);
-  const holdsUrl = URL_ATTRIBUTES.has(name) && (name !== 'data' || element.tagName === 'object');
+  const holdsUrl = URL_ATTRIBUTES.has(name) && (name !== 'data' || element.name === 'object');
   // An empty `src` loads nothing, where an empty `href` means this page.
   if (!holdsUrl || (name.endsWith('src') && value.trim() === '')) return value;
   return resolve(value) ?? value;

@@ -1,14 +1,14 @@
 import type { Parser, Token, TokenHandler, Tokenizer } from 'parse5';
 import { lazy } from '../../lazy.js';
 import { BLOCK, FORMATTING, traitsOf } from '../elements.js';
-import { htmlparser2, parse5 } from './libraries.js';
+import { htmlparser2, parse5 } from '../libraries.js';
 import { MAX_DEPTH } from './limits.js';
 import { NO_ATTRIBUTES, NodeMaker, type Nodes } from './node-maker.js';
 import type { Element, Node, Tree } from './nodes.js';
 import { Shortcut } from './shortcut.js';
 import { isShadowRoot, markHidden } from './visibility.js';
 
-const CDATA = /<!\[CDATA\[([\s\S]*?)(?:\]\]>|$)/g;
+const CDATA_OR_INSTRUCTION = /<!\[CDATA\[([\s\S]*?)(?:\]\]>|$)|<\?[\s\S]*?(?:\?>|$)/g;
 // XHTML has no quirks mode, whatever it declares.
 const XHTML_DOCTYPE = { name: 'html', forceQuirks: false, publicId: null, systemId: null, location: null };
 
@@ -61,8 +61,8 @@ function withLineFeeds(source: string): string {
 }
 
 function parseHtml(html: string, xhtml: boolean, keepsComments: boolean): NodeMaker {
-  const escaped = (_: string, text: string): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
-  const source = withLineFeeds(xhtml ? html.replace(CDATA, escaped) : html);
+  const escaped = (_: string, text = ''): string => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
+  const source = withLineFeeds(xhtml ? html.replace(CDATA_OR_INSTRUCTION, escaped) : html);
   const nodes = new NodeMaker(source.length, keepsComments);
   const options = { treeAdapter: nodes.adapter, scriptingEnabled: false };
   const parser = xhtml ? new (xhtmlParser())(options) : new (parse5().Parser)(options);

@@ -1,17 +1,26 @@
+import type { Token } from 'parse5';
+import type { PageDocument, PageElement, PageNode } from '../../../operators/types/content.js';
 import { detach } from '../../text/detach.js';
+import { linkedom, parse5 } from '../libraries.js';
 import { collapseSpaces, trimSpace } from '../strings.js';
-import type { DomSource } from './dom-source.js';
-import { linkedom } from './libraries.js';
+import type { Resolve } from './attributes.js';
+import { buildWholeDocument, buildXmlTree } from './build.js';
 import { Budget, MAX_DOCUMENT_NODES, MAX_STEPS } from './limits.js';
-import {
-  HTML_NAMESPACE,
-  isElement,
-  isText,
-  qualifiedName,
-  type Tree,
-  type TreeElement,
-  type TreeParent,
-} from './tree.js';
+import { attributeList, NAMESPACE_URIS } from './node-maker.js';
+import type { Element, Namespace } from './nodes.js';
+
+/** A decoded page, and what is needed to read its URLs. */
+export interface DocumentSource {
+  readonly url: string;
+  readonly base: string;
+  readonly html: string;
+  readonly resolve: Resolve;
+}
+
+interface LinkedomDocument extends PageDocument {
+  createElementNS(namespace: string, name: string): PageElement;
+  createComment(text: string): PageNode;
+}
 
 /** The property that gives each element's URL, which a browser makes absolute and linkedom does not. */
 const URL_PROPERTIES = new Map(
@@ -23,42 +32,67 @@ const URL_PROPERTIES = new Map(
   }).flatMap(([property, tags]) => tags.split(' ').map((tag) => [tag, property])),
 );
 
-/** A linkedom copy of `tree`. linkedom's own parser implies no elements and keeps attributes' case. */
-export function documentOf(tree: Tree, source: DomSource): Document {
-  const doctype = tree.root.childNodes.some((node) => node.nodeName === '#documentType') ? '<!doctype html>' : '';
-  const document = new (linkedom().DOMParser)().parseFromString(doctype, 'text/html') as unknown as Document;
+function parsed(source: string, type: 'text/html' | 'text/xml', { url, base }: DocumentSource): LinkedomDocument {
+  const document = new (linkedom().DOMParser)().parseFromString(source, type) as unknown as LinkedomDocument;
+  return Object.defineProperties(document, { URL: { value: url }, baseURI: { value: base } });
+}
 
-  const steps = new Budget(MAX_STEPS, 'The page has too many nodes or attributes for a document.');
+function stepBudget(): Budget {
+  return new Budget(MAX_STEPS, 'The page has too many nodes or attributes for a document.');
+}
 
-  const createElement = ({ tagName, namespaceURI, attrs }: TreeElement): Element => {
-    const isHtml = namespaceURI === HTML_NAMESPACE;
-    // linkedom's selectors find only lower-case names.
-    const element = isHtml
-      ? document.createElement(tagName)
-      : document.createElementNS(namespaceURI, tagName.toLowerCase());
-    // linkedom compares each new attribute with all the others, and puts it first.
-    steps.spend(attrs.length ** 2);
-    for (const attribute of attrs.toReversed()) element.setAttribute(qualifiedName(attribute), detach(attribute.value));
-    const property = isHtml ? URL_PROPERTIES.get(tagName) : undefined;
-    if (property !== undefined) reflectUrl(element, property, source);
+/** linkedom compares each new attribute with all the others. */
+function stepsFor(attributes: readonly string[]): number {
+  return MAX_STEPS / MAX_DOCUMENT_NODES + (attributes.length / 2) ** 2;
+}
+
+export function xmlDocumentOf(source: DocumentSource): PageDocument {
+  const steps = stepBudget();
+  for (const { attributes } of buildXmlTree(source.html).elements) steps.spend(2 * stepsFor(attributes));
+  return parsed(source.html, 'text/xml', source);
+}
+
+/** A linkedom copy of the tree that a browser builds. linkedom's own parser implies no elements. */
+export function htmlDocumentOf(source: DocumentSource, xhtml: boolean): PageDocument {
+  const whole = buildWholeDocument(source.html, xhtml);
+  const document = parsed(whole.hasDoctype ? '<!doctype html>' : '', 'text/html', source);
+  const steps = stepBudget();
+
+  const copyOf = ({ name, namespace, attributes }: Element): PageElement => {
+    const isHtml = namespace === 'html';
+    const element = isHtml ? document.createElement(name) : document.createElementNS(NAMESPACE_URIS[namespace], name);
+    const names = isHtml ? undefined : foreignAttributeNames(attributes, namespace);
+    // linkedom puts each new attribute first.
+    for (let i = attributes.length - 2; i >= 0; i -= 2) {
+      element.setAttribute(names?.[i / 2] ?? (attributes[i] as string), detach(attributes[i + 1] as string));
+    }
+    const property = isHtml ? URL_PROPERTIES.get(name) : undefined;
+    if (property !== undefined) reflectUrl(element, property, source.resolve);
     return element;
   };
-  const copyChildren = (from: TreeParent, to: Node): void => {
-    steps.spend(from.childNodes.length * (MAX_STEPS / MAX_DOCUMENT_NODES));
-    for (const node of from.childNodes) {
-      if (isElement(node)) copyChildren(node.content ?? node, to.appendChild(createElement(node)));
-      else if (isText(node)) to.appendChild(document.createTextNode(detach(node.value)));
-      else if ('data' in node) to.appendChild(document.createComment(detach(node.data)));
+  const copyChildren = (from: Element, to: PageNode): void => {
+    for (let node = from.first; node !== null; node = node.next) {
+      steps.spend(stepsFor(node.isElement ? node.attributes : []));
+      if (!node.isElement) to.appendChild(document.createTextNode(detach(node.text)));
+      else if (node.name === '#comment') to.appendChild(document.createComment(detach(node.attribute('text') ?? '')));
+      else copyChildren(node, to.appendChild(copyOf(node)));
     }
   };
 
-  copyChildren(tree.root, document);
-  Object.defineProperties(document, { URL: { value: source.url }, baseURI: { value: source.base } });
+  copyChildren(whole.document, document);
   return mendTitle(document);
 }
 
+/** SVG's and MathML's attributes in their proper case, such as `viewBox`. */
+function foreignAttributeNames(attributes: readonly string[], namespace: Namespace): string[] {
+  const { adjustTokenSVGAttrs, adjustTokenMathMLAttrs } = parse5().foreignContent;
+  const token = { attrs: attributeList(attributes) } as Token.TagToken;
+  (namespace === 'svg' ? adjustTokenSVGAttrs : adjustTokenMathMLAttrs)(token);
+  return token.attrs.map(({ name }) => name);
+}
+
 // linkedom keeps a title's white space, and misses one that stray markup has pushed into the body.
-function mendTitle(document: Document): Document {
+function mendTitle(document: PageDocument): PageDocument {
   return Object.defineProperty(document, 'title', {
     get: (): string => trimSpace(collapseSpaces(document.querySelector('title:not(svg title)')?.textContent ?? '')),
     set(title: string): void {
@@ -68,12 +102,12 @@ function mendTitle(document: Document): Document {
 }
 
 // On the element and not its class, which a program that uses linkedom itself would share with us.
-function reflectUrl(element: Element, name: string, source: DomSource): void {
+function reflectUrl(element: PageElement, name: string, resolve: Resolve): void {
   Object.defineProperty(element, name, {
     configurable: true,
     get(): string {
       const value = element.getAttribute(name);
-      return value === null ? '' : (source.resolve(value) ?? value);
+      return value === null ? '' : (resolve(value) ?? value);
     },
     set(value: string): void {
       element.setAttribute(name, value);

@@ -7,8 +7,8 @@ const HEAP_PER_NODE = 400;
 export const MAX_DEPTH = 512;
 /** Elements and runs of text. */
 export const MAX_NODES: number = Math.min(4_000_000, Math.floor(getHeapStatistics().heap_size_limit / HEAP_PER_NODE));
-/** Text nodes count too: each of linkedom's nodes is several times the size of parse5's. */
-export const MAX_DOCUMENT_NODES = 1_000_000;
+/** Each of linkedom's nodes is several times the size of ours. */
+export const MAX_DOCUMENT_NODES: number = MAX_NODES / 4;
 /** Nodes and attributes that one selector may look at on one page: a few seconds of work. */
 export const MAX_STEPS = 300_000_000;
 /** Characters in one page's Markdown, or in the values of one selector. */

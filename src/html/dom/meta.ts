@@ -1,23 +1,25 @@
 import type { PageMeta } from '../../../operators/types/record.js';
 import { detach } from '../../text/detach.js';
-import type { Resolve } from './attributes.js';
-import { collapse, linesOf } from './text.js';
-import { attributeOf, type Tree, type TreeElement } from './tree.js';
+import { type Resolve, resolvedAttribute } from './attributes.js';
+import type { Element, Tree } from './nodes.js';
+import { collapse, linesOf } from './readable-text.js';
 
 // JSON.parse takes any depth, but JSON.stringify overflows the stack, and the record would then be lost.
 const MAX_JSON_DEPTH = 100;
+const PICTURE_TAGS = new Set(['img', 'source', 'image']);
+const PICTURE_ATTRIBUTES = ['src', 'srcset', 'data-src', 'data-srcset', 'data-original', 'href', 'xlink:href'];
 const OPEN_GRAPH_URL = /^(url|(image|audio|video)(:(secure_)?url)?)$/;
 
 /** What a page says about itself. Where it says a thing twice, the first counts. */
 export function metaOf({ elements }: Tree, resolve: Resolve): PageMeta {
-  const named = (tagName: string): TreeElement[] => elements.filter((element) => element.tagName === tagName);
+  const named = (name: string): Element[] => elements.filter((element) => element.name === name);
   const [html] = elements;
   const metas = named('meta');
   const description = metas.find((meta) => keyword(meta, 'name') === 'description' && tidy(meta, 'content'));
   const canonical = named('link').find(
-    (link) => keyword(link, 'rel').split(' ').includes('canonical') && attributeOf(link, 'href') !== undefined,
+    (link) => keyword(link, 'rel').split(' ').includes('canonical') && link.attribute('href') !== undefined,
   );
-  const canonicalUrl = canonical && resolve(attributeOf(canonical, 'href') ?? '');
+  const canonicalUrl = canonical && resolve(canonical.attribute('href') ?? '');
   return {
     lang: (html && (tidy(html, 'lang') || tidy(html, 'xml:lang'))) || null,
     description: description ? tidy(description, 'content') : null,
@@ -29,15 +31,22 @@ export function metaOf({ elements }: Tree, resolve: Resolve): PageMeta {
   };
 }
 
-function tidy(element: TreeElement, name: string): string {
-  return detach(collapse(attributeOf(element, name) ?? '').trim());
+/** The distinct addresses of a page's pictures, lazily loaded ones too. A `srcset` counts as one. */
+export function picturesIn({ elements }: Tree, resolve: Resolve): string[] {
+  const shown = elements.filter(({ name, hidden }) => PICTURE_TAGS.has(name) && !hidden);
+  const urls = shown.flatMap((element) => PICTURE_ATTRIBUTES.map((name) => resolvedAttribute(element, name, resolve)));
+  return [...new Set(urls)].flatMap((url) => (url ? detach(url) : []));
 }
 
-function keyword(element: TreeElement, name: string): string {
+function tidy(element: Element, name: string): string {
+  return detach(collapse(element.attribute(name) ?? '').trim());
+}
+
+function keyword(element: Element, name: string): string {
   return tidy(element, name).toLowerCase();
 }
 
-function openGraphOf(metas: TreeElement[], resolve: Resolve): Record<string, string> {
+function openGraphOf(metas: Element[], resolve: Resolve): Record<string, string> {
   const properties = new Map<string, string>();
   for (const meta of metas) {
     // Many sites write `name` where the protocol asks for `property`.

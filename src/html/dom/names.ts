@@ -3,7 +3,7 @@
 import type { html } from 'parse5';
 import { detach } from '../../text/detach.js';
 import { traitsOf } from '../elements.js';
-import { parse5 } from './libraries.js';
+import { parse5 } from '../libraries.js';
 
 /** How an element's start tag is treated in the body. `other` needs the whole parser. */
 export type Kind = 'inline' | 'formatting' | 'link' | 'void' | 'block' | 'heading' | 'item' | 'other';

@@ -1,41 +1,57 @@
 import type { Options } from 'css-select';
 import type { Selector } from 'css-what';
 import { messageOf, UsageError } from '../../errors.js';
-import { cssSelect, cssWhat } from './libraries.js';
+import { cssSelect, cssWhat } from '../libraries.js';
 import { Budget, MAX_STEPS } from './limits.js';
-import { collapse, linesOf } from './text.js';
-import { attributeOf, HTML_NAMESPACE, isElement, isText, type Tree, type TreeElement, type TreeNode } from './tree.js';
+import type { Element, Node, Tree } from './nodes.js';
+import { collapse, linesOf } from './readable-text.js';
 
-type Matcher = (element: TreeElement) => boolean;
+interface Matcher {
+  test(element: Element): boolean;
+  usesScope: boolean;
+}
 
 const MAX_CACHED = 500;
 const matchers = new Map<string, Matcher>();
 
-// Compiled selectors outlive a page and matching is synchronous, so they share the budget of the query under way.
+// Compiled selectors outlive a page and matching is synchronous, so they share the state of the query under way.
 let steps = new Budget(Number.POSITIVE_INFINITY, '');
+let scopeIndex = 0;
 
-function getAttributeValue(element: TreeElement, name: string): string | undefined {
-  const value = attributeOf(element, name);
-  steps.spend(element.attrs.length + (value?.length ?? 0));
+function getAttributeValue(element: Element, name: string): string | undefined {
+  const value = element.attribute(name);
+  steps.spend(element.attributes.length + (value?.length ?? 0));
   return value;
 }
 
-const adapter: NonNullable<Options<TreeNode, TreeElement>['adapter']> = {
+// css-select wants arrays, and asks again for each sibling. They last as long as their tree.
+const childLists = new WeakMap<Element, Element[]>();
+
+function getChildren(node: Node): Element[] {
+  if (!node.isElement || node.end === node.index + 1) return [];
+  const children = childLists.get(node) ?? node.children();
+  childLists.set(node, children);
+  return children;
+}
+
+const adapter: NonNullable<Options<Node, Element>['adapter']> = {
   // css-select asks this of every parent and sibling that it looks at.
-  isTag(node): node is TreeElement {
+  isTag(node): node is Element {
     steps.spend(1);
-    return isElement(node);
+    return node.isElement;
   },
-  // css-select puts a selector's names in lower case, and SVG's are not.
-  getName: ({ tagName, namespaceURI }) => (namespaceURI === HTML_NAMESPACE ? tagName : tagName.toLowerCase()),
+  getName: (element) => element.name,
   getAttributeValue,
   hasAttrib: (element, name) => getAttributeValue(element, name) !== undefined,
-  getChildren: (node) => ('childNodes' in node ? node.childNodes : []),
-  getParent: (element) => element.parentNode,
-  getSiblings: (node) => (node as TreeElement).parentNode?.childNodes ?? [node],
-  prevElementSibling: (node) => (node as TreeElement).previousElement ?? null,
+  getChildren,
+  getParent: (element) => element.parent,
+  getSiblings: (node) => (node.parent === null ? [node] : getChildren(node.parent)),
+  prevElementSibling({ previous }): Element | null {
+    while (previous !== null && !previous.isElement) previous = previous.previous;
+    return previous;
+  },
   getText(node): string {
-    const text = isElement(node) ? linesOf(node) : '';
+    const text = node.isElement ? linesOf(node) : '';
     steps.spend(text.length);
     return collapse(text);
   },
@@ -44,7 +60,9 @@ const adapter: NonNullable<Options<TreeNode, TreeElement>['adapter']> = {
 
 const pseudos = {
   // To a browser white space is content, and to css-select it is not.
-  empty: (element: TreeElement): boolean => !element.childNodes.some((node) => isElement(node) || isText(node)),
+  empty: (element: Element): boolean => element.first === null,
+  // Stands for `:scope`, which css-select fixes when it compiles, and also uses inside `:has()`.
+  'current-scope': (element: Element): boolean => element.index === scopeIndex,
 };
 
 /** Throws a UsageError that names `selector` unless it is a CSS selector. */
@@ -52,11 +70,37 @@ export function checkSelector(selector: string): void {
   matcherFor(selector, false);
 }
 
-/** The elements that match, in document order. */
-export function matches(tree: Tree, selector: string): TreeElement[] {
-  const matcher = matcherFor(selector, tree.root.mode === 'quirks');
-  steps = new Budget(MAX_STEPS, `The selector "${selector}" takes too many steps on this page.`);
-  return tree.elements.filter((element) => matcher(element));
+/** One selector on one page, with a bound on all its work there. */
+export class Query {
+  readonly selector: string;
+  readonly #elements: Element[];
+  readonly #matcher: Matcher;
+  readonly #steps: Budget;
+
+  constructor(tree: Tree, selector: string) {
+    this.selector = selector;
+    this.#elements = tree.elements;
+    this.#matcher = matcherFor(selector, tree.quirks);
+    this.#steps = new Budget(MAX_STEPS, `The selector "${selector}" takes too many steps on this page.`);
+  }
+
+  /** The matches in the page, or inside `scope`, in document order. `:scope` is that element itself. */
+  find(scope?: Element, limit: number = Number.POSITIVE_INFINITY): Element[] {
+    const { test, usesScope } = this.#matcher;
+    const elements = this.#elements;
+    const start = scope === undefined ? 0 : scope.index + (usesScope ? 0 : 1);
+    const end = scope?.end ?? elements.length;
+    steps = this.#steps;
+    scopeIndex = scope?.index ?? 0;
+    const found: Element[] = [];
+    let at = start;
+    for (; at < end && found.length < limit; at++) {
+      const element = elements[at] as Element;
+      if (test(element)) found.push(element);
+    }
+    steps.spend(at - start);
+    return found;
+  }
 }
 
 function matcherFor(selector: string, quirksMode: boolean): Matcher {
@@ -75,7 +119,11 @@ function compile(selector: string, quirksMode: boolean): Matcher {
     const alternatives = cssWhat().parse(selector);
     if (alternatives.length === 0) throw new Error('it is empty');
     if (alternatives.some(dangles)) throw new Error('a combinator needs a selector on each side');
-    return cssSelect()._compileUnsafe(alternatives, { adapter, pseudos, quirksMode, relativeSelector: false });
+    const scopes = alternatives.flat().filter((part) => part.type === 'pseudo' && part.name === 'scope');
+    for (const part of scopes) Object.assign(part, { name: 'current-scope' });
+    const usesScope = scopes.length > 0;
+    const options = { adapter, pseudos, quirksMode, relativeSelector: false, cacheResults: !usesScope };
+    return { test: cssSelect()._compileUnsafe(alternatives, options), usesScope };
   } catch (error) {
     throw new UsageError(`"${selector}" is not a valid CSS selector (${messageOf(error).trim()}).`, { cause: error });
   }

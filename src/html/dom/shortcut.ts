@@ -1,8 +1,8 @@
 import type { Parser } from 'parse5';
 import { decodeReferences } from '../character-references.js';
+import { parse5 } from '../libraries.js';
 import { commentEnd, rawTextEnd } from '../scan/raw-text.js';
 import { Builder } from './builder.js';
-import { parse5 } from './libraries.js';
 import { hashed, isAt, type Name, nameAt, nameOf, sharedSlice } from './names.js';
 import { NO_ATTRIBUTES, type NodeMaker, type Nodes } from './node-maker.js';
 

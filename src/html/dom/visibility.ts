@@ -51,7 +51,8 @@ function controlledIds(elements: Element[]): Set<string> {
 function wrapsPage({ index, end }: Element, { elements, body }: Tree): boolean {
   if (index <= body.index) return true;
   if (2 * (end - index) < body.end - body.index) return false;
-  return elements.slice(index, end).some(({ name }) => name === 'main' || name === 'h1');
+  const heading = elements.find(({ name }) => name === 'main' || name === 'h1');
+  return heading !== undefined && heading.index >= index && heading.index < end;
 }
 
 function isRevealed(element: Element, tree: Tree, isControlled: (id: string) => boolean): boolean {

@@ -30,8 +30,11 @@ export function textOf(reference: Reference, { source }: Markup): string {
   return typeof reference === 'string' ? reference : hrefBefore(source, reference);
 }
 
-function referenceOf(tag: Tag, isHtml: boolean): string | undefined {
-  if (!isHtml) return tag.name === 'a' ? (tag.attribute('href') ?? tag.attribute('xlink:href')) : undefined;
+/** Where a tag or an element leads, if it is a link, a frame or a meta refresh. */
+export function referenceOf(tag: Pick<Tag, 'name' | 'attribute'>, namespace: string): string | undefined {
+  if (namespace === 'xml') return tag.attribute('href') ?? tag.attribute('xlink:href');
+  if (namespace !== 'html')
+    return tag.name === 'a' ? (tag.attribute('href') ?? tag.attribute('xlink:href')) : undefined;
   switch (tag.name) {
     case 'a':
     case 'area':
@@ -73,10 +76,9 @@ function scanWith(tokens: Tokenizer, markup: Markup, skipper: Skipper | undefine
     if (token === 'end') break;
     if (token === 'text' && open.current === titleElement) found.title += tokens.text();
     if (token !== 'start-tag' || open.current.inert) continue;
-    const isHtml = open.namespace === 'html';
-    const reference = referenceOf(tag, isHtml);
+    const reference = referenceOf(tag, open.namespace);
     if (reference !== undefined) noteReference(reference, tag, found);
-    if (!isHtml) continue;
+    if (open.namespace !== 'html') continue;
     if (tag.name === 'title') titleElement ??= open.opened ? open.current : {};
     else noteFacts(tag, found);
   }

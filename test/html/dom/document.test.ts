@@ -20,7 +20,7 @@ test('URL properties are absolute, and attributes stay as written', () => {
   expect([link.href, link.getAttribute('href'), anchor.href]).toEqual([`${BASE}%D6%D0`, '%D6%D0', '']);
   expect(document.querySelector('img').src).toBe('https://site.test/i.png');
   link.href = '%FF';
-  expect([link.href, document.baseURI, document.URL]).toEqual([`${BASE}%FF`, BASE, `${BASE}page`]);
+  expect([link.href, document.baseURI, document.URL]).toEqual([`${BASE}%FF`, `${BASE}page`, `${BASE}page`]);
 });
 
 test('the title is collapsed, wherever it is, and can be set', () => {

@@ -1,8 +1,7 @@
-import { PageDom } from '../../../src/html/dom/page-dom.js';
+import { read } from '../read.js';
 
 export const BASE = 'https://site.test/docs/';
 
-export function dom(html, { base = BASE, ...more } = {}) {
-  const resolve = (reference) => URL.parse(reference, base)?.href;
-  return new PageDom({ url: `${BASE}page`, html, base, contentSelector: undefined, xml: false, resolve, ...more });
+export function dom(html, { base = `${BASE}page`, xml = false, ...more } = {}) {
+  return read(html, { url: base, type: xml ? 'application/xhtml+xml' : undefined, ...more });
 }

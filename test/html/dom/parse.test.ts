@@ -121,12 +121,12 @@ test.each([
   expect(page.select('#end')).toEqual(['middle']);
   expect(page.select('body')).toEqual(['first middle last']);
   expect(page.markdown).toContain('first');
-  expect(page.htmlIn('section')).toContain('last');
+  expect(page.text).toContain('last');
   expect(page.document.querySelector('#end').textContent).toBe('middle');
 });
 
 test('deeply nested templates overflow no stack', () => {
-  expect(dom(`<p>a</p>${'<template>'.repeat(20_000)}`).htmlIn('body')).toContain('<p>a</p>');
+  expect(dom(`<p>a</p>${'<template>'.repeat(20_000)}`).text).toBe('a');
 });
 
 test('a page that multiplies its own tags is refused', () => {
@@ -135,7 +135,7 @@ test('a page that multiplies its own tags is refused', () => {
 });
 
 test('a page with too many nodes is refused', () => {
-  expect(() => dom('<!>'.repeat(2_000_001)).select('p')).toThrow(/more than 2 million/);
+  expect(() => dom('a<br>'.repeat(2_000_001)).select('p')).toThrow(/more than \d+ nodes/);
 });
 
 test('very many attributes can be selected, and are refused as a document', () => {

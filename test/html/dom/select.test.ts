@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { UsageError } from '../../../src/errors.js';
-import { checkSelector } from '../../../src/html/dom/page-dom.js';
+import { checkSelector } from '../../../src/html/dom/selector.js';
 import { BASE, dom } from './dom.js';
 
 describe('matching', () => {
@@ -38,7 +38,7 @@ describe('values', () => {
     ['<div> Tea\n\t&nbsp;pot </div>', 'Tea pot'],
     ['<div>Tea<b>pot</b></div>', 'Teapot'],
     ['<div>a<br>b<p>c</p>d<table><td>e<td>f</table></div>', 'a b c d e f'],
-    ['<div>a<script>b</script><style>c</style><noscript>d</noscript></div>', 'a'],
+    ['<div>a<script>b</script><style>c</style><p hidden>d</p></div>', 'a'],
   ])('the text of %s', (html, text) => {
     expect(dom(html).select('div')).toEqual([text]);
   });
@@ -68,11 +68,5 @@ describe('values', () => {
 
   test('nested matches cannot multiply a page without limit', () => {
     expect(() => dom('<div>'.repeat(500) + 'x'.repeat(300_000)).select('div')).toThrow(/100 million/);
-  });
-
-  test('htmlIn gives the outermost matches', () => {
-    const page = dom('<div>a<div>&lt;</div></div><p>b</p><div>c</div>');
-    expect(page.htmlIn('div')).toBe('<div>a<div>&lt;</div></div>\n<div>c</div>');
-    expect(page.htmlIn('nav')).toBe('');
   });
 });

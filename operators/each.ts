@@ -1,0 +1,19 @@
+import { tap } from 'rxjs';
+import { parseRule } from './select.js';
+import type { Content } from './types/content.js';
+import type { Stage } from './types/page.js';
+import type { CrawlTypes } from './types/record.js';
+
+/**
+ * Adds an item to `page.items` for each match of `selector`, with the `select` rules taken inside it. A field that is
+ * missing is null. With no rules, an item is the match's `text`.
+ */
+export function each<T extends CrawlTypes = CrawlTypes>(
+  selector: string,
+  rules: string | readonly string[] = [],
+): Stage<T> {
+  const parsed = [rules].flat().map(parseRule);
+  return tap((page) => {
+    for (const item of (page as unknown as Content).selectEach(selector, parsed)) (page.items as unknown[]).push(item);
+  });
+}
