@@ -1,14 +1,69 @@
+import { Budget } from './body/budget.js';
+import { Dialer } from './connect/dialer.js';
 import { CookieJar } from './cookies/jar.js';
 import type { HttpOptions } from './options.js';
-import { PlainClient } from './plain-client.js';
+import { RequestHeaders } from './request-headers.js';
+import { type Shared, Transfer } from './transfer.js';
 import type { Trust } from './trust.js';
-import type { HttpClient } from './types.js';
+import type { Exchange, HttpClient, HttpRequest } from './types.js';
+import { Watchdog } from './watchdog.js';
+import { Pool } from './wire/pool.js';
+
+/** The client without logins: each request goes out as it is. */
+class PlainClient implements HttpClient {
+  readonly #shared: Shared;
+  #closed = false;
+
+  constructor(options: HttpOptions, trust: Trust, jar: CookieJar) {
+    const dialer = new Dialer(options, trust, (request) => this.send(request));
+    this.#shared = {
+      options,
+      jar,
+      dialer,
+      headers: new RequestHeaders(options, trust),
+      pool: new Pool(options, dialer),
+      budget: new Budget(),
+      watchdog: new Watchdog(options.timeoutMs),
+    };
+  }
+
+  send(request: HttpRequest): Exchange {
+    const transfer = new Transfer(this.#shared, request);
+    if (this.#closed) transfer.release();
+    else transfer.start();
+    return transfer;
+  }
+
+  cookieState(url: string): string {
+    return this.#shared.jar.stateOf(url);
+  }
+
+  cookiesForScripts(url: string): string[] {
+    return this.#shared.jar.forScripts(url);
+  }
+
+  setScriptCookie(url: string, cookie: string): void {
+    this.#shared.jar.receiveFromScript(url, cookie);
+  }
+
+  localStorageFor(origin: string): [string, string][] {
+    return this.#shared.jar.localStorage.get(origin) ?? [];
+  }
+
+  async close(): Promise<void> {
+    const { watchdog, pool, dialer } = this.#shared;
+    this.#closed = true;
+    for (const transfer of watchdog.watched) transfer.release();
+    watchdog.stop();
+    pool.close();
+    dialer.close();
+  }
+}
 
 /** Reads the cookie file and logs in, where the options ask for that. Rejects with an RxcrawlError if either fails. */
 export async function openHttpClient(options: HttpOptions, trust: Trust): Promise<HttpClient> {
-  if (options.login === undefined && options.cookies === undefined) {
-    return new PlainClient(options, trust, new CookieJar(trust));
-  }
+  const clientWith = (jar: CookieJar): HttpClient => new PlainClient(options, trust, jar);
+  if (options.login === undefined && options.cookies === undefined) return clientWith(new CookieJar(trust));
   const { openSession } = await import('./login/open-session.js');
-  return openSession(options, trust);
+  return openSession(options, trust, clientWith);
 }

@@ -1,5 +1,6 @@
 import type { ErrorCode } from '../../operators/types/record.js';
 import { messageOf } from '../errors.js';
+import { hostOf } from '../url/parts.js';
 import type { Failure } from './types.js';
 
 /** Why one request failed. The message gives the cause alone; the host is added when it becomes a reply. */
@@ -33,7 +34,9 @@ export function systemCodeOf(error: unknown): string {
 export function asHttpError(error: unknown): HttpError {
   if (error instanceof HttpError) return error;
   const code = systemCodeOf(error);
-  if (code.startsWith('ERR_SSL_')) return new HttpError('tls', `TLS failed: ${(error as { reason?: string }).reason}`);
+  if (/^ERR_(?:SSL|TLS)_/.test(code)) {
+    return new HttpError('tls', `TLS failed: ${(error as { reason?: string }).reason ?? messageOf(error)}`);
+  }
   if (code === 'UND_ERR_INVALID_ARG' || code === 'UND_ERR_NOT_SUPPORTED') {
     return new HttpError('protocol', `cannot send the request: ${messageOf(error)}`);
   }
@@ -48,6 +51,6 @@ export function cancelled(): HttpError {
   return new HttpError('connection', 'the request was cancelled');
 }
 
-export function failureOf(error: HttpError, host: string, status: number | undefined, resent: boolean): Failure {
-  return { kind: 'failure', error: { code: error.code, message: `${host}: ${error.message}` }, status, resent };
+export function failureOf({ code, message }: HttpError, url: string, status?: number, resent = false): Failure {
+  return { kind: 'failure', error: { code, message: `${hostOf(url)}: ${message}` }, status, resent };
 }

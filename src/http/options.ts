@@ -1,8 +1,7 @@
 import { UsageError } from '../errors.js';
 import type { Log } from '../log.js';
-import { parsePins } from './connect/pins.js';
-import { Proxies } from './connect/proxies.js';
-import type { Lookup } from './connect/resolver.js';
+import { parseProxy } from './connect/proxies.js';
+import { type Lookup, parsePins } from './connect/resolver.js';
 
 export interface HttpOptions {
   /** Silence while resolving, connecting or reading. A whole request gets ten times this. */
@@ -25,6 +24,8 @@ export interface HttpOptions {
   proxy: string | undefined;
   /** Each is `HOST:PORT:ADDR`. */
   resolve: readonly string[];
+  /** Never use HTTP/2. */
+  http1: boolean;
   insecure: boolean;
   allowPrivate: boolean;
   log: Log;
@@ -54,5 +55,5 @@ export function checkHttpOptions(options: HttpOptions): void {
     throw new UsageError('--login-field needs --login');
   }
   parsePins(options.resolve);
-  new Proxies(options.proxy, process.env);
+  parseProxy(options.proxy ?? '', '--proxy');
 }

@@ -4,19 +4,17 @@ import type { Trust } from './trust.js';
 
 type Fields = Record<string, string>;
 
-function flatten(fields: Fields): string[] {
-  return Object.entries(fields)
-    .filter(([, value]) => value !== '')
-    .flat();
+function withoutEmpty(fields: Fields): Fields {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== ''));
 }
 
 /** Chooses the headers of each request, and is the one place that decides where secrets go. */
 export class RequestHeaders {
   readonly #trust: Trust;
-  readonly #forStrangers: Fields;
+  readonly #defaults: Fields;
   readonly #secret: Fields;
   readonly #basic: string | undefined;
-  readonly #usual: string[];
+  readonly #usual: Fields;
   readonly #hasSecrets: boolean;
 
   constructor({ headers, userAgent, user }: HttpOptions, trust: Trust) {
@@ -26,22 +24,22 @@ export class RequestHeaders {
     this.#secret = secret;
     this.#basic = user === undefined ? undefined : basicAuthorization(asHeaderBytes(user));
     this.#hasSecrets = user !== undefined || Object.keys(secret).length > 0;
-    this.#forStrangers = {
+    this.#defaults = {
       'user-agent': agent,
       accept: 'text/html,application/xhtml+xml,*/*;q=0.8',
-      'accept-encoding': 'gzip, deflate, br',
+      'accept-encoding': 'gzip, deflate, br, zstd',
     };
-    this.#usual = flatten(this.#forStrangers);
+    this.#usual = withoutEmpty(this.#defaults);
   }
 
-  /** Names and values in turn. The list may be shared: do not change it. */
-  for(origin: string, cookie: string, own: Fields | undefined): string[] {
+  /** The result may be shared: do not change it. */
+  for(origin: string, cookie: string, own: Fields | undefined): Fields {
     const typedPassword = this.#trust.authorizationFor(origin);
     const trusted = this.#hasSecrets && this.#trust.sharesSecretsWith(origin);
     if (!trusted && typedPassword === undefined && cookie === '' && own === undefined) return this.#usual;
-    const fields: Fields = { ...this.#forStrangers, authorization: typedPassword ?? '' };
+    const fields: Fields = { ...this.#defaults, authorization: typedPassword ?? '' };
     if (trusted) Object.assign(fields, { authorization: typedPassword ?? this.#basic ?? '' }, this.#secret);
     if (cookie !== '') fields.cookie = fields.cookie ? `${fields.cookie}; ${cookie}` : cookie;
-    return flatten(Object.assign(fields, own));
+    return withoutEmpty(Object.assign(fields, own));
   }
 }

@@ -1,20 +1,24 @@
-import { hostOf, originOf, targetOf } from '../url/parts.js';
+import { RxcrawlError } from '../errors.js';
+import { originOf, targetOf } from '../url/parts.js';
 import type { Budget } from './body/budget.js';
 import { Download, type DownloadOwner } from './body/download.js';
 import type { Dialer } from './connect/dialer.js';
 import type { CookieJar } from './cookies/jar.js';
 import { asHttpError, cancelled, failureOf, HttpError } from './failure.js';
+import { isIdempotent } from './failure-kind.js';
 import type { HttpOptions } from './options.js';
 import type { RequestHeaders } from './request-headers.js';
-import type { Exchange, HttpRequest, Reply } from './types.js';
+import type { Body, Exchange, HttpRequest, Reply } from './types.js';
 import type { Watchdog, Watched } from './watchdog.js';
-import type { Connection, Progress, Receiver } from './wire/connection.js';
-import type { Head } from './wire/head.js';
-import { locationOf } from './wire/location.js';
+import type { Break, Connection, Receiver, ResponseStream } from './wire/connection.js';
+import { answerOf, type Fields, type Head, headOf } from './wire/head.js';
 import type { Pool } from './wire/pool.js';
 
-const IDEMPOTENT = new Set(['GET', 'HEAD', 'OPTIONS', 'PUT', 'DELETE', 'TRACE']);
 const TIMEOUTS_PER_REQUEST = 10;
+/** A download into a file may take longer, by as much as its size needs at this speed. */
+const SLOWEST_FILE_BYTES_PER_MS = 100;
+/** After this many refusals of one request by an HTTP/2 server, HTTP/1.1 is tried. After twice as many, it fails. */
+const MAX_REFUSALS = 10;
 
 /** What the requests of one client share. */
 export interface Shared {
@@ -27,6 +31,12 @@ export interface Shared {
   watchdog: Watchdog<Transfer>;
 }
 
+/** What goes on the request line. Chromium escapes `|` in a path, and some servers refuse it bare. */
+function requestTarget(url: string): string {
+  const target = targetOf(url);
+  return target.includes('|') ? target.replace(/^[^?]*/, (path) => path.replaceAll('|', '%7C')) : target;
+}
+
 /** One request, from finding a connection to its reply. */
 export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   readonly reply: Promise<Reply>;
@@ -34,15 +44,20 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   readonly #shared: Shared;
   readonly #request: HttpRequest;
   readonly #origin: string;
+  readonly #routeKey: string;
   readonly #method: string;
-  #resolve: ((reply: Reply) => void) | undefined;
+  #resolve: ((reply: Reply | Promise<Reply>) => void) | undefined;
   #dialing: AbortController | undefined;
-  #connection: Connection | undefined;
+  #stream: ResponseStream | undefined;
+  #sentHeaders: Record<string, string> = {};
   #head: Head | undefined;
   #download: Download | undefined;
-  #reused = false;
-  #resent = false;
-  #stirred = true;
+  #isOnOldConnection = false;
+  /** How often it has gone out in a way that may have reached the server. */
+  #sendings = 0;
+  #refusals = 0;
+  #hasFallenBack = false;
+  #hasProgressed = true;
   #silentMs = 0;
   #totalMs = 0;
 
@@ -50,6 +65,7 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
     this.#shared = shared;
     this.#request = request;
     this.#origin = originOf(request.url);
+    this.#routeKey = request.proxy === undefined ? this.#origin : `${this.#origin} ${request.proxy}`;
     this.#method = request.method?.toUpperCase() ?? 'GET';
     this.reply = new Promise((resolve) => {
       this.#resolve = resolve;
@@ -62,12 +78,7 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
 
   start(): void {
     this.#shared.watchdog.watch(this);
-    // A kept connection may turn out to be closed, so only a request that may be resent takes that risk.
-    const mayResend = !this.#request.retry && IDEMPOTENT.has(this.#method);
-    const kept = mayResend ? this.#shared.pool.take(this.#origin) : undefined;
-    this.#reused = kept !== undefined;
-    if (kept === undefined) void this.#dial();
-    else this.#sendOn(kept);
+    this.#send();
   }
 
   release(): void {
@@ -75,60 +86,75 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
     this.#download?.release();
   }
 
-  async #dial(): Promise<void> {
-    const dialing = new AbortController();
-    this.#dialing = dialing;
-    const { pool, dialer, watchdog } = this.#shared;
+  get #mayResend(): boolean {
+    return !this.#request.retry && isIdempotent(this.#method) && this.#sendings <= 1;
+  }
+
+  #send(): void {
+    const kept = this.#shared.pool.take(this.#routeKey, this.#mayResend && this.#sendings === 0);
+    this.#isOnOldConnection = kept !== undefined;
+    if (kept === undefined) this.#connect().catch((error) => this.fail(error));
+    else this.#sendOn(kept);
+  }
+
+  async #connect(): Promise<void> {
+    const { pool, watchdog } = this.#shared;
+    this.#dialing = new AbortController();
+    const { signal } = this.#dialing;
+    const { proxy } = this.#request;
+    const onStep = (): void => this.onBytes();
     pool.makeRoom(watchdog.size);
-    try {
-      const socket = await dialer.dial(this.#origin, dialing.signal, () => this.onBytes());
-      this.#dialing = undefined;
-      if (dialing.signal.aborted) socket.destroy();
-      else this.#sendOn(pool.adopt(this.#origin, socket));
-    } catch (error) {
-      this.fail(asHttpError(error));
-    }
+    const connection = await pool.connect({ key: this.#routeKey, origin: this.#origin, proxy, signal, onStep });
+    this.#dialing = undefined;
+    if (!signal.aborted) this.#sendOn(connection);
   }
 
   #sendOn(connection: Connection): void {
-    const { url, headers: own, body = null } = this.#request;
+    const { url, headers: own, body } = this.#request;
     const { headers: chooser, jar, dialer } = this.#shared;
     let headers = chooser.for(this.#origin, jar.headerFor(url, this.#request.scriptCookies), own);
-    let path = targetOf(url);
-    const proxy = dialer.forwarderFor(this.#origin);
+    let path = requestTarget(url);
+    const proxy = dialer.forwarderFor(this.#origin, this.#request.proxy);
     if (proxy !== undefined) {
       path = this.#origin + path;
-      if (proxy.authorization !== undefined) headers = [...headers, 'proxy-authorization', proxy.authorization];
+      if (proxy.authorization !== undefined) headers = { ...headers, 'proxy-authorization': proxy.authorization };
     }
-    this.#connection = connection;
-    this.#stirred = true;
-    connection.send({ method: this.#method, path, headers, body, blocking: false }, this);
+    this.#sentHeaders = headers;
+    this.#sendings++;
+    this.#hasProgressed = true;
+    this.#stream = connection.send({ method: this.#method, path, headers, body }, this);
   }
 
   tick(elapsedMs: number): void {
     if (this.#download?.waiting) return;
     const { timeoutMs } = this.#shared.options;
-    this.#silentMs = this.#stirred ? 0 : this.#silentMs + elapsedMs;
-    this.#stirred = false;
+    this.#silentMs = this.#hasProgressed ? 0 : this.#silentMs + elapsedMs;
+    this.#hasProgressed = false;
     this.#totalMs += elapsedMs;
+    const limitMs = TIMEOUTS_PER_REQUEST * timeoutMs + (this.#download?.fileBytes ?? 0) / SLOWEST_FILE_BYTES_PER_MS;
     if (this.#silentMs >= timeoutMs) {
       const doing = this.#dialing ? 'connecting' : this.heard ? 'reading the body' : 'waiting for an answer';
       this.fail(new HttpError('timeout', `silent for ${timeoutMs / 1000} s while ${doing}`));
-    } else if (this.#totalMs >= TIMEOUTS_PER_REQUEST * timeoutMs) {
-      this.fail(new HttpError('timeout', `not finished after ${(TIMEOUTS_PER_REQUEST * timeoutMs) / 1000} s`));
+    } else if (this.#totalMs >= limitMs) {
+      this.fail(new HttpError('timeout', `not finished after ${Math.round(limitMs) / 1000} s`));
     }
   }
 
   onBytes(): void {
-    this.#stirred = true;
+    this.#hasProgressed = true;
   }
 
-  onHead(head: Head): void {
+  onHead(status: number, fields: Fields): void {
     const { jar, budget, options } = this.#shared;
-    this.#head = this.#method === 'HEAD' ? { ...head, framing: 0 } : head;
-    if (head.setCookies !== undefined) jar.receive(this.#request.url, head.setCookies);
-    this.#download = new Download(this, this.#request, this.#head, budget, options.maxBodyBytes);
-    this.#download.start();
+    try {
+      const head = headOf(this.#method, this.#sentHeaders, status, fields);
+      this.#head = head;
+      if (head.setCookies !== undefined) jar.receive(this.#request.url, head.setCookies);
+      this.#download = new Download(this, this.#request, head, budget, options.maxBodyBytes);
+      this.#download.start(this.#sentHeaders.range !== undefined);
+    } catch (error) {
+      this.fail(error);
+    }
   }
 
   onData(chunk: Buffer): void {
@@ -136,51 +162,63 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   }
 
   onEnd(): void {
-    this.#shared.pool.give(this.#connection as Connection);
-    this.#connection = undefined;
+    this.#stream = undefined;
     this.#download?.end();
   }
 
-  onBreak(error: HttpError, progress: Progress): void {
-    this.#connection = undefined;
-    if (this.#download !== undefined) this.#download.breakOff(error);
-    else if (!this.#reused || progress === 'answered' || error.code === 'protocol') this.fail(error);
-    else {
-      this.#reused = false;
-      this.#resent = progress === 'sent';
-      this.#stirred = true;
-      void this.#dial();
-    }
+  onBreak(how: Break): void {
+    if (this.#resolve === undefined) return;
+    this.#stream = undefined;
+    if (how.progress === 'unsent' || how.progress === 'refused') this.#sendings--;
+    if (how.progress === 'refused') this.#refusals++;
+    if (how.blamesHttp2 || this.#refusals === MAX_REFUSALS) this.#shared.pool.avoidHttp2(this.#routeKey);
+    if (this.#shouldSendAgain(how)) {
+      this.#hasFallenBack ||= how.blamesHttp2 === true;
+      this.#download?.release();
+      this.#head = this.#download = undefined;
+      this.#send();
+    } else if (this.#download === undefined) this.fail(how.error);
+    else this.#download.breakOff(how.error);
+  }
+
+  /** Whether the fault was the connection's, and sending again can do no harm. That costs the URL none of its tries. */
+  #shouldSendAgain({ error, progress, blamesHttp2 }: Break): boolean {
+    if (progress === 'refused') return this.#refusals < 2 * MAX_REFUSALS;
+    if (blamesHttp2) return isIdempotent(this.#method) && !this.#hasFallenBack;
+    if (!this.#isOnOldConnection || error.code !== 'connection') return false;
+    return progress === 'unsent' || (progress === 'sent' && this.#mayResend);
   }
 
   pause(): void {
-    this.#connection?.pause();
+    this.#stream?.pause();
   }
 
   resume(): void {
-    this.#stirred = true;
-    this.#connection?.resume();
+    this.#hasProgressed = true;
+    this.#stream?.resume();
   }
 
-  onBody(mediaType: string | undefined, body: Buffer | undefined): void {
+  onBody(body: Body): void {
     const head = this.#head as Head;
-    if (this.#connection !== undefined) this.#shared.pool.drain(this.#connection, head);
-    const location = locationOf(head, this.#request.url);
-    const { status, headers } = head;
-    this.#settle({ kind: 'answer', status, headers, mediaType, body, location, resent: this.#resent });
+    this.#stream?.discard(head.length);
+    this.#settle(answerOf(head, this.#request.url, body, this.#sendings > 1));
   }
 
-  fail(error: HttpError): void {
+  /** An RxcrawlError is no fault of the URL's, and ends the crawl. */
+  fail(cause: unknown): void {
+    if (this.#resolve === undefined) return;
+    const error = asHttpError(cause);
     this.#dialing?.abort();
-    this.#connection?.close();
-    this.#settle(failureOf(error, hostOf(this.#request.url), this.#head?.status, this.#resent));
+    this.#stream?.abort(error.code === 'timeout');
     this.#download?.release();
+    if (cause instanceof RxcrawlError) return void this.#settle(Promise.reject(cause));
+    const failure = failureOf(error, this.#request.url, this.#head?.status, this.#sendings > 1);
+    this.#settle(this.#sendings === 0 ? { ...failure, unsent: true } : failure);
   }
 
-  #settle(reply: Reply): void {
+  #settle(reply: Reply | Promise<Reply>): void {
     this.#shared.watchdog.forget(this);
-    this.#download?.stop();
     this.#resolve?.(reply);
-    this.#resolve = this.#connection = undefined;
+    this.#resolve = this.#stream = undefined;
   }
 }

@@ -5,7 +5,7 @@ import { basicAuthorization, credentialsOf } from './credentials.js';
 // How far a host is trusted. Lower is wider, because the map keeps the lowest value.
 const BOTH_SCHEMES = 0;
 const HTTPS_ONLY = 1;
-const NAMED_ON_ANOTHER_PORT = 2;
+const NO_SECRETS = 2;
 
 const REMEMBERED_ROOTS = 64;
 
@@ -25,10 +25,15 @@ export class Trust {
       this.#firstTargets.set(host, typed.pathname + typed.search);
     }
     this.#hosts.lower(host, typed.protocol === 'https:' ? HTTPS_ONLY : BOTH_SCHEMES);
-    if (typed.port !== '') this.#hosts.lower(withoutWww(typed.hostname), NAMED_ON_ANOTHER_PORT);
+    if (typed.port !== '') this.addHost(typed.hostname);
     const credentials = credentialsOf(typed);
     if (credentials === undefined) return;
     this.#authorizations.set(typed.origin, basicAuthorization(`${credentials.name}:${credentials.password}`));
+  }
+
+  /** Lets a host be private, without giving it any secret. */
+  addHost(hostname: string): void {
+    this.#hosts.lower(withoutWww(hostname), NO_SECRETS);
   }
 
   /** Whether the user typed this host or its `www.` twin, with any port. */

@@ -14,13 +14,15 @@ export interface HttpRequest {
   onStart?: (() => void) | undefined;
   /** Whether to download the body. Where the server named no type, `mediaType` is sniffed from the first bytes. */
   wantsBody(status: number, mediaType: string | undefined): boolean;
+  /** Where true, a body that is not wanted is kept all the same, unless it is large or broken. */
+  keepsSmallBody?: ((status: number, mediaType: string | undefined) => boolean) | undefined;
   /** Where true, a body of more than a few megabytes goes to a temporary file, and arrives as `Answer.file`. */
   spools?: ((status: number, mediaType: string | undefined) => boolean) | undefined;
   /** Takes the place of the crawl's own proxy. Empty for none. */
   proxy?: string | undefined;
   /** Keep this many bytes of the body and drop the rest, where a longer one would otherwise be too large. */
   keepBytes?: number;
-  /** A later attempt: use a new connection, and do not resend if that one breaks. */
+  /** A later attempt: use no idle HTTP/1.1 connection, and do not resend if the connection breaks. */
   retry?: boolean;
   /** Made on behalf of a page that is being held, so it must not wait for the memory that held pages use. */
   isSubrequest?: boolean;
@@ -30,7 +32,10 @@ export interface HttpRequest {
 export interface Answer {
   kind: 'answer';
   status: number;
+  /** Without cookies and credentials, so that they may be saved. */
   headers: ResponseHeaders;
+  /** Authorization, tokens and the like: for the hook, stage or script that made the request, and never to be saved. */
+  secretHeaders?: ResponseHeaders | undefined;
   /** In lower case, without parameters. */
   mediaType: string | undefined;
   /** Decompressed. Undefined where it was not wanted, or is in `file`. */
@@ -38,9 +43,11 @@ export interface Answer {
   file?: BodyFile | undefined;
   /** For 301, 302, 303, 307 and 308 with a Location: the absolute target, which may have any scheme. */
   location: string | undefined;
-  /** The request went out twice, because a kept-alive connection turned out to be closed. */
+  /** The request went out twice, because a kept-alive connection turned out to be closed or HTTP/2 failed. */
   resent: boolean;
 }
+
+export type Body = Pick<Answer, 'mediaType' | 'body' | 'file'>;
 
 export interface Failure {
   kind: 'failure';

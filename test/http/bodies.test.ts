@@ -88,25 +88,25 @@ test('a missing type is sniffed after decompression', async () => {
 });
 
 describe('the memory budget', () => {
-  test('wakes the oldest holder while it is exceeded, and all of them once it is not', () => {
+  test('admits whole bodies in order, and one even when stalled downloads have taken all the room', async () => {
     const budget = new Budget(100);
-    const [first, second, third] = [{}, {}, {}];
-    const woken = [];
-    for (const holder of [first, second, third]) budget.hold(holder, 60);
-    expect([first, second, third].map((holder) => budget.mustWait(holder))).toEqual([false, true, true]);
-    budget.wait(second, () => woken.push('second'));
-    budget.wait(third, () => woken.push('third'));
-    budget.release(first);
-    expect(woken).toEqual(['second']);
-    budget.release(second);
-    expect(woken).toEqual(['second', 'third']);
+    const [stalledOne, first, second, third] = [{}, {}, {}, {}];
+    const admitted = [];
+    expect([budget.hold(stalledOne, 100, false), budget.hold(stalledOne, 101, false)]).toEqual([true, false]);
+    for (const [i, holder] of [first, second, third].entries()) budget.reserve(holder, 40).then(() => admitted.push(i));
+    const without = async (holder) => {
+      budget.release(holder);
+      await null;
+      return [...admitted];
+    };
+    expect([await without({}), await without(stalledOne), await without(first)]).toEqual([[0], [0, 1], [0, 1, 2]]);
   });
 
   test.each([
     ['plain', HTML, (bytes) => bytes],
     ['compressed', GZIP, zlib.gzipSync],
   ])(
-    'holds a large %s body back until a release, past any timeout; small and side requests pass',
+    'holds a large %s body back until a release, past any timeout; small ones and subrequests pass',
     async (_, headers, pack) => {
       const site = await serve({
         '/huge': { body: Buffer.alloc(130 * MB) },
@@ -124,7 +124,7 @@ describe('the memory budget', () => {
       let done = 0;
       const waiting = range(2, () => get(site.url('/large')).finally(() => done++));
       expect((await get(site.url('/small'))).text).toBe('small');
-      expect((await get(site.url('/large'), { side: true })).body.length).toBe(3 * MB);
+      expect((await get(site.url('/large'), { isSubrequest: true })).body.length).toBe(3 * MB);
       expect((await get(site.url('/drip'))).error.code).toBe('timeout');
       expect(done).toBe(0);
       held.release();

@@ -71,7 +71,7 @@ describe('a connection that breaks', () => {
     async (request) => {
       const { reply, hits, site } = await afterWarmUp(HANG_UP, request);
       expect([reply.error.code, reply.resent, hits]).toEqual(['connection', false, 1]);
-      await expect.poll(() => site.sockets.size).toBe(1);
+      await expect.poll(() => site.sockets.size).toBe(0);
     },
   );
 

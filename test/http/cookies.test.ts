@@ -157,7 +157,7 @@ describe('a cookie file', () => {
       );
       const parsed = parseCookieFile(Buffer.from(lines.join('\n')));
       expect(parsed).toEqual(parseCookieFile(Buffer.from(JSON.stringify(cookies))));
-      expect(parsed.map(({ value }) => value)).toEqual(cookies.map(({ value }) => value));
+      expect(parsed.cookies.map(({ value }) => value)).toEqual(cookies.map(({ value }) => value));
     });
     fc.assert(property, { seed: 58 });
   });

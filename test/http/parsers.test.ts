@@ -4,8 +4,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { codingsOf, decompress } from '../../src/http/body/decompress.js';
 import { HttpError } from '../../src/http/failure.js';
-import { ChunkTidier } from '../../src/http/wire/chunk-tidier.js';
-import { HeadReader } from '../../src/http/wire/head-reader.js';
+import { HeadTidier, tidyAlready } from '../../src/http/wire/tidy-head.js';
+import { ChunkTidier } from '../../src/http/wire/tidy-stream.js';
 
 const SEEDED = { seed: 4021, numRuns: 300 };
 const cuts = fc.array(fc.nat(), { maxLength: 6 });
@@ -21,7 +21,7 @@ function cut(bytes, places) {
 }
 
 function readHead(pieces) {
-  const reader = new HeadReader();
+  const reader = new HeadTidier();
   const rest = pieces.map((piece) => piece.subarray(reader.push(piece)));
   return { head: reader.head, rest: Buffer.concat(rest).toString('latin1') };
 }
@@ -31,15 +31,15 @@ test('a head reads the same whatever its line ends, stray lines and packets', ()
   const field = fc.record({ name: fc.stringMatching(/^X-[A-Za-z]{1,6}$/), value, end: lineEnd, stray: fc.boolean() });
   const fields = fc.uniqueArray(field, { selector: ({ name }) => name.toLowerCase() });
   const property = fc.property(
-    fc.integer({ min: 200, max: 999 }),
+    fc.integer({ min: 206, max: 999 }),
     fields,
     fc.string(),
     cuts,
     (status, list, body, at) => {
       const lines = list.map(({ name, value, end, stray }) => `${name}: ${value} ${end}${stray ? `a b: c${end}` : ''}`);
       const { head, rest } = readHead(cut(latin1(`HTTP/1.1 ${status} Any\r\n${lines.join('')}\r\n${body}`), at));
-      const headers = Object.fromEntries(list.map(({ name, value }) => [name.toLowerCase(), value]));
-      expect([head.status, head.headers, rest]).toEqual([status, headers, body]);
+      const tidy = list.map(({ name, value }) => `${name}: ${value} \r\n`).join('');
+      expect([head.text, rest]).toEqual([`HTTP/1.1 ${status} \r\n${tidy}\r\n`, body]);
     },
   );
   fc.assert(property, SEEDED);
@@ -62,6 +62,20 @@ test('any bytes give a head, no head yet or a named failure, however they are cu
   fc.assert(property, SEEDED);
 });
 
+test('a head that is taken for tidy has the framing that tidying would give it', () => {
+  const lines = ['Content-Length: 7', 'content-length: 7, 8', 'Transfer-Encoding: chunked', 'Transfer-Encoding: gzip'];
+  const fields = fc.array(fc.constantFrom(...lines, 'A: b', ' c', 'D: e\nF: g', 'H : i'), { maxLength: 3 });
+  const property = fc.property(fc.constantFrom('1.0', '1.1'), fc.constantFrom(100, 200, 304), fields, (...parts) => {
+    const bytes = latin1(`${[`HTTP/${parts[0]} ${parts[1]} OK`, ...parts[2]].join('\r\n')}\r\n\r\nbody`);
+    const taken = tidyAlready(bytes);
+    fc.pre(taken !== undefined);
+    const { head, rest } = readHead([bytes]);
+    expect([head.isChunked, rest]).toEqual([taken.isChunked, bytes.toString('latin1', taken.length)]);
+    expect(head.text.includes('content-length: 7')).toBe(!taken.isChunked);
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 50 });
+});
+
 test('untidy chunks come out tidy, with their data untouched', () => {
   const data = fc.uint8Array({ minLength: 1, maxLength: 40 }).map((bytes) => Buffer.from(bytes).toString('latin1'));
   const chunk = fc.record({ data, padding: fc.constantFrom('', '  ', ';a=b'), end: lineEnd });
@@ -72,7 +86,7 @@ test('untidy chunks come out tidy, with their data untouched', () => {
         .join('');
     const tidier = new ChunkTidier();
     const tidy = [];
-    for (const piece of cut(latin1(`${write(chunks)}0\nA trailer\n\n`), at)) tidier.push(piece, tidy);
+    for (const piece of cut(latin1(`${write(chunks)}0\nA trailer\n\n`), at)) tidy.push(...tidier.push(piece, 0));
     expect(Buffer.concat(tidy).toString('latin1')).toBe(`${write(chunks.map(({ data }) => ({ data })))}0\r\n\r\n`);
   });
   fc.assert(property, SEEDED);

@@ -107,7 +107,7 @@ test('NODE_EXTRA_CA_CERTS and https_proxy are obeyed, and name and date are stil
   expect(await program(body, { env, options: { proxy: undefined } })).toEqual([
     'page',
     `${sites[1].host}: bad certificate: it is for another host`,
-    `${sites[2].host}: bad certificate: certificate has expired`,
+    `${sites[2].host}: bad certificate: it has expired`,
   ]);
   expect(proxy.requests).toHaveLength(3);
 });
@@ -119,7 +119,7 @@ test('a plain request loads no library that it does not need', async () => {
     return Object.keys((await import('node:module')).createRequire(process.cwd() + '/').cache);`;
   const loaded = (await program(body)).join('\n');
   expect(loaded).toMatch(/undici/);
-  expect(loaded).not.toMatch(/tough-cookie|ipaddr|websocket|mock/);
+  expect(loaded).not.toMatch(/tough-cookie|ipaddr|socks\/|fzstd/);
 });
 
 test('sixty-four pages of 60 MB at once, half of them compressed, stay under 1 GB', async () => {

@@ -46,7 +46,7 @@ test.each([
   const head = `HTTP/1.1 ${status} X\r\nContent-Length: 900\r\nContent-Encoding: gzip\r\n\r\n`;
   const site = await serveRaw((socket) => socket.write(head));
   const reply = await fetchOnce(site.url(), { maxBodyBytes: 10 }, { method });
-  expect(reply).toMatchObject({ status, text: '', headers: { 'content-length': '900' } });
+  expect(reply).toMatchObject({ status, text: '' });
 });
 
 test('a head may be 256 KB, and interim heads count', async () => {

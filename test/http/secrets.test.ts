@@ -49,7 +49,7 @@ test("an empty header removes a default, and a request's own header beats all", 
     host: 'front.test',
     connection: 'keep-alive',
     accept: 'c/d',
-    'accept-encoding': 'gzip, deflate, br',
+    'accept-encoding': 'gzip, deflate, br, zstd',
   });
 });
 

@@ -16,6 +16,18 @@ const coded = (coding, bytes, length = bytes.length) =>
 
 const CHUNKS = `${HEX}\r\n${PAGE}\r\n0\r\n\r\n`;
 const GZIP = zlib.gzipSync(PAGE);
+const ZSTD = Buffer.from([
+  0x28,
+  0xb5,
+  0x2f,
+  0xfd,
+  0x20,
+  PAGE.length,
+  (PAGE.length << 3) | 1,
+  0,
+  0,
+  ...Buffer.from(PAGE),
+]);
 const LONG_PAGE = PAGE + ' '.repeat(300);
 const JUNK = Buffer.from('\n<!-- cached -->');
 const NAMED_GZIP = Buffer.concat([
@@ -71,6 +83,7 @@ export const READABLE = {
   'zlib deflate with no checksum': coded('deflate', zlib.deflateSync(PAGE).subarray(0, -4)),
   'raw deflate with junk after it': coded('deflate', Buffer.concat([zlib.deflateRawSync(PAGE), JUNK])),
   'brotli with junk after it': coded('br', Buffer.concat([zlib.brotliCompressSync(PAGE), JUNK])),
+  zstd: coded('zstd', ZSTD),
   'deflate inside brotli': coded('deflate, br', zlib.brotliCompressSync(zlib.deflateSync(PAGE))),
   'a charset for a coding': coded('UTF-8', Buffer.from(PAGE)),
   'the length before compression': coded('gzip', zlib.gzipSync(LONG_PAGE), LONG_PAGE.length),
@@ -85,7 +98,9 @@ export const UNREADABLE = {
   'a chunk longer than its size': [chunked(`2\r\n${PAGE}\r\n0\r\n\r\n`), 'protocol'],
   'plain text labelled gzip': [coded('gzip', Buffer.from(PAGE)), 'protocol'],
   'corrupt gzip': [coded('gzip', Buffer.concat([GZIP.subarray(0, 10), Buffer.alloc(20, 0xff)])), 'protocol'],
-  'zstd, which was not asked for': [coded('zstd', Buffer.from('(\xb5/\xfd', 'latin1')), 'protocol'],
+  'plain text labelled zstd': [coded('zstd', Buffer.from(PAGE)), 'protocol'],
+  'zstd that ends in mid-data': [coded('zstd', ZSTD.subarray(0, -4)), 'truncated'],
+  'a status of two digits': [withStatus('HTTP/1.1 20 OK'), 'protocol'],
   'six codings': [coded('gzip,'.repeat(6), GZIP), 'protocol'],
   'half a head': [`${OK}\r\n${TYPE}\r\n`, 'truncated'],
   'less than the length': [withLines().slice(0, -1), 'truncated'],

@@ -2,6 +2,7 @@ import type { Transform } from 'node:stream';
 import zlib from 'node:zlib';
 import { cutShort, HttpError, systemCodeOf } from '../failure.js';
 import { ByteReader } from './byte-reader.js';
+import { corrupt, decodeInJavaScript, startsZstd, zstdFrame } from './zstd.js';
 
 export type Coding = 'gzip' | 'deflate' | 'br' | 'zstd';
 
@@ -26,15 +27,15 @@ export function codingsOf(contentEncoding: string): Coding[] {
  * The quick way for a whole, tidy body of at most `maxBytes`: a trip to the thread pool would cost more than the work.
  * Undefined for anything else, which `decompress` then reads or refuses.
  */
-export function decompressSmall(packed: Buffer, codings: readonly Coding[], maxBytes: number): Buffer | undefined {
+export function decompressSmall(compressed: Buffer, codings: readonly Coding[], maxBytes: number): Buffer | undefined {
   if (codings.length !== 1) return undefined;
   try {
-    if (codings[0] === 'br') return zlib.brotliDecompressSync(packed, { maxOutputLength: maxBytes });
+    if (codings[0] === 'br') return zlib.brotliDecompressSync(compressed, { maxOutputLength: maxBytes });
     if (codings[0] !== 'gzip') return undefined;
     // The trailer has the size, so the output needs one buffer and no copy.
-    const size = packed.readUInt32LE(packed.length - 4);
+    const size = compressed.readUInt32LE(compressed.length - 4);
     if (size > maxBytes) return undefined;
-    return zlib.gunzipSync(packed, { maxOutputLength: maxBytes, chunkSize: size + zlib.constants.Z_MIN_CHUNK });
+    return zlib.gunzipSync(compressed, { maxOutputLength: maxBytes, chunkSize: size + zlib.constants.Z_MIN_CHUNK });
   } catch {
     return undefined;
   }
@@ -62,9 +63,7 @@ async function* run(engine: Transform & zlib.Zlib, input: ByteReader): AsyncGene
     yield* engine;
   } catch (error) {
     if (error instanceof HttpError) throw error;
-    throw systemCodeOf(error) === 'Z_BUF_ERROR'
-      ? cutShort()
-      : new HttpError('protocol', 'the compressed body is corrupt');
+    throw systemCodeOf(error) === 'Z_BUF_ERROR' ? cutShort() : corrupt();
   }
   input.skip(engine.bytesWritten - skipped);
 }
@@ -95,12 +94,24 @@ async function skipGzipHeader(input: ByteReader): Promise<void> {
   if (flags & GZIP.headerCrc) await input.read(2);
 }
 
-async function* undo(coding: Coding, packed: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  const input = new ByteReader(packed);
+async function* unzstd(input: ByteReader): AsyncGenerator<Buffer> {
+  const { createZstdDecompress } = zlib as {
+    createZstdDecompress?: (options: zlib.ZlibOptions) => Transform & zlib.Zlib;
+  };
+  if (!(await startsZstd(input))) throw new HttpError('protocol', 'the body is labelled zstd, but is not');
+  do {
+    const frame = zstdFrame(input);
+    if (createZstdDecompress === undefined) yield* decodeInJavaScript(frame);
+    else yield* run(createZstdDecompress({ chunkSize: OUTPUT_CHUNK_BYTES }), new ByteReader(frame));
+  } while (await startsZstd(input));
+}
+
+async function* undo(coding: Coding, compressed: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const input = new ByteReader(compressed);
   try {
     if ((await input.peek(1)).length === 0) return;
-    if (coding === 'zstd') throw new HttpError('protocol', 'the body is compressed with zstd, which is not supported');
-    if (coding === 'br') yield* run(zlib.createBrotliDecompress({ chunkSize: OUTPUT_CHUNK_BYTES }), input);
+    if (coding === 'zstd') yield* unzstd(input);
+    else if (coding === 'br') yield* run(zlib.createBrotliDecompress({ chunkSize: OUTPUT_CHUNK_BYTES }), input);
     else if (await startsGzip(input)) {
       do {
         await skipGzipHeader(input);
@@ -119,9 +130,12 @@ async function* undo(coding: Coding, packed: AsyncIterable<Buffer>): AsyncGenera
 }
 
 /** Undoes `codings` no faster than the output is taken. Checksums and bytes after the end are ignored, as in browsers. */
-export async function* decompress(packed: AsyncIterable<Buffer>, codings: readonly Coding[]): AsyncGenerator<Buffer> {
+export async function* decompress(
+  compressed: AsyncIterable<Buffer>,
+  codings: readonly Coding[],
+): AsyncGenerator<Buffer> {
   if (codings.length > MAX_CODINGS) {
     throw new HttpError('protocol', `the body is compressed more than ${MAX_CODINGS} times over`);
   }
-  yield* codings.reduce((bytes, coding) => undo(coding, bytes), packed);
+  yield* codings.reduce((bytes, coding) => undo(coding, bytes), compressed);
 }

@@ -1,25 +1,28 @@
+import { readFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { mediaTypeOf, sniffMediaType } from '../../html/media-type.js';
-import { asHttpError, cutShort, HttpError } from '../failure.js';
-import type { HttpRequest } from '../types.js';
-import type { Head } from '../wire/head.js';
+import { cutShort, HttpError } from '../failure.js';
+import type { Body, HttpRequest } from '../types.js';
+import { type Head, isPartial } from '../wire/head.js';
 import { type Budget, SMALL_BODY_BYTES } from './budget.js';
 import { type Coding, codingsOf, decompress, decompressSmall } from './decompress.js';
+import { Spool, spoolError } from './spool.js';
 
 const SNIFF_BYTES = 1445;
-/** A compressed body is gathered up to this size in the hope of undoing it in one step. */
-const SMALL_PACKED_BYTES = 64 * 1024;
+/** A compressed body is gathered up to this size in the hope of decompressing it in one step. */
+const SMALL_COMPRESSED_BYTES = 64 * 1024;
+/** Where the request allows it, a larger body is delivered as a file. */
+const SPOOL_BYTES = 4 * 1024 * 1024;
 const NO_CODINGS: readonly Coding[] = [];
 
-/** The request that a download belongs to. */
+/** The request that a download belongs to. It gets `onBody` or `fail` once. */
 export interface DownloadOwner {
   pause(): void;
   resume(): void;
   /** The download has moved on, if only by decompressing. */
   onBytes(): void;
-  /** `body` is undefined where it was not wanted. */
-  onBody(mediaType: string | undefined, body: Buffer | undefined): void;
-  fail(error: HttpError): void;
+  onBody(body: Body): void;
+  fail(error: unknown): void;
 }
 
 function join(chunks: Buffer[], size: number): Buffer {
@@ -29,23 +32,26 @@ function join(chunks: Buffer[], size: number): Buffer {
 
 /** Gathers one response's body if it is wanted: decompressed, within the size limit and the memory budget. */
 export class Download {
-  /** Held up by the memory budget, which is no fault of the server's. */
+  /** Held up by the disk or the memory budget, which is no fault of the server's. */
   waiting = false;
   readonly #owner: DownloadOwner;
   readonly #request: HttpRequest;
   readonly #head: Head;
   readonly #budget: Budget;
-  readonly #limit: number;
   readonly #codings: readonly Coding[];
+  #limit: number;
   #mediaType: string | undefined;
-  #sniffing = false;
+  #state: 'sniffing' | 'reading' | 'whole' | 'over' = 'reading';
+  #askedForRange = false;
+  #isOptional = false;
+  #mayBeFile = false;
   #chunks: Buffer[] = [];
   #size = 0;
-  #packed: Buffer[] = [];
-  #packedSize = 0;
-  #stream: Readable | undefined;
+  #spool: Spool | undefined;
+  #compressed: Buffer[] = [];
+  #compressedSize = 0;
+  #decompressing: Readable | undefined;
   #brokeOff = false;
-  #stopped = false;
 
   constructor(owner: DownloadOwner, request: HttpRequest, head: Head, budget: Budget, maxBodyBytes: number) {
     this.#owner = owner;
@@ -57,125 +63,174 @@ export class Download {
     this.#codings = encoding === undefined ? NO_CODINGS : codingsOf(encoding);
   }
 
-  start(): void {
-    const { status, headers, framing } = this.#head;
+  /** How much has arrived of a body that may be delivered as a file. */
+  get fileBytes(): number {
+    return this.#mayBeFile && this.#spool !== undefined ? this.#size : 0;
+  }
+
+  get #isReading(): boolean {
+    return this.#state === 'reading' || this.#state === 'sniffing';
+  }
+
+  start(askedForRange: boolean): void {
+    const { status, headers, length } = this.#head;
+    this.#askedForRange = askedForRange;
     this.#mediaType = mediaTypeOf(headers['content-type']);
-    const untyped = this.#mediaType === undefined && framing !== 0;
+    const untyped = this.#mediaType === undefined && length !== 0;
     // An error or a redirect that nobody wants is not worth waiting for, merely to name its type.
-    this.#sniffing = untyped && (status < 300 || this.#request.wantsBody(status, undefined));
-    if (!this.#sniffing) this.#decide();
+    if (untyped && (status < 300 || this.#request.wantsBody(status, undefined))) this.#state = 'sniffing';
+    else this.#decide();
   }
 
   push(chunk: Buffer): void {
-    if (this.#stream !== undefined) {
-      if (!this.#stream.push(chunk)) this.#owner.pause();
+    if (!this.#isReading) return;
+    if (this.#decompressing !== undefined) {
+      if (!this.#decompressing.push(chunk)) this.#owner.pause();
     } else if (this.#codings.length > 0) {
-      this.#packed.push(chunk);
-      this.#packedSize += chunk.length;
-      if (this.#sniffing || this.#packedSize > SMALL_PACKED_BYTES) this.#startStream();
+      this.#compressed.push(chunk);
+      this.#compressedSize += chunk.length;
+      if (this.#state === 'sniffing' || this.#compressedSize > SMALL_COMPRESSED_BYTES) this.#startDecompressing();
     } else {
       this.#accept(chunk);
-      if (!this.#mustWait()) return;
+      if (!this.#spool?.isBusy || this.waiting) return;
       this.#owner.pause();
-      this.#whenThereIsRoom().then(() => this.#owner.resume());
+      this.#waitForDisk(this.#spool).then(() => this.#owner.resume());
     }
   }
 
   end(): void {
-    if (this.#stream === undefined && this.#packedSize > 0) {
-      const body = decompressSmall(join(this.#packed, this.#packedSize), this.#codings, SMALL_BODY_BYTES);
-      if (body === undefined) this.#startStream();
+    if (!this.#isReading) return;
+    if (this.#decompressing === undefined && this.#compressedSize > 0) {
+      const body = decompressSmall(join(this.#compressed, this.#compressedSize), this.#codings, SMALL_BODY_BYTES);
+      if (body === undefined) this.#startDecompressing();
       else this.#accept(body);
     }
-    if (this.#stream === undefined) this.#finish();
-    else this.#stream.push(null);
+    if (this.#decompressing === undefined) this.#finish();
+    else this.#decompressing.push(null);
   }
 
   /** Some servers declare the size that a body had before compression. Browsers accept it if that proves exact. */
   breakOff(error: HttpError): void {
-    if (error.code !== 'truncated' || this.#codings.length === 0) return void this.#owner.fail(error);
+    if (!this.#isReading) return;
+    if (error.code !== 'truncated' || this.#codings.length === 0) return void this.#fail(error);
     this.#brokeOff = true;
     this.end();
   }
 
-  /** Drops what was gathered, and tells the owner nothing more. */
-  stop(): void {
-    this.#stopped = true;
-    this.#chunks = this.#packed = [];
-    this.#stream?.destroy();
-  }
-
+  /** Stops, and frees the body's memory and file. */
   release(): void {
+    this.#stop();
     if (this.#size > SMALL_BODY_BYTES) this.#budget.release(this);
+    this.#spool?.remove();
+    this.#spool = undefined;
   }
 
   #decide(): void {
-    const { status, framing } = this.#head;
-    if (!this.#request.wantsBody(status, this.#mediaType)) return void this.#owner.onBody(this.#mediaType, undefined);
-    if (typeof framing !== 'number' || this.#request.keepBytes !== undefined) return;
+    const { status, length = 0 } = this.#head;
+    const request = this.#request;
+    if (!request.wantsBody(status, this.#mediaType)) {
+      if (!request.keepsSmallBody?.(status, this.#mediaType)) return void this.#deliver(undefined);
+      this.#isOptional = true;
+      this.#limit = Math.min(this.#limit, SMALL_BODY_BYTES);
+    } else if (!this.#askedForRange && isPartial(this.#head)) {
+      return void this.#fail(new HttpError('truncated', 'the server sent only a part of the body (206), unasked'));
+    }
+    this.#mayBeFile = request.spools?.(status, this.#mediaType) ?? false;
     // Compression can add a little to a body that does not shrink.
-    if (framing > (this.#codings.length === 0 ? this.#limit : this.#limit * 1.01 + 1024)) this.#refuse();
+    const largest = this.#codings.length === 0 ? this.#limit : this.#limit * 1.01 + 1024;
+    if (length > largest && request.keepBytes === undefined) this.#refuse();
   }
 
   #sniff(): void {
-    this.#sniffing = false;
+    this.#state = 'reading';
     this.#mediaType = sniffMediaType(Buffer.concat(this.#chunks, Math.min(this.#size, SNIFF_BYTES)));
     this.#decide();
   }
 
-  #accept(chunk: Buffer): void {
-    this.#chunks.push(chunk);
+  #accept(bytes: Buffer): void {
+    const { keepBytes, isSubrequest = this.#request.side } = this.#request;
+    const chunk = keepBytes === undefined ? bytes : bytes.subarray(0, keepBytes - this.#size);
     this.#size += chunk.length;
-    if (this.#sniffing && (this.#size >= SNIFF_BYTES || this.#size > this.#limit)) this.#sniff();
-    if (this.#stopped) return;
-    if (this.#size > SMALL_BODY_BYTES) this.#budget.hold(this, this.#size);
-    if (this.#size <= this.#limit) return;
-    if (this.#request.keepBytes === undefined) this.#refuse();
-    else this.#owner.onBody(this.#mediaType, join(this.#chunks, this.#limit));
+    if (this.#spool === undefined) this.#chunks.push(chunk);
+    else this.#spool.write(chunk);
+    if (this.#state === 'sniffing' && (this.#size >= SNIFF_BYTES || this.#size > this.#limit)) this.#sniff();
+    if (!this.#isReading) return;
+    if (this.#size > this.#limit) return void this.#refuse();
+    if (this.#size === keepBytes) return void this.#finish();
+    if (this.#size <= SMALL_BODY_BYTES || this.#spool !== undefined) return;
+    const fits = this.#budget.hold(this, this.#size, false) || isSubrequest;
+    if (!fits || (this.#mayBeFile && this.#size > SPOOL_BYTES)) this.#moveToSpool();
   }
 
-  #refuse(): void {
-    this.#owner.fail(new HttpError('too-large', `the body is larger than ${this.#limit} bytes`));
+  #moveToSpool(): void {
+    this.#spool = new Spool((error) => this.#fail(error));
+    for (const chunk of this.#chunks.splice(0)) this.#spool.write(chunk);
+    this.#budget.release(this);
+  }
+
+  async #waitForDisk(spool: Spool): Promise<void> {
+    this.waiting = true;
+    await spool.drained();
+    this.waiting = this.#state === 'whole';
   }
 
   #finish(): void {
-    if (this.#stopped) return;
-    if (this.#brokeOff && this.#size !== this.#head.framing) return void this.#owner.fail(cutShort());
-    if (this.#sniffing) this.#sniff();
-    if (!this.#stopped) this.#owner.onBody(this.#mediaType, join(this.#chunks, this.#size));
+    if (this.#state === 'sniffing') this.#sniff();
+    if (!this.#isReading) return;
+    if (this.#brokeOff && this.#size !== this.#head.length) return void this.#fail(cutShort());
+    if (this.#spool !== undefined) {
+      return void this.#finishSpool(this.#spool).catch((error) => this.#fail(spoolError(error)));
+    }
+    if (this.#size > SMALL_BODY_BYTES) this.#budget.hold(this, this.#size, true);
+    this.#deliver(join(this.#chunks, this.#size));
   }
 
-  #mustWait(): boolean {
-    if (
-      this.#size <= SMALL_BODY_BYTES ||
-      this.#stopped ||
-      this.waiting ||
-      this.#request.side ||
-      this.#request.isSubrequest
-    )
-      return false;
-    return this.#budget.mustWait(this);
-  }
-
-  async #whenThereIsRoom(): Promise<void> {
+  async #finishSpool(spool: Spool): Promise<void> {
+    this.#state = 'whole';
     this.waiting = true;
-    await new Promise<void>((wake) => this.#budget.wait(this, wake));
-    this.waiting = false;
+    this.#owner.pause();
+    const file = await spool.finish();
+    if (this.#mayBeFile) return this.#deliver(undefined, file);
+    if (this.#state === 'whole') await this.#budget.reserve(this, file.length);
+    if (this.#state === 'whole') this.#deliver(await readFile(file.path));
+    spool.remove();
   }
 
-  #startStream(): void {
-    const stream = new Readable({ highWaterMark: SMALL_PACKED_BYTES, read: (): void => this.#owner.resume() });
-    for (const chunk of this.#packed.splice(0)) stream.push(chunk);
-    this.#stream = stream;
-    this.#unpack(stream).catch((error) => this.#stopped || this.#owner.fail(asHttpError(error)));
+  #deliver(body: Buffer | undefined, file?: Body['file']): void {
+    if (this.#stop()) this.#owner.onBody({ mediaType: this.#mediaType, body, file });
   }
 
-  async #unpack(stream: Readable): Promise<void> {
-    for await (const chunk of decompress(stream.iterator({ destroyOnReturn: false }), this.#codings)) {
-      if (this.#stopped) return;
+  #refuse(): void {
+    this.#fail(new HttpError('too-large', `the body is larger than ${this.#limit} bytes`));
+  }
+
+  #fail(error: unknown): void {
+    if (this.#isOptional) this.#deliver(undefined);
+    else if (this.#stop()) this.#owner.fail(error);
+  }
+
+  /** False if it had stopped already. */
+  #stop(): boolean {
+    if (this.#state === 'over') return false;
+    this.#state = 'over';
+    this.#chunks = this.#compressed = [];
+    this.#decompressing?.destroy();
+    return true;
+  }
+
+  #startDecompressing(): void {
+    const input = new Readable({ highWaterMark: SMALL_COMPRESSED_BYTES, read: (): void => this.#owner.resume() });
+    for (const chunk of this.#compressed.splice(0)) input.push(chunk);
+    this.#decompressing = input;
+    this.#decompress(input).catch((error) => this.#isReading && this.#fail(error));
+  }
+
+  async #decompress(input: Readable): Promise<void> {
+    for await (const chunk of decompress(input.iterator({ destroyOnReturn: false }), this.#codings)) {
+      if (!this.#isReading) return;
       this.#owner.onBytes();
       this.#accept(chunk);
-      if (this.#mustWait()) await this.#whenThereIsRoom();
+      if (this.#isReading && this.#spool?.isBusy) await this.#waitForDisk(this.#spool);
     }
     this.#finish();
   }

@@ -1,14 +1,27 @@
-import type { Socket } from 'node:net';
+import { isIPv4, type Socket } from 'node:net';
+import { replyOf } from '../exchange.js';
 import { asHttpError, HttpError } from '../failure.js';
 import type { HttpOptions } from '../options.js';
 import type { Trust } from '../trust.js';
-import { type Endpoint, endpointOf } from './endpoint.js';
-import { parsePins } from './pins.js';
+import type { Exchange, HttpRequest, Reply } from '../types.js';
 import { Proxies, type ProxyServer } from './proxies.js';
-import { evidentAddresses, Resolver } from './resolver.js';
+import { evidentAddresses, parsePins, Resolver } from './resolver.js';
 import { SystemLookup } from './system-lookup.js';
-import { connectTcp } from './tcp.js';
-import type { TlsStarter } from './tls.js';
+import { connectTcp, type Endpoint, endpointOf } from './tcp.js';
+import type { Handshake, TlsConnector } from './tls.js';
+
+/** The way to an origin, for one request. */
+export interface Route {
+  /** The same for requests that may share a connection. */
+  key: string;
+  origin: string;
+  /** The request's own proxy. */
+  proxy: string | undefined;
+  /** Aborting it destroys whatever was opened. */
+  signal: AbortSignal;
+  /** Called each time the other side has answered. */
+  onStep(): void;
+}
 
 /** Opens a socket to an origin: resolves, guards, connects, tunnels and starts TLS. */
 export class Dialer {
@@ -18,9 +31,12 @@ export class Dialer {
   readonly #proxies: Proxies;
   readonly #system: SystemLookup;
   readonly #resolver: Resolver;
-  #tls: Promise<TlsStarter> | undefined;
+  readonly #send: (request: HttpRequest) => Exchange;
+  #tls: Promise<TlsConnector> | undefined;
 
-  constructor(options: HttpOptions, trust: Trust) {
+  /** `send` is for fetching missing certificates, which so pass the same guard as any request. */
+  constructor(options: HttpOptions, trust: Trust, send: (request: HttpRequest) => Exchange) {
+    this.#send = send;
     this.#options = options;
     this.#trust = trust;
     this.#pins = parsePins(options.resolve);
@@ -30,38 +46,44 @@ export class Dialer {
   }
 
   /** The proxy that gets this origin's requests as they are, with no tunnel. */
-  forwarderFor(origin: string): ProxyServer | undefined {
-    const proxy = origin.startsWith('http:') ? this.#proxies.for(origin) : undefined;
+  forwarderFor(origin: string, chosen: string | undefined): ProxyServer | undefined {
+    const proxy = origin.startsWith('http:') ? this.#proxies.for(origin, chosen) : undefined;
     return proxy?.protocol === 'http' ? proxy : undefined;
   }
 
-  /** `onStep` is called each time the other side has answered. Aborting `signal` destroys whatever was opened. */
-  async dial(origin: string, signal: AbortSignal, onStep: () => void): Promise<Socket> {
-    const target = endpointOf(origin);
-    const proxy = this.#proxies.for(origin);
-    let socket: Socket;
-    if (proxy === undefined) {
-      const addresses = await this.#permitted(target, await this.#addressesOf(target));
-      onStep();
-      socket = await connectTcp(addresses, target.port, signal);
-    } else socket = await this.#dialThrough(proxy, target, signal, onStep);
-    onStep();
-    return target.secure ? this.#startTls(socket, target, signal) : socket;
+  async dial(route: Route, offersHttp2: boolean): Promise<Socket> {
+    const target = endpointOf(route.origin);
+    const proxy = this.#proxies.for(route.origin, route.proxy);
+    const open = async (): Promise<Socket> => {
+      const socket = await (proxy === undefined
+        ? this.#dialDirect(target, route)
+        : this.#dialThrough(proxy, target, route));
+      route.onStep();
+      return socket;
+    };
+    return target.secure ? this.#secure({ endpoint: target, offersHttp2, open }, route.proxy) : open();
   }
 
   close(): void {
     this.#system.close();
   }
 
-  async #dialThrough(proxy: ProxyServer, target: Endpoint, signal: AbortSignal, onStep: () => void): Promise<Socket> {
+  async #dialDirect(target: Endpoint, { signal, onStep }: Route): Promise<Socket> {
+    const addresses = await this.#permitted(target, await this.#addressesOf(target));
+    onStep();
+    return connectTcp(addresses, target.port, signal);
+  }
+
+  async #dialThrough(proxy: ProxyServer, target: Endpoint, { signal, onStep }: Route): Promise<Socket> {
     // Where the proxy resolves the name, only an evident address can be judged here.
-    const resolvesHere = proxy.protocol === 'socks5';
+    const resolvesHere = proxy.protocol === 'socks4' || proxy.protocol === 'socks5';
     const known = resolvesHere ? await this.#addressesOf(target) : evidentAddresses(target.hostname);
-    const [address] = known === undefined ? [] : await this.#permitted(target, known);
+    const addresses = known === undefined ? [] : await this.#permitted(target, known);
+    const address = (proxy.protocol === 'socks4' ? addresses.find(isIPv4) : undefined) ?? addresses[0];
+    const open = async (): Promise<Socket> => connectTcp(await this.#addressesOf(proxy), proxy.port, signal);
     try {
-      let socket = await connectTcp(await this.#addressesOf(proxy), proxy.port, signal);
+      const socket = await (proxy.secure ? this.#secure({ endpoint: proxy, offersHttp2: false, open }, '') : open());
       onStep();
-      if (proxy.secure) socket = await this.#startTls(socket, proxy, signal);
       if (proxy.protocol === 'http' && !target.secure) return socket;
       const { openTunnel } = await import('./tunnel.js');
       await openTunnel(socket, proxy, resolvesHere ? { ...target, hostname: address as string } : target);
@@ -91,11 +113,9 @@ export class Dialer {
     throw new HttpError('private-address', `${addresses[0]} is a private address (--allow-private permits it)`);
   }
 
-  async #startTls(socket: Socket, endpoint: Endpoint, signal: AbortSignal): Promise<Socket> {
-    this.#tls ??= import('./tls.js').then(({ TlsStarter }) => new TlsStarter(this.#options.insecure));
-    const starter = await this.#tls;
-    signal.throwIfAborted();
-    if (socket.destroyed) throw socket.errored ?? new HttpError('connection', 'connection closed');
-    return starter.start(socket, endpoint);
+  async #secure(handshake: Omit<Handshake, 'send'>, proxy: string | undefined): Promise<Socket> {
+    this.#tls ??= import('./tls.js').then(({ TlsConnector }) => new TlsConnector(this.#options));
+    const send = (request: HttpRequest): Promise<Reply> => replyOf(this.#send({ ...request, proxy }));
+    return (await this.#tls).connect({ ...handshake, send });
   }
 }

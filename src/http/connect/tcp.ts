@@ -5,6 +5,23 @@ const MAX_ADDRESSES = 6;
 /** Above the size of one read, so that the socket is not stopped and restarted for each. */
 export const READ_BUFFER_BYTES: number = 128 * 1024;
 
+export interface Endpoint {
+  /** As in a URL, so an IPv6 address has brackets. */
+  hostname: string;
+  port: number;
+  secure: boolean;
+}
+
+export function endpointOf(origin: string): Endpoint {
+  const { hostname, port, protocol } = new URL(origin);
+  const secure = protocol === 'https:';
+  return { hostname, secure, port: port === '' ? (secure ? 443 : 80) : Number(port) };
+}
+
+export function withoutBrackets(hostname: string): string {
+  return hostname.startsWith('[') ? hostname.slice(1, -1) : hostname;
+}
+
 function alternateFamilies(addresses: readonly string[]): string[] {
   const family = net.isIP(addresses[0] ?? '');
   const others = addresses.filter((address) => net.isIP(address) !== family);

@@ -1,17 +1,27 @@
 import { readFile } from 'node:fs/promises';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { messageOf, RxcrawlError } from '../../errors.js';
+import type { Log } from '../../log.js';
 import { asHeaderBytes } from '../credentials.js';
 import { systemCodeOf } from '../failure.js';
 import type { StoredCookie } from './store.js';
 
-const HTTP_ONLY = '#HttpOnly_';
+const HTTP_ONLY = /^#HttpOnly_/i;
 const NETSCAPE_TITLE = /^\s*#.*cookie file/i;
 /** Tabs separate the fields. Runs of spaces are what is left of them after a copy and paste. */
 const TABBED_LINE = /^([^\t]+)\t(true|false) *\t([^\t]*)\t(true|false) *\t(-?[\d.]*) *\t([^\t]*)(?:\t(.*))?$/i;
 const SPACED_LINE = /^(\S+) +(true|false) +(\S+) +(true|false) +(-?[\d.]+) +(\S+)(?: +(.*))?$/i;
 const NAME = /^[\x20-\x3a\x3c\x3e-\x7e\x80-\uffff]*$/;
 const VALUE = /^[\t\x20-\x7e\x80-\uffff]*$/;
+const SHOWN_PLACES = 5;
+
+export interface CookieFile {
+  cookies: StoredCookie[];
+  /** Names and values by origin, from Playwright's state file. */
+  localStorage: Map<string, [string, string][]>;
+  /** Where something that is no cookie was passed over, as in "line 3". */
+  skipped: string[];
+}
 
 type Written = Omit<StoredCookie, 'expiresAt'> & { expires: unknown };
 
@@ -55,14 +65,16 @@ function parseLine(line: string, httpOnly: boolean): StoredCookie | undefined {
   return toStored({ name, value, domain, hostOnly, path, secure: secure.toLowerCase() === 'true', httpOnly, expires });
 }
 
-function parseNetscape(text: string): StoredCookie[] {
-  return text.split(/\r*\n|\r/).flatMap((written, index) => {
-    const line = written.trimStart().replace(new RegExp(`^${HTTP_ONLY}`), '');
-    if (line === '' || line.startsWith('#')) return [];
+function parseNetscape(text: string): CookieFile {
+  const file: CookieFile = { cookies: [], localStorage: new Map(), skipped: [] };
+  for (const [index, written] of text.split(/\r*\n|\r/).entries()) {
+    const line = written.trimStart().replace(HTTP_ONLY, '');
+    if (line === '' || line.startsWith('#')) continue;
     const cookie = parseLine(line, line !== written.trimStart());
-    if (cookie !== undefined) return cookie;
-    throw new Error(`line ${index + 1} is not a cookie in the Netscape format (seven fields separated by tabs)`);
-  });
+    if (cookie === undefined) file.skipped.push(`line ${index + 1}`);
+    else file.cookies.push(cookie);
+  }
+  return file;
 }
 
 function parseEntry(entry: Record<string, unknown> | null): StoredCookie | undefined {
@@ -82,8 +94,24 @@ function parseEntry(entry: Record<string, unknown> | null): StoredCookie | undef
   });
 }
 
-function parseJson(text: string): StoredCookie[] {
-  let parsed: { cookies?: unknown };
+function entriesIn(list: unknown): (Record<string, unknown> | null)[] {
+  return Array.isArray(list) ? list : [];
+}
+
+function parseLocalStorage(origins: unknown): CookieFile['localStorage'] {
+  const storage: CookieFile['localStorage'] = new Map();
+  for (const entry of entriesIn(origins)) {
+    const origin = URL.parse(String(entry?.origin))?.origin;
+    const items = entriesIn(entry?.localStorage).flatMap((item): [string, string][] =>
+      typeof item?.name === 'string' && typeof item.value === 'string' ? [[item.name, item.value]] : [],
+    );
+    if (origin !== undefined && items.length > 0) storage.set(origin, items);
+  }
+  return storage;
+}
+
+function parseJson(text: string): CookieFile {
+  let parsed: { cookies?: unknown; origins?: unknown };
   try {
     parsed = JSON.parse(text);
   } catch (error) {
@@ -92,29 +120,44 @@ function parseJson(text: string): StoredCookie[] {
     const place = position === undefined ? 'it' : `line ${text.slice(0, Number(position)).split('\n').length}`;
     throw new Error(`${place} is not valid JSON`);
   }
-  const entries = Array.isArray(parsed) ? parsed : parsed.cookies;
+  const entries = Array.isArray(parsed) ? parsed : (parsed.cookies ?? (parsed.origins && []));
   if (!Array.isArray(entries)) throw new Error('its JSON is neither a list of cookies nor an object with "cookies"');
-  return entries.map((entry, index) => {
-    const cookie = parseEntry(entry);
-    if (cookie === undefined) throw new Error(`cookie ${index + 1} lacks a valid name, value or domain`);
-    return cookie;
-  });
+  const cookies = entries.map(parseEntry);
+  return {
+    cookies: cookies.filter((cookie) => cookie !== undefined),
+    localStorage: parseLocalStorage(parsed.origins),
+    skipped: cookies.flatMap((cookie, index) => (cookie === undefined ? `cookie ${index + 1}` : [])),
+  };
 }
 
-/** Reads the Netscape format of curl and wget, or the JSON of browser extensions, Playwright and Selenium. */
-export function parseCookieFile(bytes: Uint8Array): StoredCookie[] {
+/**
+ * Reads the Netscape format of curl and wget, or the JSON of browser extensions, Playwright and Selenium.
+ * A browser's export may hold a few odd cookies among thousands, so only a file with nothing of use is refused.
+ */
+export function parseCookieFile(bytes: Uint8Array): CookieFile {
   const text = legacyHookDecode(bytes);
-  const cookies = /^\s*[[{]/.test(text) ? parseJson(text) : parseNetscape(text);
+  const isJson = /^\s*[[{]/.test(text);
+  const file = isJson ? parseJson(text) : parseNetscape(text);
+  if (file.cookies.length > 0 || file.localStorage.size > 0) return file;
+  const fault = isJson
+    ? 'lacks a valid name, value or domain'
+    : 'is not a cookie in the Netscape format (seven fields separated by tabs)';
+  if (file.skipped.length > 0) throw new Error(`${file.skipped[0]} ${fault}`);
   // curl leaves a file with only its title when a site set nothing.
-  if (cookies.length === 0 && !NETSCAPE_TITLE.test(text)) throw new Error('it has no cookies');
-  return cookies;
+  if (!NETSCAPE_TITLE.test(text)) throw new Error('it has no cookies');
+  return file;
 }
 
-export async function readCookieFile(file: string): Promise<StoredCookie[]> {
+export async function readCookieFile(path: string, log: Log): Promise<CookieFile> {
   try {
-    return parseCookieFile(await readFile(file));
+    const file = parseCookieFile(await readFile(path));
+    const { skipped } = file;
+    const places = skipped.slice(0, SHOWN_PLACES).join(', ');
+    const more = skipped.length > SHOWN_PLACES ? ` and ${skipped.length - SHOWN_PLACES} more` : '';
+    if (skipped.length > 0) log.warn?.(`Skipped in ${path}, as no valid cookie: ${places}${more}`);
+    return file;
   } catch (error) {
     const cause = systemCodeOf(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
-    throw new RxcrawlError(`cannot read the cookie file ${file}: ${cause}`);
+    throw new RxcrawlError(`cannot read the cookie file ${path}: ${cause}`);
   }
 }

@@ -77,13 +77,13 @@ export class CookieJar {
     const from = new URL(url);
     const cookie = parseSetCookie(asHeaderBytes(text), from);
     if (cookie === undefined || cookie.httpOnly) return;
-    const isHidden = this.#store.living(cookie.domain).some((old) => old.httpOnly && old.name === cookie.name);
+    const isHidden = this.#store.unexpired(cookie.domain).some((old) => old.httpOnly && old.name === cookie.name);
     if (!isHidden) this.#store.put(cookie, this.#trust.names(from.hostname));
   }
 
   /** Those of `hostname` and its parent domains that have cookies. */
   domainsWithCookiesFor(hostname: string): string[] {
-    return domainsOf(hostname).filter((domain) => this.#store.living(domain).length > 0);
+    return domainsOf(hostname).filter((domain) => this.#store.unexpired(domain).length > 0);
   }
 
   /** The Cookie header for `url`, or the empty string. */
@@ -103,7 +103,7 @@ export class CookieJar {
     const to = new URL(url);
     const { pathMatch } = toughCookie();
     return domainsOf(to.hostname)
-      .flatMap((domain) => this.#store.living(domain))
+      .flatMap((domain) => this.#store.unexpired(domain))
       .filter(({ hostOnly, domain }) => !hostOnly || domain === to.hostname)
       .filter(({ secure, path }) => (!secure || isSecure(to)) && pathMatch(to.pathname, path))
       .sort((a, b) => b.path.length - a.path.length);

@@ -2,26 +2,31 @@ import { hostOf, originOf } from '../../url/parts.js';
 import { readCookieFile } from '../cookies/file.js';
 import { CookieJar, domainsOf } from '../cookies/jar.js';
 import type { HttpOptions } from '../options.js';
-import { PlainClient } from '../plain-client.js';
 import type { Trust } from '../trust.js';
 import type { HttpClient } from '../types.js';
+import { LoginWall } from './login-wall.js';
 import { SessionClient } from './session.js';
 import { SignIn } from './sign-in.js';
-import { LoginWall } from './wall.js';
 
 /** A client that is logged in, by the cookie file, the login form or both. */
-export async function openSession(options: HttpOptions, trust: Trust): Promise<HttpClient> {
+export async function openSession(
+  options: HttpOptions,
+  trust: Trust,
+  clientWith: (jar: CookieJar) => HttpClient,
+): Promise<HttpClient> {
   const { login, loginField, log } = options;
   if (login !== undefined) trust.add(new URL(login));
   const jar = new CookieJar(trust);
-  const cookies = options.cookies === undefined ? [] : await readCookieFile(options.cookies);
+  const file = options.cookies === undefined ? undefined : await readCookieFile(options.cookies, log);
+  const cookies = file?.cookies ?? [];
   for (const cookie of cookies) jar.add(cookie);
+  for (const [origin, items] of file?.localStorage ?? []) jar.localStorage.set(origin, items);
 
-  const member = new PlainClient(options, trust, jar);
+  const loggedIn = clientWith(jar);
   const wall = new LoginWall();
-  const signIn = login === undefined ? undefined : new SignIn(member, trust, wall, login, loginField);
+  const signIn = login === undefined ? undefined : new SignIn(loggedIn, trust, wall, login, loginField);
   const landing = await signIn?.run().catch(async (error) => {
-    await member.close();
+    await loggedIn.close();
     throw error;
   });
   if (login !== undefined) log.info?.(`logged in at ${hostOf(login)}`);
@@ -36,7 +41,7 @@ export async function openSession(options: HttpOptions, trust: Trust): Promise<H
   const getsCookies = (url: string): boolean => domainsOf(new URL(url).hostname).some((domain) => domains.has(domain));
   const covers = (url: string): boolean =>
     signIn === undefined ? isTyped(url) && getsCookies(url) : signIn.origins.has(originOf(url)) || getsCookies(url);
-  const stranger = new PlainClient(options, trust, new CookieJar(trust));
-  const parts = { member, stranger, wall, log, covers, trust, signIn: signIn?.run.bind(signIn) };
+  const anonymous = clientWith(new CookieJar(trust));
+  const parts = { loggedIn, anonymous, wall, log, covers, trust, signIn: signIn?.run.bind(signIn) };
   return new SessionClient(parts, landing);
 }

@@ -1,19 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import { RxcrawlError } from '../../errors.js';
 import type { Log } from '../../log.js';
-import { RecentMap } from '../../recent-map.js';
 import { hostOf, originOf, targetOf } from '../../url/parts.js';
+import { CompositeExchange } from '../exchange.js';
 import type { Trust } from '../trust.js';
 import type { Answer, Exchange, HttpClient, HttpRequest, Reply } from '../types.js';
-import { SessionExchange } from './session-exchange.js';
-import { type Probes, Witnesses } from './witnesses.js';
+import { type Probes, SessionCheck } from './session-check.js';
 
 const WATCHED_ORIGINS = 1024;
 /** After this many logins in vain, a page is fetched alone: it may be what ends the session. */
 const SHARED_ATTEMPTS = 2;
 /** How long a login is believed where no page can confirm it. */
 const FRESH_LOGIN_MS = 30_000;
-const STRAGGLER_MS = 1000;
+const IN_FLIGHT_WAIT_MS = 1000;
 const NOT_A_PAGE = /^\/(?:robots\.txt|sitemap[^/]*)$/;
 
 export interface SessionParts extends Probes {
@@ -26,7 +27,7 @@ export interface SessionParts extends Probes {
 }
 
 interface Site {
-  witnesses: Witnesses;
+  sessionCheck: SessionCheck;
   /** The number of the last check that found no reason to log in. */
   clearedBy: number;
   believeLoginUntil: number;
@@ -35,11 +36,12 @@ interface Site {
 /** Wraps a client so that a page which meets the login wall is fetched again after a new login, or ends the crawl. */
 export class SessionClient implements HttpClient {
   readonly #parts: SessionParts;
-  readonly #sites = new RecentMap<Site>(WATCHED_ORIGINS);
-  readonly #open = new Set<SessionExchange>();
-  readonly #onTheWire = new Set<Promise<Reply>>();
-  /** Checks and logins take turns. Once one has failed, this stays rejected. */
-  #turns: Promise<unknown> = Promise.resolve();
+  readonly #sites = new LRUCache<string, Site>({ max: WATCHED_ORIGINS });
+  readonly #open = new Set<CompositeExchange>();
+  readonly #inFlight = new Set<Promise<Reply>>();
+  /** Checks and logins run one at a time. Once one has failed, so do all that follow. */
+  readonly #limit = pLimit(1);
+  #failed: Promise<never> | undefined;
   /** Requests wait for this, and fail with it. */
   #barrier: Promise<unknown> | undefined;
   #logins = 0;
@@ -47,73 +49,73 @@ export class SessionClient implements HttpClient {
 
   constructor(parts: SessionParts, landing: string | undefined) {
     this.#parts = parts;
-    if (landing !== undefined && !parts.wall.isLoginPage(landing)) this.#siteOf(landing).witnesses.suggest(landing);
+    if (landing !== undefined && !parts.wall.isLoginPage(landing)) this.#siteOf(landing).sessionCheck.suggest(landing);
   }
 
   send(request: HttpRequest): Exchange {
     const { url, method = 'GET' } = request;
-    const { covers, member } = this.#parts;
+    const { covers, loggedIn } = this.#parts;
     const watched = /^(?:GET|HEAD)$/i.test(method) && covers(url) && !NOT_A_PAGE.test(targetOf(url));
-    if (!watched) return member.send(request);
-    return new SessionExchange(request, (exchange) => {
+    if (!watched) return loggedIn.send(request);
+    return new CompositeExchange(url, (exchange) => {
       this.#open.add(exchange);
-      return this.#conduct(exchange).finally(() => this.#open.delete(exchange));
+      return this.#run(exchange, request).finally(() => this.#open.delete(exchange));
     });
   }
 
   cookieState(url: string): string {
-    return this.#parts.member.cookieState(url);
+    return this.#parts.loggedIn.cookieState(url);
   }
 
   cookiesForScripts(url: string): string[] {
-    return this.#parts.member.cookiesForScripts(url);
+    return this.#parts.loggedIn.cookiesForScripts(url);
   }
 
   setScriptCookie(url: string, cookie: string): void {
-    this.#parts.member.setScriptCookie(url, cookie);
+    this.#parts.loggedIn.setScriptCookie(url, cookie);
   }
 
   localStorageFor(origin: string): [string, string][] {
-    return this.#parts.member.localStorageFor(origin);
+    return this.#parts.loggedIn.localStorageFor(origin);
   }
 
   async close(): Promise<void> {
     for (const exchange of this.#open) exchange.release();
-    await Promise.all([this.#parts.member.close(), this.#parts.stranger.close()]);
+    await Promise.all([this.#parts.loggedIn.close(), this.#parts.anonymous.close()]);
   }
 
-  async #conduct(exchange: SessionExchange): Promise<Reply> {
+  async #run(exchange: CompositeExchange, request: HttpRequest): Promise<Reply> {
     for (let attempt = 1; ; attempt++) {
       while (this.#barrier !== undefined) await this.#barrier;
       const logins = this.#logins;
-      const reply = await this.#attempt(exchange);
-      if (!this.#isStopped(exchange, reply, attempt > 1)) return reply;
+      const reply = await this.#attempt(exchange, request);
+      if (!this.#asksForLogin(request, reply, attempt > 1)) return reply;
       const checks = this.#checks;
-      const final = await this.#inTurn(async () => {
-        if (exchange.released) return reply;
-        if (attempt > SHARED_ATTEMPTS && this.#parts.signIn) return this.#fetchAlone(exchange);
+      const final = await this.#exclusively(async () => {
+        if (exchange.isReleased) return reply;
+        if (attempt > SHARED_ATTEMPTS && this.#parts.signIn) return this.#fetchAlone(exchange, request);
         // Another request has logged in since this one was sent.
         if (logins !== this.#logins) return undefined;
         // Only a check that began after this answer says anything about it.
-        if (this.#siteOf(exchange.request.url).clearedBy > checks) return reply;
-        return this.#check(exchange.request, reply as Answer, attempt > 1);
+        if (this.#siteOf(request.url).clearedBy > checks) return reply;
+        return this.#check(request, reply as Answer, attempt > 1);
       });
       if (final !== undefined) return final;
     }
   }
 
-  async #attempt(exchange: SessionExchange): Promise<Reply> {
-    const reply = exchange.attempt(this.#parts.member);
-    this.#onTheWire.add(reply);
-    return reply.finally(() => this.#onTheWire.delete(reply));
+  async #attempt(exchange: CompositeExchange, request: HttpRequest): Promise<Reply> {
+    const reply = exchange.attempt(() => this.#parts.loggedIn.send(request));
+    this.#inFlight.add(reply);
+    return reply.finally(() => this.#inFlight.delete(reply));
   }
 
-  #isStopped({ request }: SessionExchange, reply: Reply, afterLogin: boolean): boolean {
+  #asksForLogin(request: HttpRequest, reply: Reply, afterLogin: boolean): boolean {
     if (reply.kind === 'failure') return false;
     const { url, side = request.isSubrequest } = request;
-    if (this.#parts.wall.stops(url, reply)) return true;
+    if (this.#parts.wall.asksForLogin(url, reply)) return true;
     const worked = (reply.status < 300 || reply.status === 304) && !side && !this.#parts.wall.isLoginPage(url);
-    if (worked) this.#siteOf(url).witnesses.worked(url, afterLogin);
+    if (worked) this.#siteOf(url).sessionCheck.worked(url, afterLogin);
     return false;
   }
 
@@ -122,17 +124,17 @@ export class SessionClient implements HttpClient {
     const { signIn, log } = this.#parts;
     const site = this.#siteOf(url);
     const check = ++this.#checks;
-    const verdict = await site.witnesses.ask(this.#parts);
-    if (typeof verdict !== 'string') return verdict;
-    if (verdict === 'lost') {
+    const state = await site.sessionCheck.ask(this.#parts);
+    if (typeof state !== 'string') return state;
+    if (state === 'lost') {
       await this.#holdRequestsDuring(async () => {
         await this.#logIn(url);
-        if ((await site.witnesses.ask(this.#parts)) === 'lost') throw this.#noAccess(url);
+        if ((await site.sessionCheck.ask(this.#parts)) === 'lost') throw this.#noAccess(url);
       });
       return undefined;
     }
-    if (verdict === 'unknown') {
-      const shutOut = this.#seemsShutOut(url, answer, site.witnesses);
+    if (state === 'unknown') {
+      const shutOut = this.#seemsShutOut(url, answer, site.sessionCheck);
       if (signIn && !afterLogin && (shutOut || Date.now() > site.believeLoginUntil)) {
         await this.#holdRequestsDuring(() => this.#logIn(url));
         return undefined;
@@ -146,19 +148,19 @@ export class SessionClient implements HttpClient {
   }
 
   /** Whether the session has opened nothing at all, where no page can say more. */
-  #seemsShutOut(url: string, answer: Answer, { anyWorked, rootIsPublic }: Witnesses): boolean {
+  #seemsShutOut(url: string, answer: Answer, { anyWorked, rootIsPublic }: SessionCheck): boolean {
     const { signIn, trust, wall } = this.#parts;
     if (anyWorked || wall.isLoginPage(url) || !trust.sharesSecretsWith(originOf(url))) return false;
     // Without a known form, a login box beside a page's content looks the same as one in its place.
     return signIn === undefined ? answer.status >= 300 : !rootIsPublic;
   }
 
-  #fetchAlone(exchange: SessionExchange): Promise<Reply> {
+  #fetchAlone(exchange: CompositeExchange, request: HttpRequest): Promise<Reply> {
     return this.#holdRequestsDuring(async () => {
-      await this.#logIn(exchange.request.url);
+      await this.#logIn(request.url);
       // The pages that hold the memory budget may be waiting behind the barrier.
-      const reply = await exchange.attempt(this.#parts.member, { side: true });
-      if (this.#isStopped(exchange, reply, true)) await this.#logIn(exchange.request.url);
+      const reply = await this.#attempt(exchange, { ...request, isSubrequest: true });
+      if (this.#asksForLogin(request, reply, true)) await this.#logIn(request.url);
       return reply;
     });
   }
@@ -169,7 +171,7 @@ export class SessionClient implements HttpClient {
     log.info?.(`${hostOf(url)} asks for a login: logging in again`);
     // A late answer to the old session could overwrite the new one's cookie.
     const waited = new AbortController();
-    await Promise.race([Promise.all(this.#onTheWire), sleep(STRAGGLER_MS, undefined, { signal: waited.signal })]);
+    await Promise.race([Promise.all(this.#inFlight), sleep(IN_FLIGHT_WAIT_MS, undefined, { signal: waited.signal })]);
     waited.abort();
     await signIn();
     this.#logins++;
@@ -183,16 +185,15 @@ export class SessionClient implements HttpClient {
     return result;
   }
 
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.#turns.then(work);
-    this.#turns = done;
-    return done;
+  #exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
+    const noteFailure = (error: unknown): Promise<never> => (this.#failed = Promise.reject(error));
+    return this.#limit(() => this.#failed ?? work().catch(noteFailure));
   }
 
   #siteOf(url: string): Site {
     const origin = originOf(url);
     const site = this.#sites.get(origin) ?? {
-      witnesses: new Witnesses(this.#parts.trust.rootOn(origin)),
+      sessionCheck: new SessionCheck(this.#parts.trust.rootOn(origin)),
       clearedBy: 0,
       believeLoginUntil: 0,
     };

@@ -1,12 +1,14 @@
 import { RxcrawlError } from '../../errors.js';
+import { isHtml } from '../../html/media-type.js';
 import { canonicalUrl } from '../../url/canonical.js';
 import { hostOf, originOf } from '../../url/parts.js';
+import { replyOf } from '../exchange.js';
+import { followRedirects, type Redirectable } from '../redirects.js';
 import type { Trust } from '../trust.js';
-import type { Answer, HttpClient } from '../types.js';
-import { fetchPage } from './fetch-page.js';
+import type { Answer, HttpClient, Reply } from '../types.js';
 import { chooseForm, type PasswordForm, passwordFormsOf } from './form.js';
-import { type Submission, submissionOf } from './submission.js';
-import type { LoginWall } from './wall.js';
+import type { LoginWall } from './login-wall.js';
+import { submissionOf } from './submission.js';
 
 const MAX_REDIRECTS = 20;
 
@@ -14,6 +16,11 @@ interface Landing {
   url: string;
   answer: Answer;
   redirected: boolean;
+}
+
+/** A request on the session's own account. Pages that wait for the session hold memory, so it must not wait for them. */
+export function fetchPage(client: HttpClient, request: Redirectable): Promise<Reply> {
+  return replyOf(client.send({ ...request, isSubrequest: true, wantsBody: (_, type): boolean => isHtml(type) }));
 }
 
 /** Logs in through a page's password form. */
@@ -56,19 +63,17 @@ export class SignIn {
     return landing.redirected ? landing.url : page.url;
   }
 
-  async #follow(first: Submission): Promise<Landing> {
-    let request = first;
-    for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+  async #follow(first: Redirectable): Promise<Landing> {
+    const send = (request: Redirectable): Promise<Reply> => {
+      // A 307 or 308 sends the password on.
+      if (request.body !== undefined) this.#checkRecipient(request.url);
       this.origins.add(originOf(request.url));
-      const answer = await fetchPage(this.#client, request);
-      if (answer.kind === 'failure') throw this.#failure(answer.error.message);
-      const url = canonicalUrl(answer.location ?? '');
-      if (url === undefined) return { url: request.url, answer, redirected: hops > 0 };
-      const repeatsBody = request.body !== undefined && answer.status >= 307;
-      if (repeatsBody) this.#checkRecipient(url);
-      request = repeatsBody ? { ...request, url } : { url };
-    }
-    throw this.#failure('too many redirects');
+      return fetchPage(this.#client, request);
+    };
+    const { reply, url, redirects } = await followRedirects(send, first, MAX_REDIRECTS);
+    if (reply.kind === 'failure') throw this.#failure(reply.error.message);
+    if (redirects === MAX_REDIRECTS && reply.location !== undefined) throw this.#failure('too many redirects');
+    return { url, answer: reply, redirected: redirects > 0 };
   }
 
   #checkFields({ names, passwordNames }: PasswordForm): void {

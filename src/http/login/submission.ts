@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { encodings, urlEncoding } from '../../html/libraries.js';
 import { percentDecode } from '../credentials.js';
-import type { HttpRequest } from '../types.js';
+import type { Redirectable } from '../redirects.js';
 import type { Entry, PasswordForm } from './form.js';
-
-export type Submission = Pick<HttpRequest, 'url' | 'method' | 'headers' | 'body'>;
 
 const ESCAPED_IN_FORMS = ' !"#$%&\'()+,/:;<=>?@[\\]^`{|}~';
 
@@ -40,7 +38,7 @@ export function submissionOf(
   fields: Record<string, string>,
   action: string,
   pageUrl: string,
-): Submission {
+): Redirectable {
   const entries = filledIn(form.entries, fields);
   const query = entries.map((entry) => entry.map((text) => encode(text, form.charset, true)).join('=')).join('&');
   if (form.method === 'GET') return { url: `${action.split('?')[0]}?${query}`, headers: { referer: pageUrl } };

@@ -1,33 +1,34 @@
 import type { ResponseHeaders } from '../../../operators/types/record.js';
-import { detach } from '../../text/detach.js';
 import { HttpError } from '../failure.js';
+import type { Answer, Body } from '../types.js';
 
+/** Response headers by lower-case name, as they arrived. */
+export type Fields = Record<string, string | string[] | undefined>;
+
+/** A response's status and headers. */
 export interface Head {
   status: number;
   headers: ResponseHeaders;
+  secretHeaders: ResponseHeaders | undefined;
   setCookies: string[] | undefined;
-  /** What ends the body: a count of bytes, a last chunk, or the end of the connection. */
-  framing: number | 'chunked' | 'close';
-  keepAlive: boolean;
+  /** The size of the body on the wire, where that is known. */
+  length: number | undefined;
 }
 
-/** Chromium allows four stray bytes before the status line, any version, and a missing status. */
-const STATUS_LINE = /^.{0,4}?http(?:\/(\d)\.?(\d)?)?[^ \t\r\n]*[ \t]*(\d*)/is;
-const FIELD = /^([!#$%&'*+.^`|~\w-]+)[ \t]*:[ \t]*(.*)/gm;
-const FOLD = /(?:\r?\n|\r)[ \t]+/g;
-const HAS_FOLD = /[\r\n][ \t]/;
-const CHUNKED = /(?:^|,)[ \t]*chunked[ \t]*(?:,|$)/i;
-const LENGTH = /^\d{1,15}$/;
-const MAX_KEPT_NAMES = 512;
-const MAX_KEPT_NAME_LENGTH = 64;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const SECRET_NAME =
+  /authorization|authentication|cookie|api-?key|[cx]srf|(?:^|[-_])(?:(?:access|auth|refresh|id)?token|auth|secret|password|jwt|session(?:-?id)?)(?:$|[-_])/;
+const PAGING_NAME = /page|next|cursor|continuation/;
+/** These mean something in a response too, so the same value there is no echo of the request. */
+const TWO_WAY_NAME = /^(?:content-|accept|cache-control$|pragma$|connection$|date$|via$|priority$)/;
 
-/** Enough of a response to tell whether it is HTTP. */
-export const STATUS_PREFIX_BYTES = 8;
+export function hasNoBody(status: number): boolean {
+  return status === 204 || status === 205 || status === 304;
+}
 
-export function statusLineOf(text: string): RegExpExecArray {
-  const line = STATUS_LINE.exec(text);
-  if (line === null) throw new HttpError('protocol', 'the response is not HTTP');
-  return line;
+/** Whether a response header of this lower-case name carries a credential, and so must never be saved. */
+export function isSecretHeader(name: string): boolean {
+  return SECRET_NAME.test(name) && !PAGING_NAME.test(name);
 }
 
 // String's own trim would also take 0xA0, which ends many UTF-8 characters.
@@ -37,62 +38,50 @@ function trimEnd(value: string): string {
   return end === value.length ? value : value.slice(0, end);
 }
 
-const names = new Map<string, string>();
-
-/** The same string each time, which V8 has by then made ready for use as a key. */
-function lowerCaseName(written: string): string {
-  let name = names.get(written);
-  if (name === undefined) {
-    name = detach(written).toLowerCase();
-    if (names.size === MAX_KEPT_NAMES) names.clear();
-    if (written.length <= MAX_KEPT_NAME_LENGTH) names.set(detach(written), name);
-  }
-  return name;
+function joinLines(name: string, lines: string[]): string {
+  // A line may name the crawler that it is for. An empty list element, which HTTP allows, shows where each ends.
+  if (name === 'x-robots-tag') return lines.join(', , ');
+  if (name !== 'location') return lines.join(', ');
+  if (new Set(lines).size > 1) throw new HttpError('protocol', 'the response has Location headers that disagree');
+  return lines[0] as string;
 }
 
-function disagreement(name: string): HttpError {
-  return new HttpError('protocol', `the response has ${name} headers that disagree`);
-}
-
-function declaredLength(headers: ResponseHeaders): number | 'close' {
-  const declared = headers['content-length'];
-  if (declared === undefined) return 'close';
-  if (LENGTH.test(declared)) return Number(declared);
-  const [length = '', ...others] = new Set(declared.split(',').map((part) => part.trim()));
-  if (others.length > 0) throw disagreement('Content-Length');
-  if (!LENGTH.test(length)) return 'close';
-  headers['content-length'] = length;
-  return Number(length);
-}
-
-function framingOf(status: number, headers: ResponseHeaders, isHttp11: boolean): Head['framing'] {
-  if (status < 200 || status === 204 || status === 205 || status === 304) return 0;
-  const coding = headers['transfer-encoding'];
-  return isHttp11 && coding !== undefined && CHUNKED.test(coding) ? 'chunked' : declaredLength(headers);
-}
-
-/** Reads a response's head, given as latin1, the way Chromium does: a line that is no header is passed over. */
-export function parseHead(text: string): Head {
-  const [, major = '1', minor = '0', digits] = statusLineOf(text);
-  const status = digits ? Number(digits.slice(0, 9)) : 200;
+/** Joins repeated headers, and sets apart cookies, credentials, and echoes of the request headers that were `sent`. */
+export function headOf(method: string, sent: Record<string, string>, status: number, fields: Fields): Head {
   const headers: ResponseHeaders = {};
-  let setCookies: string[] | undefined;
-  const lines = HAS_FOLD.test(text) ? text.replace(FOLD, ' ') : text;
-  FIELD.lastIndex = 0;
-  for (let field = FIELD.exec(lines); field !== null; field = FIELD.exec(lines)) {
-    const name = lowerCaseName(field[1] as string);
-    const value = trimEnd(field[2] as string);
+  const head: Head = { status, headers, secretHeaders: undefined, setCookies: undefined, length: undefined };
+  for (const name in fields) {
+    const field = fields[name] as string | string[];
     if (name === 'set-cookie') {
-      setCookies ??= [];
-      setCookies.push(value);
-    } else if (!Object.hasOwn(headers, name)) {
-      if (name !== 'set-cookie2') headers[name] = value;
-    } else if (name !== 'location') headers[name] += `, ${value}`;
-    else if (headers[name] !== value) throw disagreement('Location');
+      head.setCookies = [field].flat();
+      continue;
+    }
+    const value = typeof field === 'string' ? trimEnd(field) : joinLines(name, field.map(trimEnd));
+    if (isSecretHeader(name) || (sent[name] === value && !TWO_WAY_NAME.test(name))) {
+      head.secretHeaders = { ...head.secretHeaders, [name]: value };
+    } else headers[name] = value;
   }
-  const isHttp11 = major > '1' || (major === '1' && minor > '0');
-  const framing = framingOf(status, headers, isHttp11);
-  const wish = (headers.connection ?? headers['proxy-connection'] ?? '').toLowerCase();
-  const keepAlive = framing !== 'close' && !wish.includes('close') && (isHttp11 || wish.includes('keep-alive'));
-  return { status, headers, setCookies, framing, keepAlive };
+  if (method === 'HEAD' || hasNoBody(status)) head.length = 0;
+  else if (headers['content-length'] !== undefined) head.length = Number(headers['content-length']);
+  return head;
+}
+
+/** Whether the body is only a part of the resource. A few servers answer 206 with the whole of it. */
+export function isPartial({ status, headers }: Head): boolean {
+  if (status !== 206) return false;
+  const [, last, size] = /^bytes[ =]+0-(\d+)\/(\d+)$/i.exec(headers['content-range'] ?? '') ?? [];
+  return Number(last) + 1 !== Number(size);
+}
+
+/** Where a redirect leads. Raw bytes are escaped as they are, whatever their charset, as browsers do. */
+function locationOf({ status, headers }: Head, url: string): string | undefined {
+  if (!REDIRECTS.has(status) || !headers.location) return undefined;
+  const escapeByte = (byte: string): string => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`;
+  return URL.parse(headers.location.replace(/[\x80-\xff]/g, escapeByte), url)?.href;
+}
+
+export function answerOf(head: Head, url: string, { mediaType, body, file }: Body, resent: boolean): Answer {
+  const { status, headers, secretHeaders } = head;
+  const location = locationOf(head, url);
+  return { kind: 'answer', status, headers, secretHeaders, mediaType, body, file, location, resent };
 }

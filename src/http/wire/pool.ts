@@ -1,91 +1,146 @@
 import type { Socket } from 'node:net';
-import { Connection } from './connection.js';
-import type { Head } from './head.js';
+import type { TLSSocket } from 'node:tls';
+import { LRUCache } from 'lru-cache';
+import type { Dialer, Route } from '../connect/dialer.js';
+import { HttpError, systemCodeOf } from '../failure.js';
+import type { HttpOptions } from '../options.js';
+import type { Connection, ConnectionOwner } from './connection.js';
+import { Http1Connection } from './http1.js';
+import { Http2Connection } from './http2.js';
 
 /** Sockets kept beyond one for each request under way: few enough for a limit of 1,024 open files. */
 export const SPARE_SOCKETS = 128;
-const DRAIN_BYTES = 64 * 1024;
-const DRAIN_MS = 500;
+const REMEMBERED_ORIGINS = 4096;
+const MAX_GREETING_MS = 10_000;
 
-function ignore(): void {}
-
-/** The open connections. An origin with no idle connection takes no memory here. */
-export class Pool {
-  readonly #capacity: number;
+/** The open connections, by the key of their route. */
+export class Pool implements ConnectionOwner {
+  readonly #options: HttpOptions;
+  readonly #dialer: Dialer;
   readonly #open = new Set<Connection>();
-  /** Idle or draining, the longest unused first. */
+  /** With no request waiting on them, the longest unused first. */
   readonly #spare = new Set<Connection>();
   readonly #idle = new Map<string, Connection[]>();
+  readonly #sessions = new Map<string, Http2Connection>();
+  /** Connections being opened that may turn out to speak HTTP/2, and so serve every request that waits. */
+  readonly #negotiating = new Map<string, Promise<unknown>>();
+  /** Where only one version of HTTP has been found to work. */
+  readonly #onlyVersion = new LRUCache<string, 1 | 2>({ max: REMEMBERED_ORIGINS });
 
-  constructor(concurrency: number) {
-    this.#capacity = concurrency + SPARE_SOCKETS;
+  constructor(options: HttpOptions, dialer: Dialer) {
+    this.#options = options;
+    this.#dialer = dialer;
   }
 
-  /** The connection to `origin` that was used last, which is the likeliest to be still open. */
-  take(origin: string): Connection | undefined {
-    const idle = this.#idle.get(origin);
+  /**
+   * The HTTP/2 session, or else the connection that was used last, which is the likeliest to be still open.
+   * An idle HTTP/1.1 connection may turn out to be closed, so a request that cannot be resent gets none.
+   */
+  take(key: string, mayResend: boolean): Connection | undefined {
+    const session = this.#takeSession(key);
+    if (session !== undefined) return session;
+    const idle = this.#idle.get(key);
     for (let connection = idle?.pop(); connection !== undefined; connection = idle?.pop()) {
       this.#spare.delete(connection);
+      // The new connection takes its place, or a run of POSTs would leave the host with one for each.
+      if (!mayResend) return void connection.close();
       if (connection.reusable) return connection;
     }
     return undefined;
   }
 
-  /** Closes the spare connections that do not fit beside `underWay` requests, each of which needs a socket. */
+  /** Opens a connection, or joins the HTTP/2 session that another request is opening. */
+  async connect(route: Route): Promise<Connection> {
+    const { key, origin, signal } = route;
+    while (this.#negotiating.has(key)) {
+      await this.#negotiating.get(key);
+      signal.throwIfAborted();
+      const session = this.#takeSession(key);
+      if (session !== undefined) return session;
+    }
+    if (this.#options.http1 || !origin.startsWith('https:')) return this.#dial(route, false);
+    if (this.#onlyVersion.get(key) === 1) {
+      return this.#dial(route, false).catch((error) => {
+        if (!systemCodeOf(error).endsWith('NO_APPLICATION_PROTOCOL')) throw error;
+        this.#onlyVersion.set(key, 2);
+        return this.#takeSession(key) ?? this.connect(route);
+      });
+    }
+    const connecting = this.#dial(route, true).finally(() => this.#negotiating.delete(key));
+    // Those who wait would have failed in the same way, unless this request was merely given up.
+    const shared = connecting.catch((error) => signal.aborted || Promise.reject(error));
+    shared.catch(() => {});
+    this.#negotiating.set(key, shared);
+    return connecting;
+  }
+
+  /** Later connections on this route speak HTTP/1.1, if its server can. */
+  avoidHttp2(key: string): void {
+    if (this.#onlyVersion.get(key) === 2) return;
+    this.#onlyVersion.set(key, 1);
+    this.#sessions.get(key)?.retire();
+  }
+
+  /** Closes the spare connections that do not fit beside `underWay` requests, each of which may need a socket. */
   makeRoom(underWay: number): void {
     for (const spare of this.#spare) {
-      if (this.#spare.size + underWay <= this.#capacity) break;
+      if (this.#spare.size + underWay <= this.#options.concurrency + SPARE_SOCKETS) break;
       spare.close();
       this.#forget(spare);
     }
   }
 
-  adopt(origin: string, socket: Socket): Connection {
-    const connection = new Connection(origin, socket);
-    this.#open.add(connection);
-    socket.once('close', () => this.#forget(connection));
-    return connection;
+  onSpare(connection: Connection): void {
+    this.#spare.add(connection);
   }
 
-  /** Takes back a connection whose response has ended. */
-  give(connection: Connection): void {
-    if (!connection.reusable) return void connection.close();
+  onIdle(connection: Connection): void {
     this.#spare.add(connection);
-    const idle = this.#idle.get(connection.origin);
-    if (idle === undefined) this.#idle.set(connection.origin, [connection]);
+    const idle = this.#idle.get(connection.key);
+    if (idle === undefined) this.#idle.set(connection.key, [connection]);
     else idle.push(connection);
-  }
-
-  /** Takes back a connection in mid-response. It is kept if the rest is small and comes soon. */
-  drain(connection: Connection, { framing }: Head): void {
-    if (!connection.reusable || (typeof framing === 'number' && framing > DRAIN_BYTES)) return void connection.close();
-    const deadline = setTimeout(() => connection.close(), DRAIN_MS).unref();
-    let allowance = DRAIN_BYTES;
-    this.#spare.add(connection);
-    connection.handOver({
-      onBytes: ignore,
-      onHead: ignore,
-      onBreak: ignore,
-      onData: (chunk): void => {
-        allowance -= chunk.length;
-        if (allowance < 0) connection.close();
-      },
-      onEnd: (): void => {
-        clearTimeout(deadline);
-        this.give(connection);
-      },
-    });
   }
 
   close(): void {
     for (const connection of this.#open) connection.close();
   }
 
+  #takeSession(key: string): Connection | undefined {
+    const session = this.#sessions.get(key);
+    if (!session?.reusable) return undefined;
+    this.#spare.delete(session);
+    return session;
+  }
+
+  async #dial(route: Route, offersHttp2: boolean): Promise<Connection> {
+    const socket = await this.#dialer.dial(route, offersHttp2);
+    if (route.signal.aborted || socket.destroyed) {
+      socket.destroy();
+      throw new HttpError('connection', 'connection closed');
+    }
+    const connection = this.#adopt(route, socket);
+    if (offersHttp2 && connection instanceof Http1Connection) this.#onlyVersion.set(route.key, 1);
+    this.#open.add(connection);
+    // While a request is under way, the watchdog's timer keeps the process alive.
+    socket.unref().once('close', () => this.#forget(connection));
+    return connection;
+  }
+
+  #adopt({ key, origin }: Route, socket: Socket): Connection {
+    if ((socket as TLSSocket).alpnProtocol !== 'h2') return new Http1Connection(this, key, origin, socket);
+    const greetingMs = Math.min(this.#options.timeoutMs / 2, MAX_GREETING_MS);
+    const session = new Http2Connection(this, key, origin, socket, greetingMs);
+    this.#sessions.set(key, session);
+    return session;
+  }
+
   #forget(connection: Connection): void {
+    const { key } = connection;
     this.#open.delete(connection);
     this.#spare.delete(connection);
-    const others = this.#idle.get(connection.origin)?.filter((idle) => idle !== connection);
-    if (others?.length) this.#idle.set(connection.origin, others);
-    else this.#idle.delete(connection.origin);
+    if (this.#sessions.get(key) === connection) this.#sessions.delete(key);
+    const others = this.#idle.get(key)?.filter((idle) => idle !== connection);
+    if (others?.length) this.#idle.set(key, others);
+    else this.#idle.delete(key);
   }
 }

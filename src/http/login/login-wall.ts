@@ -37,7 +37,7 @@ export class LoginWall {
   }
 
   /** Whether `answer` asks for a login in place of the page. */
-  stops(url: string, answer: Answer): boolean {
+  asksForLogin(url: string, answer: Answer): boolean {
     if (answer.location !== undefined) return this.isLoginPage(answer.location);
     return answer.status === 401 || (!this.isLoginPage(url) && this.showsForm(url, answer));
   }

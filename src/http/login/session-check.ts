@@ -1,21 +1,21 @@
 import type { Failure, HttpClient } from '../types.js';
-import { fetchPage } from './fetch-page.js';
-import type { LoginWall } from './wall.js';
+import type { LoginWall } from './login-wall.js';
+import { fetchPage } from './sign-in.js';
 
 const MAX_CANDIDATES = 4;
 
 /** `unknown` where no page is known to need the login; a failure where the site could not be asked. */
-export type Verdict = 'alive' | 'lost' | 'unknown' | Failure;
+export type SessionState = 'alive' | 'lost' | 'unknown' | Failure;
 
 export interface Probes {
   wall: LoginWall;
-  member: HttpClient;
+  loggedIn: HttpClient;
   /** Has none of the session's cookies. */
-  stranger: HttpClient;
+  anonymous: HttpClient;
 }
 
-/** Pages of one origin that have worked. Fetching one again tells a lost session from a page that is always barred. */
-export class Witnesses {
+/** Tells a lost session from a page that always asks for a login, by fetching again a page of its origin that has worked. */
+export class SessionCheck {
   /** Whether any page of this run's crawl has worked. */
   anyWorked = false;
   rootIsPublic = false;
@@ -41,29 +41,29 @@ export class Witnesses {
     else this.suggest(url);
   }
 
-  async ask(probes: Probes): Promise<Verdict> {
+  async ask(probes: Probes): Promise<SessionState> {
     for (const url of this.#proven === undefined ? this.#candidates : [this.#proven]) {
-      const verdict = await this.#askAt(url, probes);
-      if (verdict === 'alive' || verdict === 'lost') this.#proven = url;
-      if (verdict !== 'unknown') return verdict;
+      const state = await this.#askAt(url, probes);
+      if (state === 'alive' || state === 'lost') this.#proven = url;
+      if (state !== 'unknown') return state;
       this.#proven = undefined;
       this.#candidates = this.#candidates.filter((candidate) => candidate !== url);
     }
     if (this.#root === undefined || this.rootIsPublic) return 'unknown';
-    const verdict = await this.#askAt(this.#root, probes);
-    if (verdict === 'alive') this.#proven = this.#root;
-    this.rootIsPublic = verdict === 'unknown';
+    const state = await this.#askAt(this.#root, probes);
+    if (state === 'alive') this.#proven = this.#root;
+    this.rootIsPublic = state === 'unknown';
     // The root may never have worked, so the wall there does not show that anything was lost.
-    return verdict === 'lost' ? 'unknown' : verdict;
+    return state === 'lost' ? 'unknown' : state;
   }
 
-  async #askAt(url: string, { wall, member, stranger }: Probes): Promise<Verdict> {
-    const answer = await fetchPage(member, { url });
+  async #askAt(url: string, { wall, loggedIn, anonymous }: Probes): Promise<SessionState> {
+    const answer = await fetchPage(loggedIn, { url });
     if (answer.kind === 'failure') return answer;
-    if (wall.stops(url, answer)) return 'lost';
+    if (wall.asksForLogin(url, answer)) return 'lost';
     if (answer.status >= 300) return 'unknown';
     if (url === this.#proven) return 'alive';
-    const unknownVisitor = await fetchPage(stranger, { url });
-    return unknownVisitor.kind === 'answer' && wall.stops(url, unknownVisitor) ? 'alive' : 'unknown';
+    const withoutSession = await fetchPage(anonymous, { url });
+    return withoutSession.kind === 'answer' && wall.asksForLogin(url, withoutSession) ? 'alive' : 'unknown';
   }
 }

@@ -1,0 +1,46 @@
+import { cancelled, failureOf } from './failure.js';
+import type { Exchange, Reply } from './types.js';
+
+/** The reply of an exchange whose body is small, or is done with at once. */
+export function replyOf(exchange: Exchange): Promise<Reply> {
+  return exchange.reply.finally(() => exchange.release());
+}
+
+/** A request that may go out several times or not at all, as a login or the `intercept` hook decides. */
+export class CompositeExchange implements Exchange {
+  readonly reply: Promise<Reply>;
+  isReleased = false;
+  /** Called once, on release. */
+  onRelease: (() => void) | undefined;
+  readonly #url: string;
+  #current: Exchange | undefined;
+  #resolve: ((reply: Reply) => void) | undefined;
+
+  constructor(url: string, run: (exchange: CompositeExchange) => Promise<Reply>) {
+    this.#url = url;
+    this.reply = new Promise((resolve, reject) => {
+      this.#resolve = resolve;
+      run(this).then(resolve, reject);
+    });
+  }
+
+  get heard(): boolean {
+    return this.#current?.heard ?? false;
+  }
+
+  /** Sends it, and releases the attempt before. */
+  async attempt(send: () => Exchange): Promise<Reply> {
+    if (this.isReleased) return failureOf(cancelled(), this.#url);
+    this.#current?.release();
+    this.#current = send();
+    return this.#current.reply;
+  }
+
+  release(): void {
+    if (this.isReleased) return;
+    this.isReleased = true;
+    this.#resolve?.(failureOf(cancelled(), this.#url));
+    this.#current?.release();
+    this.onRelease?.();
+  }
+}
