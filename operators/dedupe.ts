@@ -10,6 +10,6 @@ export interface SeenSet {
 export function dedupe(seen: SeenSet): MonoTypeOperatorFunction<Visit> {
   return tap((visit) => {
     const depth = visit.record.depth + 1;
-    visit.links = visit.links?.filter((url) => seen.isNew(url, depth));
+    visit.links = visit.links?.filter((url) => typeof url !== 'string' || seen.isNew(url, depth));
   });
 }

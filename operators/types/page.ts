@@ -1,34 +1,9 @@
-/// <reference lib="dom" preserve="true" />
 import type { MonoTypeOperatorFunction } from 'rxjs';
-import type { ContextOf, CrawlTypes, DataOf, ItemOf, Match, PageMeta, ResponseHeaders } from './record.js';
+import type { Content } from './content.js';
+import type { ContextOf, CrawlTypes, DataOf, ItemOf, Match, ResponseHeaders } from './record.js';
 import type { RequestInput } from './request.js';
 
-/** What an HTML response says. Everything but `url` and `body` is computed on first use. */
-export interface Content {
-  readonly url: string;
-  /** The decompressed bytes. */
-  readonly body: Buffer;
-  /** The Encoding Standard's name, in lower case. */
-  readonly charset: string;
-  readonly html: string;
-  /** As `document.title` gives it. */
-  readonly title: string;
-  /** The text that a reader sees, within the `content` selector. */
-  readonly text: string;
-  readonly markdown: string;
-  readonly meta: PageMeta;
-  /** The page's distinct http and https links, absolute, in document order. */
-  readonly links: string[];
-  /** A linkedom document. Changing it changes none of the other properties. */
-  readonly document: Document;
-  /**
-   * Each match's text with its white space collapsed, or its attribute, with URLs made absolute.
-   * Several times faster than `document`.
-   */
-  select(selector: string, attribute?: string): (string | null)[];
-  /** The links of the elements that match, and the links inside them. */
-  linksIn(selector: string): string[];
-}
+export type { Content };
 
 /** A fetched page, as a stage sees it: HTML, or a type that the crawl accepts. It lives only as long as its visit. */
 export interface Page<T extends CrawlTypes = CrawlTypes> extends Content {

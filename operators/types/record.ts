@@ -14,6 +14,7 @@ export type ErrorCode =
   | 'stage-error'
   | 'render-crash'
   | 'render-incomplete'
+  | 'challenge'
   | 'outage';
 
 export interface CrawlError {

@@ -1,14 +1,16 @@
-// The requests that give no record: robots.txt, sitemaps, and probes of a host's health.
+// The requests that give no record: robots.txt, sitemaps, and health checks.
 
 import type { Slot } from '../frontier/slot.js';
+import { isSuccess } from '../frontier/state/record.js';
 import type { Completion, Task } from '../frontier/task.js';
 import { describe, failureKind } from '../http/failure-kind.js';
-import type { HttpClient, HttpRequest, Reply } from '../http/types.js';
+import { followRedirects } from '../http/redirects.js';
+import type { HttpRequest, Reply } from '../http/types.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { hostOf, originOf } from '../url/parts.js';
-import { type FetcherParts, wantsNoBody } from './page-fetcher.js';
-import { isSuccess } from './record.js';
+import { normalized } from '../url/request.js';
 import { ALLOW_ALL, MAX_ROBOTS_BYTES, parseRobots } from './robots/rules.js';
+import { type FetcherParts, send } from './send.js';
 
 /** RFC 9309 asks for five at least. */
 const MAX_FILE_REDIRECTS = 10;
@@ -16,19 +18,21 @@ const MAX_FILE_REDIRECTS = 10;
 export function fetchInternal(parts: FetcherParts, slot: Slot): Promise<Completion> {
   const { task } = slot;
   if (task.kind === 'sitemap') return fetchSitemap(parts, slot, task);
-  return task.kind === 'robots' ? fetchRobots(parts, slot) : probe(parts.client, slot);
+  return task.kind === 'robots' ? fetchRobots(parts, slot) : checkHealth(parts, slot);
 }
 
-async function probe(client: HttpClient, slot: Slot): Promise<Completion> {
-  return { reply: await slot.hold(client.send({ url: slot.task.url, wantsBody: wantsNoBody })) };
+async function checkHealth(parts: FetcherParts, slot: Slot): Promise<Completion> {
+  return { reply: await send(parts, slot, { url: slot.task.url, wantsBody: () => false }) };
 }
 
 /** Leaves `robots` unset where the file is unreachable, which is not permission. */
-async function fetchRobots({ client, settings }: FetcherParts, slot: Slot): Promise<Completion> {
-  const { reply } = await fetchFile(client, slot, { url: slot.task.url, keepBytes: MAX_ROBOTS_BYTES });
-  if (reply.kind === 'failure' || (failureKind(reply) !== undefined && reply.status !== 403)) return { reply };
+async function fetchRobots(parts: FetcherParts, slot: Slot): Promise<Completion> {
+  const { reply } = await fetchFile(parts, slot, { url: slot.task.url, keepBytes: MAX_ROBOTS_BYTES });
+  const isChallenge = failureKind(reply) === 'challenge';
+  if (reply.kind === 'failure' || (failureKind(reply) && reply.status !== 403 && !isChallenge)) return { reply };
+  const { settings } = parts;
   const userAgent = settings.headers['user-agent'] ?? settings.userAgent;
-  return { reply, robots: reply.body === undefined ? ALLOW_ALL : parseRobots(reply.body, userAgent) };
+  return { reply, robots: reply.body === undefined || isChallenge ? ALLOW_ALL : parseRobots(reply.body, userAgent) };
 }
 
 async function fetchSitemap(
@@ -36,18 +40,20 @@ async function fetchSitemap(
   slot: Slot,
   task: Extract<Task, { kind: 'sitemap' }>,
 ): Promise<Completion> {
-  if (task.request.parent === null) return findSitemaps(parts, slot, task);
+  if (task.url.endsWith('/robots.txt')) return findSitemaps(parts, slot, task);
   const { MAX_SITEMAP_BYTES, parseSitemap } = await import('./sitemap/parse.js');
   const request = { url: task.url, keepBytes: MAX_SITEMAP_BYTES + 1, retry: task.request.tries !== undefined };
-  const { reply, url } = await fetchFile(parts.client, slot, request);
+  const { reply, url } = await fetchFile(parts, slot, request);
   slot.replied(reply);
-  const { warn } = parts.settings.log;
+  // Nothing named the sitemap in a root's folder, so it is no news that there is none.
+  const { warn } = task.request.parent === null ? { warn: parts.settings.log.debug } : parts.settings.log;
   if (reply.kind === 'failure' || reply.body === undefined) {
     warn?.(`The sitemap ${task.url} could not be read: ${describe(reply)}`);
     return { reply, outcome: { kind: 'sitemap', request: task.request, pages: [], sitemaps: [], failed: true } };
   }
-  const { pages, sitemaps, problem } = await parseSitemap(reply.body, url);
+  const { pages: entries, sitemaps, problem } = await parseSitemap(reply.body, url);
   if (problem !== undefined) warn?.(`The sitemap ${task.url} was not read to its end: ${problem}`);
+  const pages = entries.flatMap((entry) => normalized(entry, parts.settings) ?? []);
   // robots.txt may name a sitemap anywhere. An index may name only those beside it or in the scope.
   const allowed = sitemaps.filter((sitemap) => hostOf(sitemap) === hostOf(url) || parts.filter.scope.has(sitemap));
   return { reply, outcome: { kind: 'sitemap', request: task.request, pages, sitemaps: allowed, failed: false } };
@@ -65,15 +71,10 @@ async function findSitemaps(
 }
 
 /** Follows redirects within the slot, since a file that gives no record has no place in the queue for each hop. */
-async function fetchFile(
-  client: HttpClient,
+function fetchFile(
+  parts: FetcherParts,
   slot: Slot,
   request: Omit<HttpRequest, 'wantsBody'>,
 ): Promise<{ reply: Reply; url: string }> {
-  for (let { url } = request, hops = 0; ; hops++) {
-    const reply = await slot.hold(client.send({ ...request, url, wantsBody: isSuccess }));
-    const next = reply.kind === 'answer' && reply.location !== undefined ? canonicalUrl(reply.location) : undefined;
-    if (next === undefined || hops === MAX_FILE_REDIRECTS) return { reply, url };
-    url = next;
-  }
+  return followRedirects((hop) => send(parts, slot, hop), { ...request, wantsBody: isSuccess }, MAX_FILE_REDIRECTS);
 }

@@ -11,6 +11,8 @@ import { type Link, toLink } from '../url/request.js';
 /** A page's place in the crawl. */
 export interface PagePlace extends Pick<CrawlRecord, 'parent' | 'depth' | 'status' | 'contentType'> {
   context?: unknown;
+  /** The entries of a feed, which take the place of links. */
+  feedLinks?: string[] | undefined;
   obeysNofollow?: boolean;
   /** Absent where there is no crawl to make the request. */
   fetch?(url: string, init: RequestInit | undefined): Promise<Response>;
@@ -59,7 +61,7 @@ export class CrawledPage extends HtmlContent implements FetchedPage {
   }
 
   get foundLinks(): string[] {
-    return super.links;
+    return this.#place.feedLinks ?? super.links;
   }
 
   get mayFollow(): boolean {

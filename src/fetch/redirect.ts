@@ -1,13 +1,39 @@
 import type { CrawlError } from '../../operators/types/record.js';
-import type { Hop } from '../../operators/types/request.js';
+import type { Request } from '../../operators/types/request.js';
 import type { Onward } from '../frontier/state/redirects.js';
+import { entryKey, parseEntryKey } from '../frontier/state/schema.js';
+import { redirectsToGet } from '../http/redirects.js';
+import { canonicalUrl } from '../url/canonical.js';
+import { type Link, normalized } from '../url/request.js';
+import type { FetcherParts } from './send.js';
 
-/** Extends a chain to `target`, or says why it must end. A chain may return to a URL whose cookies have changed. */
-export function nextHop(hops: Hop[], target: string, cookies: string, maxRedirects: number): Onward | CrawlError {
-  const earlier = hops.findLast(({ url }) => url === target);
-  if (earlier?.cookies === cookies) return { code: 'redirect-loop', message: `redirects back to ${target}` };
-  if (hops.length > maxRedirects) {
-    return { code: 'too-many-redirects', message: `more than ${maxRedirects} redirects from ${hops[0]?.url}` };
+/**
+ * Extends a chain by one redirect, or says why it must end. Undefined where the target is not to be crawled.
+ * A chain may return to a URL whose cookies have changed since `cookiesSent`.
+ */
+export function nextHop(
+  { settings, client }: FetcherParts,
+  request: Request,
+  { status, location }: { status: number; location: string },
+  cookiesSent: string,
+): Onward | CrawlError | undefined {
+  const target = canonicalUrl(location, undefined, settings.render);
+  let url = target && normalized(target, settings);
+  if (target === undefined || url === undefined) return undefined;
+  // The site insists on what `normalize` takes away, and only its own spelling gets the page.
+  if (url === request.url && request.method === undefined) url = target;
+
+  const link: Link = redirectsToGet(status, request.method)
+    ? { url }
+    : { url, method: request.method, body: request.body };
+  const hops = [...(request.hops ?? []), { url: entryKey(request), cookies: cookiesSent }];
+  const cookies = client.cookieState(url);
+  const key = entryKey(link);
+  const earlier = hops.findLast((hop) => hop.url === key);
+  if (earlier?.cookies === cookies) return { code: 'redirect-loop', message: `redirects back to ${url}` };
+  if (hops.length > settings.maxRedirects) {
+    const start = parseEntryKey(hops[0]?.url ?? key).url;
+    return { code: 'too-many-redirects', message: `more than ${settings.maxRedirects} redirects from ${start}` };
   }
-  return { url: target, hops, cookies, again: earlier !== undefined };
+  return { link, hops, cookies, again: earlier !== undefined };
 }

@@ -1,22 +1,40 @@
+// Puts a saved page through the same operators as a fetched one.
 import { lastValueFrom, of } from 'rxjs';
 import { addFields, onlyPages, runStages } from '../../operators/index.js';
+import type { CrawlRecord } from '../../operators/types/record.js';
 import type { Reading } from '../../operators/types/visit.js';
 import type { StoredPage } from '../frontier/state/stored-page.js';
+import { matchesType } from '../frontier/state/url-filter.js';
+import type { HtmlContent } from '../html/content.js';
 import type { ContentSettings } from '../options/content.js';
 import { CrawledPage } from './page.js';
 
 export interface Rework {
-  settings: Pick<ContentSettings, 'keywords' | 'content' | 'fields' | 'stages'>;
+  settings: Pick<ContentSettings, 'keywords' | 'content' | 'fields' | 'stages'> &
+    Partial<Pick<ContentSettings, 'accept' | 'hasUserStages'>>;
   keepRoutes: boolean;
+  /** Awaited once the page is made, before any stage. */
+  prepare?(content: HtmlContent): Promise<void> | undefined;
 }
 
 /** Undefined where a keyword or a stage drops the page. */
 export async function rework(
-  { record, headers, body }: StoredPage,
-  { settings, keepRoutes }: Rework,
+  stored: StoredPage,
+  { settings, keepRoutes, prepare }: Rework,
 ): Promise<(StoredPage & { content: CrawledPage | undefined }) | undefined> {
-  const source = body && headers && { url: record.url, body, headers, contentSelector: settings.content, keepRoutes };
-  const page = source && record.charset !== undefined ? new CrawledPage(source, record) : undefined;
+  const { headers, body } = stored;
+  let { record } = stored;
+  let page: CrawledPage | undefined;
+  const isPage =
+    record.charset !== undefined || stored.isAccepted || matchesType(settings.accept ?? [], record.contentType);
+  if (body && headers && isPage && !record.asset) {
+    const source = { url: record.url, body, headers, contentSelector: settings.content, keepRoutes };
+    page = new CrawledPage(source, { ...record, context: stored.context });
+    if (settings.hasUserStages) record = beforeStages(record);
+    // Built-in stages add to what the crawl took, so that a forgotten selector is one more column.
+    else page.data = { ...record.data };
+    await prepare?.(page);
+  }
   const reading = await lastValueFrom(
     of<Reading>({ record, page, headers }).pipe(
       onlyPages(settings.keywords.length > 0),
@@ -24,6 +42,11 @@ export async function rework(
       addFields(settings.fields),
     ),
   );
-  if (reading.dropped) return undefined;
-  return { record: { ...reading.record, ...reading.fields }, headers, body, content: page };
+  return reading.dropped ? undefined : { ...stored, record: { ...reading.record, ...reading.fields }, content: page };
+}
+
+/** The record without anything that the crawl's stages did to it, their failure included. */
+function beforeStages(record: CrawlRecord): CrawlRecord {
+  const { data, items, error, ...rest } = record as CrawlRecord & { error?: unknown };
+  return { ...rest, outcome: 'ok' } as CrawlRecord;
 }

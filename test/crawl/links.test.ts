@@ -132,7 +132,7 @@ test('a page with too many links fails alone', async () => {
 test('a crawl that is logged in skips logout links', async () => {
   const site = await serve({ '/': anchors('/logout', '/mine'), '/mine': 'mine' });
   const { paths, summary } = await crawled(site.url(), { header: 'Cookie: sid=1' });
-  expect([paths, summary.totals.skipped]).toEqual([['/', '/mine'], { logout: 1 }]);
+  expect([paths, summary.totals.skipped]).toEqual([['/', '/mine'], { action: 1 }]);
 });
 
 test('a start page that is only a script suggests rendering', async () => {

@@ -1,55 +1,129 @@
+// The one way into the queue, for roots, links, redirect targets, assets and sitemap entries alike.
 import type { Hop, Request } from '../../../operators/types/request.js';
+import type { SkipReason } from '../../../operators/types/totals.js';
+import { isHtml } from '../../html/media-type.js';
 import { originOf } from '../../url/parts.js';
-import { type Entry, entryKey, parseEntryKey, type SkipReason } from './schema.js';
+import { type Carried, type Entry, entryKey, idKey, parseEntryKey, type RescanGoals } from './schema.js';
+import { folderOf } from './scope.js';
+import { identityKey, keyAmongSpellings } from './spellings.js';
 import { count } from './totals.js';
 import type { Transaction } from './transaction.js';
 
-/** The one way into the frontier. */
-export async function admit(tx: Transaction, offers: readonly Request[]): Promise<void> {
-  const all = tx.filter.takesSitemaps ? offers.concat(offers.filter((o) => o.root).map(sitemapsOf)) : offers;
-  await tx.urls.load(all.map(entryKey));
-  for (const offer of all) admitOne(tx, offer);
+const ACTION_EXAMPLES = 3;
+const TRAPS_NAMED = 20;
+
+/** Queues the requests that are new and pass the filter. */
+export async function admit(tx: Transaction, requests: readonly Request[]): Promise<void> {
+  await admitWithKeys(tx, requests);
 }
 
-/** An origin's robots.txt stands for its sitemaps, since it is what names them. */
-function sitemapsOf({ url }: Request): Request {
-  return { url: `${originOf(url)}/robots.txt`, depth: 0, parent: null, sitemap: true };
-}
-
-function admitOne(tx: Transaction, offer: Request): void {
-  const { url, depth, parent, root } = offer;
-  if (root && tx.filter.scope.widen(url) && tx.state.totals.skipped.scope) tx.state.widened = true;
-
-  const key = entryKey(offer);
-  const entry = tx.urls.get(key);
-  if (entry === undefined) {
-    screen(tx, key, { state: 'skipped', depth, parent, root }, offer.hops);
-    return;
+/** Also gives each request's entry key, which may be that of another spelling. */
+export async function admitWithKeys(tx: Transaction, requests: readonly Request[]): Promise<string[]> {
+  const all = tx.settings.sitemap ? requests.concat(requests.filter(({ root }) => root).flatMap(sitemapsOf)) : requests;
+  const keys = all.map(entryKey);
+  const identities = keys.map((key) => identityKey(key, tx.settings.ignoreParam));
+  await tx.urls.load(keys.concat(identities.filter((identity, i) => identity !== keys[i])));
+  for (const [i, request] of all.entries()) {
+    if (request.root && tx.filter.scope.widen(request.url) && tx.state.totals.skipped.scope) tx.state.widened = true;
+    let key = keys[i] as string;
+    const known = tx.urls.get(key);
+    if (known === undefined ? identities[i] !== key : known.state === 'alias') {
+      key = keys[i] = await keyAmongSpellings(tx, request, known === undefined ? (identities[i] as string) : key);
+    }
+    const entry = tx.urls.get(key);
+    if (entry === undefined) {
+      const { depth, parent, root, hops } = request;
+      applyFilter(tx, key, { state: 'skipped', depth, parent, root, carried: carriedBy(request) }, hops);
+    } else if (request.asset) await meetAsAsset(tx, key, entry);
+    else if (entry.carried?.asset) await meetAssetAsLink(tx, key, entry, request);
+    else meetAgain(tx, key, entry, request);
   }
+  return keys;
+}
+
+/** An origin's robots.txt stands for the sitemaps that it names. A site within a folder keeps its own there. */
+function sitemapsOf({ url }: Request): Request[] {
+  const folder = folderOf(url);
+  const paths = folder === '/' ? ['/robots.txt'] : ['/robots.txt', `${folder}sitemap.xml`];
+  return paths.map((path) => ({ url: originOf(url) + path, depth: 0, parent: null, sitemap: true }));
+}
+
+function carriedBy({ url, depth, parent, root, hops, sitemap, ...carried }: Request): Carried | undefined {
+  return Object.values(carried).some((value) => value !== undefined) ? carried : undefined;
+}
+
+/** The request that an entry stands for. */
+export function requestOf(key: string, { depth, parent = null, root, carried }: Entry): Request {
+  const { url, sitemap } = parseEntryKey(key);
+  return { url, depth, parent, root, sitemap, ...carried };
+}
+
+function meetAgain(tx: Transaction, key: string, entry: Entry, request: Request): void {
+  const { depth, parent, root } = request;
   const isNewRoot = root !== undefined && entry.root !== root && entry.root !== 'typed';
-  if (depth >= entry.depth && !isNewRoot) return;
-
-  Object.assign(entry, { depth, parent, root: isNewRoot ? root : entry.root });
+  const hasNewFields = mergeCarried(entry, request);
+  const isCloser = depth < entry.depth || isNewRoot;
+  if (!isCloser && !hasNewFields) return;
   tx.urls.set(key, entry);
-  const wasVisited = entry.state === 'done' || entry.state === 'redirecting';
-  if (wasVisited && (tx.filter.limitsDepth || entry.onward !== undefined)) {
-    tx.update.writes.push({ table: 'shortcuts', key, value: '' });
-    tx.state.hasShortcuts = true;
+  if (isCloser) {
+    Object.assign(entry, { depth, parent, root: isNewRoot ? root : entry.root });
+    const wasVisited = entry.state === 'done' || entry.state === 'redirecting';
+    if (wasVisited && (tx.filter.limitsDepth || entry.onward !== undefined)) {
+      tx.update.writes.push({ table: 'shortcuts', key, value: '' });
+      tx.state.hasShortcuts = true;
+    }
   }
-  reconsider(tx, key, entry, {}, offer.hops);
+  reconsider(tx, key, entry, {}, request.hops);
 }
 
-/** Queues a known URL if the options now call for it; on request, also one that failed or that robots.txt barred. */
-export function reconsider(
-  tx: Transaction,
-  key: string,
-  entry: Entry,
-  also: { failed?: boolean; robots?: boolean },
-  hops?: Hop[],
-): void {
-  if (entry.state === 'skipped' && (entry.reason !== 'robots' || also.robots)) screen(tx, key, entry, hops);
-  else if (entry.state === 'done' && ((also.failed && entry.failed) || isDueForRefresh(tx, entry))) {
-    enqueue(tx, key, entry, hops);
+/** The first request to be queued wins. But one link that raises no doubt about a URL lifts the doubt. */
+function mergeCarried(entry: Entry, request: Request): boolean {
+  const { carried } = entry;
+  const given = entry.state === 'skipped' ? carriedBy(request) : undefined;
+  if (carried === undefined && given === undefined) return false;
+  const doubts = { acts: request.acts && carried?.acts, barrenShape: request.barrenShape && carried?.barrenShape };
+  entry.carried = carriedBy({ ...requestOf('', entry), ...given, ...doubts });
+  return JSON.stringify(entry.carried) !== JSON.stringify(carried);
+}
+
+/** A page needs a URL that so far was only linked to. */
+async function meetAsAsset(tx: Transaction, key: string, entry: Entry): Promise<void> {
+  if (entry.carried?.asset) return;
+  const unread = await unreadType(tx, entry);
+  if (entry.state !== 'skipped' && (unread === undefined || isHtml(unread))) return;
+  entry.carried = { asset: true, acts: entry.carried?.acts };
+  tx.urls.set(key, entry);
+  if (entry.state === 'done') enqueue(tx, key, entry);
+  else reconsider(tx, key, entry, {});
+}
+
+/** A page links to a URL that so far was an asset. That matters only if it is HTML. */
+async function meetAssetAsLink(tx: Transaction, key: string, entry: Entry, request: Request): Promise<void> {
+  if (tx.filter.refusal(request) !== undefined) return;
+  entry.linkedAt = Math.min(request.depth, entry.linkedAt ?? request.depth);
+  tx.urls.set(key, entry);
+  if (isHtml((await unreadType(tx, entry)) ?? 'none')) requeueAsPage(tx, key, entry);
+}
+
+export function requeueAsPage(tx: Transaction, key: string, entry: Entry): void {
+  Object.assign(entry, { depth: entry.linkedAt, linkedAt: undefined, carried: undefined });
+  enqueue(tx, key, entry);
+}
+
+/** The media type of a visited URL whose body was not downloaded. */
+export async function unreadType(tx: Transaction, { state, id, carried }: Entry): Promise<string | undefined> {
+  const row = state === 'done' && id !== undefined && !carried?.method ? await tx.records.fetch(idKey(id)) : undefined;
+  if (row?.record.outcome !== 'ok' || row.hasBody || row.record.charset !== undefined) return undefined;
+  return row.record.contentType ?? 'application/octet-stream';
+}
+
+/** Queues a known URL if the options now call for it; on request, also one that failed or that robots.txt disallowed. */
+export function reconsider(tx: Transaction, key: string, entry: Entry, also: RescanGoals, hops?: Hop[]): void {
+  if (entry.state === 'skipped' && (entry.reason !== 'robots' || also.robots)) applyFilter(tx, key, entry, hops);
+  else if (entry.state === 'done' && (entry.carried?.method === undefined || tx.settings.retryFailed)) {
+    // Only a GET is sure to be harmless when it is sent again, so anything else waits for the user's word.
+    const isDue = entry.carried?.method === undefined && isDueForRefresh(tx, entry);
+    if (isDue || (also.failed && entry.failed)) enqueue(tx, key, entry, hops);
   }
 }
 
@@ -58,26 +132,39 @@ function isDueForRefresh({ state: { refresh, round } }: Transaction, entry: Entr
   return (entry.round ?? 0) < round && entry.depth <= (refresh.depth ?? entry.depth);
 }
 
-function screen(tx: Transaction, key: string, entry: Entry, hops: Hop[] | undefined): void {
-  const reason = tx.filter.refusal(parseEntryKey(key), entry);
+function applyFilter(tx: Transaction, key: string, entry: Entry, hops: Hop[] | undefined): void {
+  const reason = tx.filter.refusal(requestOf(key, entry));
   if (reason !== undefined && reason === entry.reason) return;
   if (entry.reason !== undefined) count(tx.state.totals.skipped, entry.reason, -1);
+  if (entry.reason === 'trap' && !tx.state.totals.skipped.trap) tx.state.traps = undefined;
+  if (entry.reason === 'action') tx.state.actionExamples &&= tx.state.actionExamples.filter((url) => url !== key);
   if (reason === undefined) enqueue(tx, key, entry, hops);
   else skip(tx, key, entry, reason);
 }
 
 export function skip(tx: Transaction, key: string, entry: Entry, reason: SkipReason): void {
+  const { state } = tx;
+  const { url } = parseEntryKey(key);
   entry.state = 'skipped';
   entry.reason = reason;
   tx.urls.set(key, entry);
-  count(tx.state.totals.skipped, reason, 1);
-  tx.skipped.push({ url: key, entry });
+  count(state.totals.skipped, reason, 1);
+  tx.skipped.push({ url, entry });
+  if (reason === 'action') state.actionExamples = [...(state.actionExamples ?? []), url].slice(0, ACTION_EXAMPLES);
+  if (reason === 'trap') countTrap(tx, url, entry.carried?.barrenShape ?? 'a path that repeats itself');
 }
 
-export function enqueue(tx: Transaction, key: string, entry: Entry, hops: Hop[] | undefined): void {
-  const { url, sitemap } = parseEntryKey(key);
-  const { depth, parent = null, id: previous } = entry;
-  const revisit = entry.state === 'skipped' ? undefined : true;
+function countTrap({ state }: Transaction, example: string, shape: string): void {
+  state.traps ??= [];
+  const trap = state.traps.find((each) => each.shape === shape);
+  if (trap !== undefined) trap.count++;
+  else if (state.traps.length < TRAPS_NAMED) state.traps.push({ shape, example, count: 1 });
+}
+
+export function enqueue(tx: Transaction, key: string, entry: Entry, hops?: Hop[]): void {
+  const request = requestOf(key, entry);
+  // No page limit holds back an asset, or the last pages of a copy would have no styles.
+  const revisit = entry.state !== 'skipped' || request.asset ? (true as const) : undefined;
   entry.parent = undefined;
-  tx.enqueue(entry, { url, depth, parent, sitemap, hops, revisit, previous });
+  tx.enqueue(entry, Object.assign(request, { hops, revisit, previous: entry.id }));
 }

@@ -1,17 +1,24 @@
 // Work on URLs that are already known. It is done a bounded piece to an update, and its place is part of the commit.
+
 import type { Request } from '../../../operators/types/request.js';
-import { admit, reconsider } from './admit.js';
-import { type Details, type Entry, idKey, type State } from './schema.js';
+import { isWorthRetrying } from '../../http/failure-kind.js';
+import { admit, enqueue, reconsider, requestOf, unreadType } from './admit.js';
+import { requestFrom } from './outcomes.js';
+import { currentRow } from './save-result.js';
+import { type Details, type Entry, idKey, parseEntryKey, type RescanGoals, type State } from './schema.js';
+import { completeRow } from './stored-page.js';
 import type { Transaction } from './transaction.js';
 
-const SHORTCUTS_AT_ONCE = 200;
-const SWEPT_AT_ONCE = 4000;
+const DEPTH_UPDATES_AT_ONCE = 200;
+const RESCANNED_AT_ONCE = 4000;
+/** Fewer where each may bring a page's assets with it. */
+const PAGES_REREAD_AT_ONCE = 200;
 
 export function needsMaintenance(state: State): boolean {
   return state.hasShortcuts || state.sweep !== undefined || isTimeToWiden(state);
 }
 
-/** A sweep reads every URL, so the one for a wider scope waits until there is nothing else to do. */
+/** A rescan reads every URL, so the one for a wider scope waits until there is nothing else to do. */
 function isTimeToWiden(state: State): boolean {
   return state.widened && state.waitingHosts === state.leftHosts;
 }
@@ -19,44 +26,83 @@ function isTimeToWiden(state: State): boolean {
 /** Call it before anything else in an update: it reads what earlier updates wrote. */
 export async function maintain(tx: Transaction): Promise<void> {
   const { state } = tx;
-  if (state.sweep === undefined && isTimeToWiden(state)) startRescan(state, { failed: false, robots: false });
-  if (state.hasShortcuts) await followShortcuts(tx);
-  if (state.sweep !== undefined) await sweep(tx, state.sweep);
+  if (state.sweep === undefined && isTimeToWiden(state)) startRescan(state, {});
+  if (state.hasShortcuts) await updateDepths(tx);
+  if (state.sweep !== undefined) await rescan(tx, state.sweep);
 }
 
-export function startRescan(state: State, also: { failed: boolean; robots: boolean }): void {
-  const { failed = false, robots = false } = state.sweep ?? {};
-  state.sweep = { after: '', failed: failed || also.failed, robots: robots || also.robots };
+/** Starts from the first URL, and keeps the goals of any rescan that was cut short. */
+export function startRescan(state: State, goals: RescanGoals): void {
+  const set = Object.entries(goals).filter(([, value]) => value !== undefined && value !== false);
+  state.sweep = { ...state.sweep, ...Object.fromEntries(set), after: '' };
   state.widened = false;
 }
 
-async function sweep(tx: Transaction, place: NonNullable<State['sweep']>): Promise<void> {
-  const rows = await tx.update.range('urls', { after: place.after, limit: SWEPT_AT_ONCE });
-  for (const [key, json] of rows) {
-    tx.urls.learn(key, json);
-    reconsider(tx, key, tx.urls.get(key) as Entry, place);
+async function rescan(tx: Transaction, place: NonNullable<State['sweep']>): Promise<void> {
+  const limit = place.assets ? PAGES_REREAD_AT_ONCE : RESCANNED_AT_ONCE;
+  const rows = await tx.update.range('urls', { after: place.after, limit });
+  for (const [key, json] of rows) tx.urls.learn(key, json);
+  const readsRecords = place.failed || place.files || place.assets || place.lostAfter !== undefined;
+  if (readsRecords) await tx.records.load(rows.map(([key]) => idKey(tx.urls.get(key)?.id ?? 0)));
+  for (const [key] of rows) {
+    const entry = tx.urls.get(key) as Entry;
+    // URLs that were passed before their root had its say are looked at again later.
+    if (place.roots && entry.root && tx.filter.scope.widen(parseEntryKey(key).url)) tx.state.widened = true;
+    if (readsRecords) await rescanRecord(tx, key, entry, place);
+    reconsider(tx, key, entry, place);
     place.after = key;
   }
-  if (rows.length < SWEPT_AT_ONCE) tx.state.sweep = undefined;
+  if (rows.length < limit) tx.state.sweep = undefined;
 }
 
-/** Offers again, from their new depth, the stored links of URLs that turned up by a shorter path. */
-async function followShortcuts(tx: Transaction): Promise<void> {
+async function rescanRecord(tx: Transaction, key: string, entry: Entry, goals: RescanGoals): Promise<void> {
+  const row = await currentRow(tx, entry);
+  if (row === undefined) return;
+  // Format 1 did not mark every record that is now worth another try.
+  if (goals.failed && isWorthRetrying(row.record)) entry.failed = true;
+  const unread = goals.files ? await unreadType(tx, entry) : undefined;
+  if (unread !== undefined && tx.filter.wantsBody(unread, requestOf(key, entry))) enqueue(tx, key, entry);
+
+  const rowKey = idKey(entry.id as number);
+  const { lostAfter } = goals;
+  const mayBeLost = lostAfter !== undefined && (rowKey > lostAfter || (row.body?.key ?? '') > lostAfter);
+  if (!row.hasBody || !(mayBeLost || goals.assets)) return;
+  const { record, headers, body, isBodyMissing } = await completeRow(tx.update, rowKey, row, true);
+  if (isBodyMissing && !entry.carried?.method) {
+    entry.isLost = true;
+    tx.urls.set(key, entry);
+    if (entry.state === 'done') enqueue(tx, key, entry);
+  } else if (goals.assets && headers && body) {
+    const { assetsIn } = await import('../../html/references/references.js');
+    const assets = assetsIn({ url: record.url, headers, body });
+    await admit(
+      tx,
+      assets.map((url) => requestFrom({ url, asset: true }, record.url, entry.depth)),
+    );
+  }
+}
+
+/** Admits again, from their new depth, the stored links of URLs that turned up by a shorter path. */
+async function updateDepths(tx: Transaction): Promise<void> {
   const { update, state } = tx;
-  const urls = (await update.range('shortcuts', { limit: SHORTCUTS_AT_ONCE })).map(([url]) => url);
-  state.hasShortcuts = urls.length === SHORTCUTS_AT_ONCE;
-  await tx.urls.load(urls);
-  const entries = urls.map((url) => tx.urls.get(url) as Entry);
+  const keys = (await update.range('shortcuts', { limit: DEPTH_UPDATES_AT_ONCE })).map(([key]) => key);
+  state.hasShortcuts = keys.length === DEPTH_UPDATES_AT_ONCE;
+  await tx.urls.load(keys);
+  const entries = keys.map((key) => tx.urls.get(key) as Entry);
   const details = await update.get(
     'details',
     entries.map(({ id = 0 }) => idKey(id)),
   );
-  const offers = urls.flatMap((parent, i): Request[] => {
+  await tx.urls.load(entries.flatMap(({ onward }) => onward ?? []));
+  const requests = keys.flatMap((key, i): Request[] => {
     const { depth, onward, root } = entries[i] as Entry;
-    update.writes.push({ table: 'shortcuts', key: parent, value: undefined });
-    if (onward !== undefined) return [{ url: onward, depth, parent, root: root && 'redirect' }];
+    const parent = parseEntryKey(key).url;
+    update.writes.push({ table: 'shortcuts', key, value: undefined });
+    if (onward !== undefined) {
+      return [{ ...requestOf(onward, tx.urls.get(onward) as Entry), depth, parent, root: root && 'redirect' }];
+    }
     const { links = [] }: Details = JSON.parse(details[i] ?? '{}');
-    return links.map((url) => ({ url, depth: depth + 1, parent }));
+    return links.map((link) => requestFrom(link, parent, depth));
   });
-  await admit(tx, offers);
+  await admit(tx, requests);
 }

@@ -1,103 +1,147 @@
 import type { Request } from '../../../operators/types/request.js';
-import { clock } from '../../clock.js';
+import type { SkipReason } from '../../../operators/types/totals.js';
+import { systemClock } from '../../clock.js';
+import { isHtml } from '../../html/media-type.js';
 import { hostOf } from '../../url/parts.js';
-import { admit, reconsider, skip } from './admit.js';
+import type { Link } from '../../url/request.js';
+import { admit, requestOf, requeueAsPage, skip } from './admit.js';
 import { isBeingPassed } from './cookie-redirects.js';
+import { endRootCheck, saveOrHold } from './outage.js';
 import type { QueuedRequest } from './queue.js';
-import type { Onward } from './redirects.js';
-import { endChain, endFollowers, followRedirect } from './redirects.js';
-import { file } from './save-result.js';
-import { type Entry, entryKey, idKey, type Result, type SkipReason } from './schema.js';
+import { endChain, endWaitingChains, followRedirect, type Onward } from './redirects.js';
+import { markDone } from './save-result.js';
+import { type Entry, entryKey, idKey, type Result } from './schema.js';
+import { spareSpelling } from './spellings.js';
 import type { Transaction } from './transaction.js';
 
 const COOKIE_WAIT_MS = 1000;
 
 /** What became of a request that left the queue. */
 export type Outcome = { request: QueuedRequest } & (
-  | { kind: 'visited'; result: Result; unseen?: string[] | undefined; onward?: Onward | undefined }
+  | { kind: 'visited'; result: Result; unseen?: (string | Link)[] | undefined; onward?: Onward | undefined }
   | { kind: 'sitemap'; pages: string[]; sitemaps: string[]; failed: boolean }
   | { kind: 'retry'; changes: Partial<QueuedRequest> }
-  | { kind: 'skipped'; reason: SkipReason }
+  /** `byPipeline` where a user's own step refused it, and not the filter or robots.txt. */
+  | { kind: 'skipped'; reason: SkipReason; byPipeline?: true }
 );
+type OutcomeOf<Kind> = Extract<Outcome, { kind: Kind }>;
 
-/** Writes a batch of outcomes into the books: their records, their new URLs and their "done" marks. */
+/** Applies a batch of outcomes: their records, their new URLs and their "done" marks. */
 export async function applyOutcomes(tx: Transaction, outcomes: readonly Outcome[]): Promise<void> {
-  const known = outcomes.map(({ request }) => entryKey(request));
-  const earlier: string[] = [];
-  for (const outcome of outcomes) {
-    if (outcome.kind === 'visited') for (const url of outcome.unseen ?? []) known.push(url);
-    if (outcome.request.previous !== undefined) earlier.push(idKey(outcome.request.previous));
-  }
-  await Promise.all([tx.urls.load(known), tx.records.load(earlier)]);
-
-  const offers: Request[] = [];
+  await loadRows(tx, outcomes);
+  const found: Request[] = [];
   for (const outcome of outcomes) {
     const { request } = outcome;
-    const entry = tx.urls.get(entryKey(request)) as Entry;
+    const key = entryKey(request);
+    const entry = tx.urls.get(key) as Entry;
     // Even from an outcome that is thrown away: this process remembers the links as seen.
-    collectOffers(outcome, entry, offers);
+    collectRequests(outcome, entry, found);
     if (!isCurrent(tx, outcome, entry)) continue;
 
     tx.dequeue(entry, request);
-    if (outcome.kind === 'retry') {
-      tx.enqueue(entry, { ...request, ...outcome.changes });
-      continue;
+    if (outcome.kind === 'retry') tx.enqueue(entry, { ...request, ...outcome.changes });
+    else if (outcome.kind === 'visited') await applyVisit(tx, key, entry, outcome);
+    else if (outcome.kind === 'skipped') found.push(...(await applySkip(tx, key, entry, outcome)));
+    else {
+      markDone(tx, key, entry);
+      entry.failed = outcome.failed || undefined;
     }
-    if (outcome.kind === 'visited') {
-      if (outcome.onward && !request.awaitedCookie && (await isBeingPassed(tx, outcome.onward))) {
-        tx.enqueue(entry, { ...request, awaitedCookie: true, notBefore: clock() + COOKIE_WAIT_MS });
-        continue;
-      }
-      countVisit(tx, outcome.result, request, entry);
-      if (outcome.onward !== undefined) {
-        await followRedirect(tx, entry, outcome.result, outcome.onward);
-        continue;
-      }
-    }
-    if (request.hops !== undefined) await endChain(tx, request.hops);
-    if (entry.followers !== undefined) await endFollowers(tx, entry);
-    close(tx, outcome, entry);
   }
-  await admit(tx, offers);
+  await admit(tx, found);
 }
 
-function collectOffers(outcome: Outcome, entry: Entry, offers: Request[]): void {
+/** One read for each table is far quicker than one for each row. */
+async function loadRows(tx: Transaction, outcomes: readonly Outcome[]): Promise<void> {
+  const keys = outcomes.map(({ request }) => entryKey(request));
+  const earlier: string[] = [];
+  const digests: string[] = [];
+  for (const outcome of outcomes) {
+    if (outcome.request.previous !== undefined) earlier.push(idKey(outcome.request.previous));
+    if (outcome.kind !== 'visited') continue;
+    for (const link of outcome.unseen ?? []) keys.push(typeof link === 'string' ? link : entryKey(link));
+    if (outcome.result.digest !== undefined) digests.push(outcome.result.digest);
+  }
+  await Promise.all([tx.urls.load(keys), tx.records.load(earlier), tx.digests.load(digests)]);
+}
+
+function collectRequests(outcome: Outcome, entry: Entry, found: Request[]): void {
   const parent = outcome.request.url;
   if (outcome.kind === 'visited') {
     // If a shorter path turned up while the URL waited, links that were seen before are now closer too.
-    const links = (entry.depth < outcome.request.depth ? outcome.result.links : undefined) ?? outcome.unseen;
-    for (const url of links ?? []) offers.push({ url, depth: entry.depth + 1, parent });
+    const closer = entry.depth < outcome.request.depth ? outcome.result.links : undefined;
+    for (const links of [outcome.unseen, closer]) {
+      for (const link of links ?? []) found.push(requestFrom(link, parent, entry.depth));
+    }
   } else if (outcome.kind === 'sitemap') {
-    for (const url of outcome.pages) offers.push({ url, depth: 0, parent });
-    for (const url of outcome.sitemaps) offers.push({ url, depth: 0, parent, sitemap: true });
+    for (const url of outcome.pages) found.push({ url, depth: 0, parent });
+    for (const url of outcome.sitemaps) found.push({ url, depth: 0, parent, sitemap: true });
   }
+}
+
+/** The request for a link on a page of this depth. An asset is part of its page, and so no deeper. */
+export function requestFrom(link: string | Link, parent: string, depth: number): Request {
+  if (typeof link === 'string') return { url: link, depth: depth + 1, parent };
+  return { ...link, depth: link.asset ? depth : depth + 1, parent };
 }
 
 /** False where another worker has taken over the request, or has meanwhile used up the page limit. */
 function isCurrent(tx: Transaction, { kind, request }: Outcome, entry: Entry): boolean {
   if (entry.turn !== request.turn || !tx.update.owns(hostOf(request.url))) return false;
-  return kind !== 'visited' || request.revisit === true || tx.state.totals.visited < tx.filter.maxPages;
+  return kind !== 'visited' || request.revisit === true || tx.state.totals.visited < tx.settings.maxPages;
 }
 
-function countVisit(tx: Transaction, { record }: Result, request: QueuedRequest, entry: Entry): void {
+async function applyVisit(tx: Transaction, key: string, entry: Entry, outcome: OutcomeOf<'visited'>): Promise<void> {
+  const { request, result, onward } = outcome;
+  const { record } = result;
+  if (entry.isRootCheck) return endRootCheck(tx, key, entry, record);
+  if (onward && !request.awaitedCookie && !request.method && (await isBeingPassed(tx, onward))) {
+    return tx.enqueue(entry, { ...request, awaitedCookie: true, notBefore: systemClock.now() + COOKIE_WAIT_MS });
+  }
   record.depth = entry.depth;
   record.parent = entry.parent ?? null;
   entry.onward = undefined;
-  if (request.revisit) return;
-  tx.state.totals.visited++;
-  tx.hosts.changeFor(request.url).pages++;
+  if (!request.revisit) {
+    tx.state.totals.visited++;
+    tx.hosts.changeFor(request.url).pages++;
+  }
+  if (onward !== undefined) return followRedirect(tx, key, entry, result, onward);
+  if (request.hops !== undefined || entry.followers !== undefined) await endChainsAt(tx, entry, request);
+  if (entry.linkedAt !== undefined && record.outcome === 'ok' && isHtml(record.contentType)) {
+    return requeueAsPage(tx, key, entry);
+  }
+  return saveOrHold(tx, key, entry, result);
 }
 
-function close(tx: Transaction, outcome: Exclude<Outcome, { kind: 'retry' }>, entry: Entry): void {
-  const key = entryKey(outcome.request);
-  if (outcome.kind === 'visited') file(tx, entry, outcome.result);
-  else if (outcome.kind === 'skipped' && entry.id === undefined) {
-    skip(tx, key, entry, outcome.reason);
-    if (entry.depth < outcome.request.depth) reconsider(tx, key, entry, {});
-  } else {
-    // A sitemap, or a saved page that may no longer be fetched and so keeps its record.
-    entry.state = 'done';
-    entry.round = tx.state.round;
-    if (outcome.kind === 'sitemap') entry.failed = outcome.failed || undefined;
+/** Gives any request that is to be made in place of the skipped one. */
+async function applySkip(
+  tx: Transaction,
+  key: string,
+  entry: Entry,
+  outcome: OutcomeOf<'skipped'>,
+): Promise<Request[]> {
+  const { request, reason, byPipeline } = outcome;
+
+  // The entry may know better by now: of a shorter path, or of a link from a page with content.
+  const current = {
+    ...request,
+    ...requestOf(key, entry),
+    acts: entry.carried?.acts,
+    barrenShape: entry.carried?.barrenShape,
+  };
+  if (!byPipeline && reason !== 'robots' && tx.filter.refusalNow(current) === undefined) {
+    tx.enqueue(entry, current);
+    return [];
   }
+  await endChainsAt(tx, entry, request);
+  entry.isRootCheck = undefined;
+  // A saved page that may no longer be fetched keeps its record.
+  if (entry.id !== undefined) markDone(tx, key, entry);
+  else skip(tx, key, entry, reason);
+  const spare = entry.id === undefined ? await spareSpelling(tx, key) : undefined;
+  return spare === undefined ? [] : [spare];
+}
+
+async function endChainsAt(tx: Transaction, entry: Entry, { hops = [] }: Request): Promise<void> {
+  await endChain(tx, hops);
+  await endWaitingChains(tx, entry);
 }

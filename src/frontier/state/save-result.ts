@@ -1,57 +1,127 @@
+// Makes a visit its URL's record. A version that differs from its successor stays in the store as history.
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import { isGone, isWorthRetrying } from '../../http/failure-kind.js';
+import { giveUpBody, markDuplicate, releaseBodies, storeBodies } from './bodies.js';
 import { type Details, type Entry, idKey, type RecordRow, type Result } from './schema.js';
 import { tally } from './totals.js';
 import type { Transaction } from './transaction.js';
 
-/** Makes a visit its URL's record, in place of any earlier one, which must have been loaded. */
-export function file(tx: Transaction, entry: Entry, result: Result): void {
-  const { state, store } = tx;
-  const { record, dropped = false, fields } = result;
-  const earlier = entry.id === undefined ? undefined : tx.records.get(idKey(entry.id));
-  const failed = record.outcome === 'failed' || (record.outcome === 'http-error' && !isGone(record));
-  const keepsEarlier = failed && earlier?.record.outcome === 'ok';
-  const isRepeat = entry.gateway !== undefined && earlier !== undefined && (entry.round ?? 0) === state.round;
-
-  entry.state = 'done';
-  entry.round = state.round || undefined;
-  entry.failed = keepsEarlier || isWorthRetrying(record) ? true : undefined;
-  tx.urls.set(record.url, entry);
+export async function saveResult(tx: Transaction, key: string, entry: Entry, result: Result): Promise<void> {
+  const { record, dropped = false } = result;
+  const earlier = await currentRow(tx, entry);
+  const isRepeat = entry.gateway !== undefined && earlier !== undefined && (entry.round ?? 0) === tx.state.round;
+  markDone(tx, key, entry);
+  entry.failed = isWorthRetrying(record) || undefined;
   if (isRepeat) return;
-
-  const id = ++state.lastId;
-  tx.saved.push(record);
-  if (!dropped) tx.deliveries.push({ id, record: fields === undefined ? record : { ...record, ...fields } });
-  if (keepsEarlier) {
-    if (!dropped) tx.records.set(idKey(id), { record, hidden: 'refresh', by: store.cluster?.member });
-    return;
+  // A page whose stage threw has a body worth keeping, until a later fetch brings another.
+  const isWorse = earlier?.record.outcome === 'ok' || (earlier?.hasBody && result.digest === undefined);
+  if (isFailure(record) && isWorse) {
+    entry.failed = true;
+    return saveBeside(tx, entry, result);
   }
-  if (earlier !== undefined) remove(tx, idKey(entry.id as number), earlier);
-  entry.id = id;
-  countRecord(tx, record, dropped, 1);
-  write(tx, idKey(id), result);
+
+  const id = ++tx.state.lastId;
+  if (!dropped) await markDuplicate(tx, key, result);
+  const row = await toRow(tx, idKey(id), result);
+  if (earlier !== undefined) countRecord(tx, earlier, -1);
+  countRecord(tx, row, 1);
+  // A lost page's record has been delivered already, so the page goes back under it.
+  if (earlier !== undefined && entry.isLost && row.hasBody && !record.change) await releaseBodies(tx, earlier);
+  else {
+    deliver(tx, id, result);
+    if (earlier !== undefined) await retire(tx, key, entry, earlier, result.change, row);
+    entry.id = id;
+  }
+  entry.isLost = undefined;
+  write(tx, idKey(entry.id as number), row, result);
 }
 
-function write(tx: Transaction, key: string, { record, dropped, headers, body, links }: Result): void {
-  const { store, update } = tx;
-  const details: Details = { headers, links };
-  if (body !== undefined) update.writes.push({ table: 'bodies', key, value: body });
-  if (details.headers || details.links) update.writes.push({ table: 'details', key, value: JSON.stringify(details) });
-  if (!store.durable) return;
-  const row: RecordRow = dropped
-    ? { record: { ...record, title: undefined, data: undefined }, hidden: 'dropped' }
-    : { record, hasBody: body === undefined ? undefined : true, by: store.cluster?.member };
-  update.writes.push({ table: 'records', key, value: JSON.stringify(row) });
+/** Delivers the record of a fetch that is to replace nothing. The store keeps only the latest of those. */
+export async function saveBeside(tx: Transaction, entry: Entry, result: Result): Promise<void> {
+  const id = ++tx.state.lastId;
+  deliver(tx, id, result);
+  await releaseBodies(tx, result.stored ?? {});
+  if (entry.failedId !== undefined) tx.records.set(idKey(entry.failedId), undefined);
+  entry.failedId = result.dropped ? undefined : id;
+  if (result.dropped) return;
+  tx.records.set(idKey(id), { record: result.record, hidden: 'refresh', by: tx.store.cluster?.member });
 }
 
-function remove(tx: Transaction, key: string, row: RecordRow): void {
-  countRecord(tx, row.record, row.hidden === 'dropped', -1);
+export function markDone(tx: Transaction, key: string, entry: Entry): void {
+  entry.state = 'done';
+  entry.round = tx.state.round || undefined;
+  tx.urls.set(key, entry);
+}
+
+export function currentRow(tx: Transaction, { id }: Entry): Promise<RecordRow | undefined> | undefined {
+  return id === undefined ? undefined : tx.records.fetch(idKey(id));
+}
+
+/** Whether a record says nothing of what is at its URL. A 404 or 410 does. */
+export function isFailure(record: CrawlRecord): boolean {
+  return record.outcome === 'failed' || (record.outcome === 'http-error' && !isGone(record));
+}
+
+function deliver(tx: Transaction, id: number, { record, dropped, fields }: Result): void {
+  const { changes } = tx.state;
+  tx.saved.push(record);
+  if (dropped) return;
+  tx.deliveries.push({ id, record: fields === undefined ? record : { ...record, ...fields } });
+  if (changes && record.change && record.change !== 'unchanged') changes[record.change]++;
+}
+
+async function toRow(tx: Transaction, key: string, result: Result): Promise<RecordRow> {
+  const { record, dropped, isAccepted } = result;
+  if (dropped) {
+    return { record: { ...record, title: undefined, data: undefined, items: undefined }, hidden: 'dropped' };
+  }
+  const { body, source } = await storeBodies(tx, result, key);
+  return { record, hasBody: body && true, body, source, isAccepted, by: tx.store.cluster?.member };
+}
+
+function write(tx: Transaction, key: string, row: RecordRow, { headers, sourceHeaders, context, links }: Result): void {
+  const details: Details = { headers, sourceHeaders, context, links };
+  if (headers || links) tx.update.writes.push({ table: 'details', key, value: JSON.stringify(details) });
+  if (tx.store.durable || tx.settings.keepsPages) tx.records.set(key, row);
+}
+
+/** Keeps the earlier record as history, unless its successor has all that it had. */
+async function retire(
+  tx: Transaction,
+  key: string,
+  entry: Entry,
+  earlier: RecordRow,
+  change: Result['change'],
+  successor: RecordRow,
+): Promise<void> {
+  const id = entry.id as number;
+  const isSameBody = earlier.body !== undefined && earlier.body.digest === successor.body?.digest;
+  const isVersion = earlier.record.outcome === 'ok' ? change !== 'unchanged' : earlier.hasBody && !isSameBody;
+  const versions = entry.versions ?? [];
+  if (!isSameBody) await giveUpBody(tx, key, earlier);
+  if (!earlier.hidden && (isVersion || (earlier.hasBody && !successor.hasBody))) {
+    tx.records.set(idKey(id), { ...earlier, hidden: 'history' });
+    versions.push(id);
+  } else await remove(tx, id);
+
+  // A 404 or a redirect is no version of a page, so it never pushes the last one out.
+  const room = tx.settings.keep - (successor.record.outcome === 'ok' && !successor.hidden ? 1 : 0);
+  for (const old of versions.splice(0, Math.max(0, versions.length - room))) await remove(tx, old);
+  entry.versions = versions.length > 0 ? versions : undefined;
+}
+
+async function remove(tx: Transaction, id: number): Promise<void> {
+  const key = idKey(id);
+  const row = await tx.records.fetch(key);
+  if (row === undefined) return;
+  await releaseBodies(tx, row);
   tx.records.set(key, undefined);
-  tx.update.writes.push({ table: 'details', key, value: undefined }, { table: 'bodies', key, value: undefined });
+  tx.update.writes.push({ table: 'details', key, value: undefined });
+  if (row.hasBody && row.body === undefined) tx.update.writes.push({ table: 'bodies', key, value: undefined });
 }
 
-function countRecord(tx: Transaction, record: CrawlRecord, dropped: boolean, sign: 1 | -1): void {
-  tally(tx.state.totals, record, dropped, sign);
+function countRecord(tx: Transaction, { record, hidden }: RecordRow, sign: 1 | -1): void {
+  tally(tx.state.totals, record, hidden === 'dropped', sign);
   const host = tx.hosts.changeFor(record.url);
   if (record.outcome === 'ok') host.bytes += sign * (record.bytes ?? 0);
   else if (record.outcome !== 'redirect') host.failed += sign;

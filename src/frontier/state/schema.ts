@@ -2,51 +2,70 @@
 // migration.
 //
 //   meta       'state' -> State; 'reader NAME' -> Checkpoint
-//   urls       URL, or 'sitemap URL' -> Entry: the seen set
+//   urls       entryKey(request) -> Entry: the seen set
 //   queue      queueKey(request) -> QueuedRequest
 //   hosts      host -> HostRow
 //   waiting    host -> '', for each host with queued URLs
 //   scope      idKey(n) -> the nth part of the scope
-//   shortcuts  URL -> '', where a visited URL has turned up by a shorter path
-//   redirects  URL -> Result, held until its chain ends
+//   shortcuts  entry key -> '', where a visited URL has turned up by a shorter path and needs a depth update
+//   redirects  entry key -> Result, held until its chain ends
 //   records    idKey(id) -> RecordRow, in order of arrival
 //   details    idKey(id) -> Details
-//   bodies     idKey(id) -> the decompressed bytes
+//   bodies     BodyRef.key -> the decompressed bytes
+//   digests    a body's digest -> DigestRow
+//   held       what a refresh has not yet replaced: see outage.ts
+//   roots      entry key -> '', or the Request where a root is more than a URL
+//   traps      see ../traps
 
-import type { CrawlRecord, Fields, ResponseHeaders } from '../../../operators/types/record.js';
-import type { Hop } from '../../../operators/types/request.js';
-import type { QueuedRequest } from './queue.js';
-import type { Totals } from './totals.js';
+import { hash } from 'node:crypto';
+import type { Change, CrawlRecord, Fields, ResponseHeaders } from '../../../operators/types/record.js';
+import type { Hop, Request } from '../../../operators/types/request.js';
+import type { Changes, SkipReason, Totals, Trap } from '../../../operators/types/totals.js';
+import type { BodyFile } from '../../body-file.js';
+import type { Link } from '../../url/request.js';
 
-/** Why a URL was passed over. */
-export type SkipReason =
-  'scope' | 'exclude' | 'include' | 'depth' | 'robots' | 'logout' | 'action' | 'trap' | 'too-long';
+export type { SkipReason };
 
-/** `typed` by the user, or reached from such a URL by redirects alone. */
-export type RootKind = 'typed' | 'redirect';
+/** The fields of a request that its entry keeps as they are, for whenever it is queued again. */
+export type Carried = Omit<Link, 'url' | 'root' | 'hops' | 'sitemap'>;
 
 export interface Entry {
-  state: 'skipped' | 'queued' | 'redirecting' | 'done';
+  state: 'skipped' | 'queued' | 'redirecting' | 'done' | 'alias';
   /** By the shortest path known. */
   depth: number;
   /** Left out while the queued request has it. */
   parent?: string | null | undefined;
-  root?: RootKind | undefined;
+  root?: Request['root'];
+  carried?: Carried | undefined;
   reason?: SkipReason | undefined;
-  /** The queued request that speaks for this URL. */
+  /** The sequence number of its queued request. */
   turn?: number | undefined;
   /** Its current record. */
   id?: number | undefined;
-  /** The refresh in which it was last fetched. */
+  /** The records that it had before, oldest first. */
+  versions?: number[] | undefined;
+  /** The record of a later fetch that failed, and left the current record standing. */
+  failedId?: number | undefined;
+  /** The generation of the refresh in which it was last fetched. */
   round?: number | undefined;
   /** Its last fetch failed in a way that another might not. */
   failed?: true | undefined;
-  /** Where it redirects to. */
+  /** The entry that it redirects to. */
   onward?: string | undefined;
-  /** It hands out cookies and sends the visitor back. Cookies last one run, and this is the last that passed it. */
+  /** It is a cookie redirect. Cookies last one run, and this is the last run that went through it. */
   gateway?: number | undefined;
   /** Set while a chain is passing through it: the other chains that reached it meanwhile, and await the outcome. */
   followers?: Hop[][] | undefined;
+  /** For an asset that a page also links to: the depth of that link. */
+  linkedAt?: number | undefined;
+  /** The store lost its page, which is being fetched again for the same record. */
+  isLost?: true | undefined;
+  /** It is queued only to see whether its site still works. */
+  isRootCheck?: true | undefined;
+  /** For an alias: the spelling that is requested in its place. */
+  of?: string | undefined;
+  /** For an alias: another spelling, in case that one may not be fetched. */
+  spare?: Request | undefined;
 }
 
 export interface HostRow {
@@ -62,29 +81,89 @@ export interface HostRow {
   paused?: { run: number; until: number } | undefined;
 }
 
-export interface RecordRow {
+/** Where a body is. Records with equal bodies refer to one copy. */
+export interface BodyRef {
+  key: string;
+  digest: string;
+  /** It is too large for memory, and is read in chunks. */
+  isLarge?: true | undefined;
+}
+
+export interface DigestRow {
+  /** The entry whose current record was the first to have this body. */
+  first?: string | undefined;
+  /** Absent where the body is not stored. */
+  ref?: BodyRef | undefined;
+  /** How many records refer to it. */
+  refs: number;
+}
+
+export interface StoredBodies {
+  /** In format 1, a record with `hasBody` has its body under its own key. */
+  body?: BodyRef | undefined;
+  /** What the server sent, where `body` is a rendered page. */
+  source?: BodyRef | undefined;
+}
+
+export interface RecordRow extends StoredBodies {
   record: CrawlRecord;
   hasBody?: true | undefined;
-  /** `dropped` by a stage, or a failed `refresh` that leaves the earlier record standing. */
-  hidden?: 'dropped' | 'refresh' | undefined;
+  /** Not HTML, and the stages saw it. */
+  isAccepted?: true | undefined;
+  /** `dropped` by a stage; a failed `refresh` that leaves the earlier record standing; or a version in `history`. */
+  hidden?: 'dropped' | 'refresh' | 'history' | undefined;
   /** The cluster member whose output has it. */
   by?: string | undefined;
 }
 
 export interface Details {
   headers?: ResponseHeaders | undefined;
+  /** The request's, for stages that run on the saved page. */
+  context?: unknown;
+  sourceHeaders?: ResponseHeaders | undefined;
   /** The links that were followed, kept under a depth limit so that a shorter path can follow them again. */
-  links?: string[] | undefined;
+  links?: (string | Link)[] | undefined;
+}
+
+/** A page's text at two visits, as fingerprints. Pages that were unlike and become alike are a sign of an outage. */
+export interface Likeness {
+  before: string;
+  now: string;
 }
 
 /** Everything that one visit adds to the saved crawl. */
-export interface Result {
+export interface Result extends Details, Pick<RecordRow, 'isAccepted'> {
   record: CrawlRecord;
   dropped?: boolean | undefined;
   fields?: Partial<Fields> | undefined;
-  headers?: ResponseHeaders | undefined;
-  body?: Buffer | undefined;
-  links?: string[] | undefined;
+  /** Set wherever a body came, even if it is not to be stored. */
+  digest?: string | undefined;
+  /** `unchanged` stands for the stored body with the same digest, which was too large to read. */
+  body?: Buffer | BodyFile | 'unchanged' | undefined;
+  source?: Buffer | undefined;
+  /** The store has lost the body with this digest. */
+  rewritesBody?: true | undefined;
+  /** In place of `body` and `source`, once they are in the store. */
+  stored?: StoredBodies | undefined;
+  /** Against the earlier record, if there is one. The record itself says so only under a refresh. */
+  change?: Change | undefined;
+  likeness?: Likeness[] | undefined;
+}
+
+/** What a rescan looks for, besides skipped URLs that now pass the filter and pages that are due for a refresh. */
+export interface RescanGoals {
+  /** URLs that failed. */
+  failed?: boolean | undefined;
+  /** URLs that robots.txt disallowed. */
+  robots?: boolean | undefined;
+  /** Files that were only recorded, and whose type is now wanted. */
+  files?: boolean | undefined;
+  /** The assets of saved pages. */
+  assets?: boolean | undefined;
+  /** Roots, from which to build the scope anew. */
+  roots?: boolean | undefined;
+  /** Pages stored after this key, which damage may have taken. */
+  lostAfter?: string | undefined;
 }
 
 export interface LeftHost {
@@ -103,6 +182,15 @@ export interface State {
   lastTurn: number;
   lastId: number;
   scopeSize: number;
+  /** The parts of the scope up to here belong to another kind of scope. */
+  scopeStart?: number | undefined;
+  /** The last run's options that decide what is queued, each group as JSON. */
+  queuedUnder?: Record<'scope' | 'filters' | 'types' | 'assets', string> | undefined;
+  /** Some run was logged in, so the links that it found may act even for one that is not. */
+  hadCredentials?: true | undefined;
+  ignoreParam?: string[] | undefined;
+  actionExamples?: string[] | undefined;
+  traps?: Trap[] | undefined;
   /** Queued requests that no page limit holds back. */
   revisits: number;
   waitingHosts: number;
@@ -113,11 +201,21 @@ export interface State {
   hasShortcuts: boolean;
   /** The scope grew after some URL was skipped for being outside it. */
   widened: boolean;
-  /** A pass over all URLs, to queue those that the options now call for. */
-  sweep?: { after: string; failed: boolean; robots: boolean } | undefined;
+  /** A rescan: a pass over all URLs, to queue those that the options now call for. */
+  sweep?: (RescanGoals & { after: string }) | undefined;
+  /** Counts the refreshes. */
   round: number;
   /** Set until the refresh has run to its end. A null depth is none. */
   refresh?: { depth: number | null; afterId: number } | undefined;
+  /** The records after this id are from the last refresh, or later. */
+  refreshAfterId?: number | undefined;
+  changes?: Changes | undefined;
+  /** Set while there are held results to decide on: the step that has been reached, and its place. */
+  review?: { step: number; after: string } | undefined;
+  /** Why this run has left a site's saved pages as they were. */
+  outage?: string | undefined;
+  /** Whether any root has given a page since the last refresh began. */
+  rootFetched?: boolean | undefined;
 }
 
 /** How far one reader has got through the records. */
@@ -137,12 +235,22 @@ export interface FileMark {
 
 const SITEMAP = 'sitemap ';
 
-export function entryKey({ url, sitemap }: Pick<QueuedRequest, 'url' | 'sitemap'>): string {
-  return sitemap ? SITEMAP + url : url;
+/** Requests are the same if their method, URL and body are. A plain GET's key is its URL. */
+export function entryKey({ url, sitemap, method, body }: Link): string {
+  if (sitemap) return SITEMAP + url;
+  return method === undefined ? url : `${url} ${method} ${digestOf(body?.text ?? '')}`;
 }
 
-export function parseEntryKey(key: string): Pick<QueuedRequest, 'url' | 'sitemap'> {
-  return key.startsWith(SITEMAP) ? { url: key.slice(SITEMAP.length), sitemap: true } : { url: key };
+export function parseEntryKey(key: string): Pick<Request, 'url' | 'sitemap'> {
+  if (key.startsWith(SITEMAP)) return { url: key.slice(SITEMAP.length), sitemap: true };
+  const space = key.indexOf(' ');
+  return { url: space === -1 ? key : key.slice(0, space) };
+}
+
+/** The first 132 bits of SHA-256. */
+export function digestOf(content: string | Buffer | BodyFile): string {
+  const isFile = typeof content === 'object' && 'path' in content;
+  return (isFile ? content.digest : hash('sha256', content, 'base64url')).slice(0, 22);
 }
 
 export function idKey(id: number): string {

@@ -1,11 +1,10 @@
+import type { ScopeKind } from '../../options/options.js';
 import { scan } from '../../store/scan.js';
 import type { StoreReader, Update } from '../../store/store.js';
 import { registrableDomain } from '../../url/domain.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
 import { hostOf, targetOf, withoutWww } from '../../url/parts.js';
-import { idKey } from './schema.js';
-
-export type ScopeKind = 'path' | 'host' | 'domain' | 'any';
+import { idKey, type State } from './schema.js';
 
 /** A last segment such as `index.html`, and unlike `docs` or `3.11`. */
 const FILE_NAME = /\.[a-z][a-z\d]*$/i;
@@ -13,7 +12,7 @@ const FILE_NAME = /\.[a-z][a-z\d]*$/i;
 /** The part of the web around the roots. It only grows, and each part is stored with the commit that adds it. */
 export class Scope {
   readonly #kind: ScopeKind;
-  readonly #parts = new FingerprintMap();
+  #parts = new FingerprintMap();
   #unsaved: string[] = [];
   #stored = 0;
 
@@ -39,12 +38,18 @@ export class Scope {
   }
 
   /** Reads the parts that earlier runs or other workers have added. */
-  async catchUp(store: StoreReader, size: number): Promise<void> {
+  async catchUp(store: StoreReader, { scopeSize: size, scopeStart = 0 }: State): Promise<void> {
     if (size === this.#stored) return;
-    for await (const rows of scan(store, 'scope', idKey(this.#stored), 10_000)) {
+    for await (const rows of scan(store, 'scope', idKey(Math.max(scopeStart, this.#stored)), 10_000)) {
       for (const [, part] of rows) this.#parts.lower(part);
     }
     this.#stored = size;
+  }
+
+  /** Forgets the stored parts, which another kind of scope made. */
+  restart(state: State): void {
+    this.#parts = new FingerprintMap();
+    state.scopeStart = state.scopeSize;
   }
 
   /** Adds the new parts to an update, and gives the number that the store will then have. */
@@ -83,7 +88,8 @@ function pathOf(url: string): string {
   return targetOf(url).split('?', 1)[0] as string;
 }
 
-function folderOf(url: string): string {
+/** The folder that a root stands for: `/docs/` for both `/docs` and `/docs/index.html`. */
+export function folderOf(url: string): string {
   const path = pathOf(url);
   if (path.endsWith('/') || FILE_NAME.test(path)) return path.slice(0, path.lastIndexOf('/') + 1);
   return `${path}/`;

@@ -5,7 +5,19 @@ import { type Details, idKey, type RecordRow } from './schema.js';
 export interface StoredPage {
   record: CrawlRecord;
   headers: ResponseHeaders | undefined;
+  /** Decompressed. */
   body: Buffer | undefined;
+  /** In place of `body`, for one that is too large for memory. */
+  bodyChunks?: (() => AsyncIterable<Buffer>) | undefined;
+  /** The same for equal bodies. Pages saved in format 1 have none. */
+  digest?: string | undefined;
+  /** The body was saved, and damage to the store has taken it. */
+  isBodyMissing?: boolean | undefined;
+  /** Not HTML, and the crawl's stages saw it. */
+  isAccepted?: boolean | undefined;
+  context?: unknown;
+  /** What the server sent, where `body` is a rendered page. */
+  source?: { headers: ResponseHeaders; body: Buffer } | undefined;
 }
 
 /** Undefined for a page that a stage dropped. */
@@ -19,13 +31,27 @@ export async function readStoredPage(store: StoreReader, id: number): Promise<St
 export async function completeRow(
   store: StoreReader,
   key: string,
-  { record, hasBody }: RecordRow,
+  row: RecordRow,
   withBody: boolean,
 ): Promise<StoredPage> {
-  const [[json], body] = await Promise.all([
+  const { record, isAccepted } = row;
+  const bodyKey = row.hasBody && withBody ? (row.body?.key ?? key) : undefined;
+  const [[json], body, source] = await Promise.all([
     store.get('details', [key]),
-    hasBody && withBody ? store.body(key) : undefined,
+    bodyKey === undefined || row.body?.isLarge ? undefined : store.body(bodyKey),
+    withBody && row.source ? store.body(row.source.key) : undefined,
   ]);
-  const { headers }: Details = JSON.parse(json ?? '{}');
-  return { record, headers, body };
+  const { headers, sourceHeaders, context }: Details = JSON.parse(json ?? '{}');
+  const page: StoredPage = { record, headers, body, digest: row.body?.digest, isAccepted, context };
+  if (source && sourceHeaders) page.source = { headers: sourceHeaders, body: source };
+  if (bodyKey === undefined) return page;
+  if (row.body?.isLarge && (await hasAny(store.bodyChunks(bodyKey))))
+    page.bodyChunks = (): AsyncIterable<Buffer> => store.bodyChunks(bodyKey);
+  if (headers === undefined || (body ?? page.bodyChunks) === undefined) page.isBodyMissing = true;
+  return page;
+}
+
+async function hasAny(chunks: AsyncIterable<Buffer>): Promise<boolean> {
+  for await (const _ of chunks) return true;
+  return false;
 }

@@ -1,30 +1,7 @@
-import type { CrawlRecord, ErrorCode } from '../../../operators/types/record.js';
-import type { SkipReason } from './schema.js';
+import type { CrawlRecord } from '../../../operators/types/record.js';
+import type { Totals } from '../../../operators/types/totals.js';
 
-export interface Amount {
-  count: number;
-  bytes: number;
-}
-
-/** A crawl's counts over all its runs. A URL that was fetched again counts once, by its current record. */
-export interface Totals {
-  /** URLs visited, whatever the outcome. */
-  visited: number;
-  queued: number;
-  hosts: number;
-  /** The greatest depth visited. */
-  depth: number;
-  html: Amount;
-  other: Amount;
-  redirects: number;
-  httpErrors: number;
-  failed: number;
-  /** Visits that a stage or a keyword left out of the output. */
-  dropped: number;
-  statuses: Record<string, number>;
-  errors: Partial<Record<ErrorCode, number>>;
-  skipped: Partial<Record<SkipReason, number>>;
-}
+export type { Totals };
 
 export function noTotals(): Totals {
   return {
@@ -53,6 +30,7 @@ export function count<K extends string>(counts: Partial<Record<K, number>>, key:
 export function tally(totals: Totals, record: CrawlRecord, dropped: boolean, sign: 1 | -1): void {
   totals.depth = Math.max(totals.depth, record.depth);
   if (dropped) totals.dropped += sign;
+  if (record.duplicateOf !== undefined) totals.duplicates = (totals.duplicates ?? 0) + sign;
   if (record.outcome === 'failed') {
     totals.failed += sign;
     count(totals.errors, record.error.code, sign);

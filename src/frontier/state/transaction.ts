@@ -1,10 +1,11 @@
 import type { CrawlRecord } from '../../../operators/types/record.js';
+import type { Settings } from '../../options/settings.js';
 import type { Store, StoreReader, Update } from '../../store/store.js';
 import { HostRows } from './host-rows.js';
 import type { QueuedRequest } from './queue.js';
 import { queueKey } from './queue.js';
 import { Rows } from './rows.js';
-import { type Entry, entryKey, type RecordRow, type Result, type State } from './schema.js';
+import { type DigestRow, type Entry, entryKey, type RecordRow, type Result, type State } from './schema.js';
 import { noTotals } from './totals.js';
 import type { UrlFilter } from './url-filter.js';
 
@@ -15,17 +16,20 @@ export interface Delivery {
 }
 
 /**
- * The crawl's books during one atomic update. Nothing outside it changes until the update has been committed,
+ * The crawl's state during one atomic update. Nothing outside it changes until the update has been committed,
  * because a store may run the update again.
  */
 export class Transaction {
   readonly store: Store;
   readonly update: Update;
   readonly filter: UrlFilter;
+  readonly settings: Settings;
   readonly state: State;
   readonly urls: Rows<Entry>;
   readonly records: Rows<RecordRow>;
   readonly redirects: Rows<Result>;
+  readonly digests: Rows<DigestRow>;
+  readonly held: Rows<unknown>;
   readonly hosts: HostRows;
   readonly deliveries: Delivery[] = [];
   /** Every record that this update saved, dropped or not. */
@@ -36,14 +40,17 @@ export class Transaction {
     this.store = store;
     this.update = update;
     this.filter = filter;
+    this.settings = filter.settings;
     this.state = state;
     this.urls = new Rows(update, 'urls');
     this.records = new Rows(update, 'records');
     this.redirects = new Rows(update, 'redirects');
+    this.digests = new Rows(update, 'digests');
+    this.held = new Rows(update, 'held');
     this.hosts = new HostRows(update, state);
   }
 
-  /** Runs `work` on the books and commits all that it changed. Resolves with the tx as it was committed. */
+  /** Runs `work` and commits all that it changed. Resolves with the transaction as it was committed. */
   static async commit(
     store: Store,
     filter: UrlFilter,
@@ -51,12 +58,12 @@ export class Transaction {
   ): Promise<Transaction> {
     const committed = await store.update(async (update) => {
       const tx = new Transaction(store, update, filter, await readState(update));
-      await filter.scope.catchUp(update, tx.state.scopeSize);
+      await filter.catchUp(update, tx.state);
       await work(tx);
       await tx.#flush();
       return tx;
     });
-    filter.scope.saved(committed.state.scopeSize);
+    filter.saved(committed.update, committed.state);
     return committed;
   }
 
@@ -88,10 +95,8 @@ export class Transaction {
 
   async #flush(): Promise<void> {
     await this.hosts.flush();
-    this.urls.flush();
-    this.records.flush();
-    this.redirects.flush();
-    this.state.scopeSize = this.filter.scope.save(this.update, this.state.scopeSize);
+    for (const rows of [this.urls, this.records, this.redirects, this.digests, this.held]) rows.flush();
+    this.filter.save(this.update, this.state);
     this.update.writes.push({ table: 'meta', key: 'state', value: JSON.stringify(this.state) });
   }
 }

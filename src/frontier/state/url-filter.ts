@@ -1,53 +1,106 @@
+import type { Request } from '../../../operators/types/request.js';
+import { isHtml } from '../../html/media-type.js';
 import type { Settings } from '../../options/settings.js';
-import { looksLikeLogout } from '../../url/logout.js';
+import type { StoreReader, Update } from '../../store/store.js';
+import { isAction } from '../../url/actions.js';
 import { isTrap, MAX_URL_LENGTH } from '../../url/repeats.js';
+import { Traps } from '../traps/traps.js';
 import type { QueuedRequest } from './queue.js';
-import type { Entry, SkipReason } from './schema.js';
+import type { SkipReason, State } from './schema.js';
 import { Scope } from './scope.js';
 
-/** Decides which URLs belong to the crawl. robots.txt has its say later, when a URL's turn comes. */
+/** With assets, a file of these types is saved even where a link led to it first: some page may also embed it. */
+const EMBEDDED_TYPE = /^(?:image|font|audio|video)\/|^text\/css$|(?:java|ecma)script$/;
+
+/** Decides which URLs and bodies belong to the crawl. robots.txt has its say later, when a request is next. */
 export class UrlFilter {
+  readonly settings: Settings;
   readonly scope: Scope;
+  readonly traps: Traps = new Traps();
   readonly limitsDepth: boolean;
-  readonly takesSitemaps: boolean;
-  readonly maxPages: number;
-  readonly maxRedirects: number;
-  readonly #settings: Settings;
+  #hadCredentials = false;
+  #isLoaded = false;
 
   constructor(settings: Settings) {
+    this.settings = settings;
     this.scope = new Scope(settings.scope);
     this.limitsDepth = Number.isFinite(settings.depth);
-    this.takesSitemaps = settings.sitemap;
-    this.maxPages = settings.maxPages;
-    this.maxRedirects = settings.maxRedirects;
-    this.#settings = settings;
   }
 
-  refusal(
-    { url, sitemap }: Pick<QueuedRequest, 'url' | 'sitemap'>,
-    { depth, root }: Pick<Entry, 'depth' | 'root'>,
-  ): SkipReason | undefined {
-    const settings = this.#settings;
+  /** The first rule that the request fails. To add a rule for URLs, add it here. */
+  refusal(request: Request, depth: number = request.depth): SkipReason | undefined {
+    const { settings } = this;
+    const { url, root, asset } = request;
     if (root === 'typed') return undefined;
     if (url.length > MAX_URL_LENGTH) return 'too-long';
-    if (sitemap) return isTrap(url) ? 'trap' : undefined;
-    if (!settings.testOutside && !this.scope.has(url)) return 'scope';
-    if (settings.loggedIn && looksLikeLogout(url)) return 'logout';
-    if (settings.exclude.some((pattern) => pattern.test(url))) return 'exclude';
+    if (request.sitemap) return isTrap(url) ? 'trap' : undefined;
+    if (!asset && !settings.testOutside && !this.scope.has(url)) return 'scope';
+    if (!settings.allowActions && (request.acts || isAction(url, settings.hasCredentials || this.#hadCredentials))) {
+      return 'action';
+    }
+    if (matchesAny(settings.exclude, url)) return 'exclude';
+    if (asset) return undefined;
     // A root that redirects must still lead somewhere, whatever the links that are wanted from there.
-    if (!root && settings.include.length > 0 && !settings.include.some((pattern) => pattern.test(url)))
-      return 'include';
-    if (isTrap(url)) return 'trap';
+    if (!root && settings.include.length > 0 && !matchesAny(settings.include, url)) return 'include';
+    if (!settings.allowTraps && (isTrap(url) || (request.barrenShape !== undefined && this.traps.setsAside(request)))) {
+      return 'trap';
+    }
     return depth > settings.depth ? 'depth' : undefined;
   }
 
-  /** Why a queued request is not to be sent after all, now that it is next. */
+  /** Why a queued request is not to be sent after all: the options have changed, or a trap has shown itself. */
   refusalNow(request: QueuedRequest): SkipReason | undefined {
-    return !request.revisit && request.depth > this.#settings.depth ? 'depth' : undefined;
+    return this.refusal(request, request.revisit ? 0 : request.depth);
   }
 
   /** Whether a URL is only to be tested: asked for, with its body neither read nor followed. */
   isOutside(url: string): boolean {
-    return this.#settings.testOutside && !this.scope.has(url);
+    return this.settings.testOutside && !this.scope.has(url);
   }
+
+  /** Whether an answer of this type goes through the stages. */
+  readsAsPage(type: string | undefined, { asset }: Pick<Request, 'asset'>): boolean {
+    return !asset && (isHtml(type) || matchesType(this.settings.accept, type));
+  }
+
+  /** Whether to download an answer of this type. An asset that turns out to be HTML is no use to its page. */
+  wantsBody(type: string | undefined, request: Pick<Request, 'asset'>): boolean {
+    if (request.asset) return !isHtml(type);
+    if (this.readsAsPage(type, request)) return true;
+    const { keepsPages, saveType, assets } = this.settings;
+    return keepsPages && (matchesType(saveType, type) || (assets && EMBEDDED_TYPE.test(type ?? '')));
+  }
+
+  /** Learns what earlier runs and other workers have stored. */
+  async catchUp(store: StoreReader, state: State): Promise<void> {
+    this.#hadCredentials = state.hadCredentials === true;
+    await this.scope.catchUp(store, state);
+    if (!this.#isLoaded) await this.traps.load(store);
+    this.#isLoaded = true;
+  }
+
+  save(update: Update, state: State): void {
+    if (this.settings.hasCredentials) state.hadCredentials = true;
+    state.scopeSize = this.scope.save(update, state.scopeSize);
+    this.traps.save(update);
+  }
+
+  /** The update that `save` wrote to has been committed. */
+  saved(update: Update, state: State): void {
+    this.scope.saved(state.scopeSize);
+    this.traps.saved(update);
+  }
+}
+
+/** Whether a media type is among patterns such as `application/pdf` and `image/*`. */
+export function matchesType(patterns: readonly string[], type = 'application/octet-stream'): boolean {
+  return patterns.some(
+    (pattern) =>
+      pattern === type || pattern === '*/*' || (pattern.endsWith('/*') && type.startsWith(pattern.slice(0, -1))),
+  );
+}
+
+function matchesAny(patterns: readonly RegExp[], url: string): boolean {
+  for (const pattern of patterns) if (pattern.test(url)) return true;
+  return false;
 }

@@ -1,0 +1,47 @@
+import type { ErrorCode } from './record.js';
+
+/** Why a URL was passed over. */
+export type SkipReason =
+  'scope' | 'exclude' | 'include' | 'depth' | 'robots' | 'logout' | 'action' | 'trap' | 'too-long';
+
+export interface Amount {
+  count: number;
+  bytes: number;
+}
+
+/** A crawl's counts over all its runs. A URL that was fetched again counts once, by its current record. */
+export interface Totals {
+  /** URLs visited, whatever the outcome. Assets are not among them. */
+  visited: number;
+  queued: number;
+  hosts: number;
+  /** The greatest depth visited. */
+  depth: number;
+  html: Amount;
+  other: Amount;
+  redirects: number;
+  httpErrors: number;
+  failed: number;
+  /** Visits that a stage or a keyword left out of the output. */
+  dropped: number;
+  /** Records with `duplicateOf`. */
+  duplicates?: number;
+  statuses: Record<string, number>;
+  errors: Partial<Record<ErrorCode, number>>;
+  skipped: Partial<Record<SkipReason, number>>;
+}
+
+/** What a refresh has found. */
+export interface Changes {
+  new: number;
+  changed: number;
+  gone: number;
+}
+
+/** A kind of URL that kept coming and brought nothing new. */
+export interface Trap {
+  shape: string;
+  example: string;
+  /** URLs set aside. */
+  count: number;
+}

@@ -1,0 +1,99 @@
+// Turns what a visit found into the requests that its commit admits.
+import { failVisit } from '../../operators/failure.js';
+import type { Visit } from '../../operators/types/visit.js';
+import type { UrlFilter } from '../frontier/state/url-filter.js';
+import { assetsIn } from '../html/references/references.js';
+import { canonicalUrl } from '../url/canonical.js';
+import { FingerprintMap } from '../url/fingerprint-map.js';
+import { type Link, normalized } from '../url/request.js';
+import type { Fetched } from './lease.js';
+
+/** 24 MB, for 1.6 million URLs. */
+const SEEN_CACHE_SLOTS = 2 ** 21;
+
+export interface FoundLinks {
+  /** Those that the crawl may not know yet. */
+  unseen: (string | Link)[];
+  /** Under a depth limit: all that a shorter path to the page would have to follow again. */
+  all: (string | Link)[] | undefined;
+}
+
+export class LinkCollector {
+  readonly #filter: UrlFilter;
+  /** The least depth at which each URL was lately passed on. It spares the store most look-ups. */
+  readonly #seen = new FingerprintMap(SEEN_CACHE_SLOTS);
+
+  constructor(filter: UrlFilter) {
+    this.#filter = filter;
+  }
+
+  isNew(url: string, depth: number): boolean {
+    return this.#filter.limitsDepth || (this.#seen.get(url) ?? Number.POSITIVE_INFINITY) > depth;
+  }
+
+  /** Call it only for a visit that will be committed: from here on its links count as seen. */
+  collect(visit: Visit, fetched: Fetched): FoundLinks {
+    const { settings, limitsDepth } = this.#filter;
+    const { page } = fetched;
+    const depth = visit.record.depth + 1;
+    // In this order, since the first request for a URL wins.
+    const enqueued = (page?.enqueued ?? []).flatMap((link) => this.#normalized(link) ?? []);
+    const unseen: (string | Link)[] = [...enqueued, ...this.#assets(visit, fetched)];
+    const all: (string | Link)[] | undefined = limitsDepth ? enqueued : undefined;
+    const barrenShape = this.#barrenShape(visit, fetched);
+    const links = checkedLinks(visit);
+    const acting = new Set(links.length === 0 || settings.allowActions ? [] : page?.actionLinks);
+    for (const reference of links) {
+      const found = page === undefined ? canonicalUrl(reference, visit.record.url) : page.canonical(reference);
+      const url = found && normalized(found, settings);
+      if (found === undefined || url === undefined) continue;
+      const acts = acting.has(found) || undefined;
+      const link = acts || barrenShape ? { url, acts, barrenShape } : url;
+      all?.push(link);
+      if (link === url) {
+        if (url !== found) this.#seen.lower(found, depth);
+        if (this.#seen.lower(url, depth)) unseen.push(url);
+        // A link with a doubt must not hide a later one that would lift the doubt.
+      } else if (this.isNew(url, depth) && this.#seen.lower(`${acts} ${url}`, depth)) unseen.push(link);
+    }
+    return { unseen, all };
+  }
+
+  #assets({ record, dropped }: Visit, { answer, source, loaded = [] }: Fetched): Link[] {
+    if (!this.#filter.settings.assets || dropped || record.outcome !== 'ok' || answer?.body === undefined) return [];
+    const bodies = [answer, source].flatMap((each) =>
+      each?.body ? { ...each, url: record.url, body: each.body } : [],
+    );
+    return [...bodies.flatMap(assetsIn), ...loaded]
+      .filter((url) => this.#seen.lower(`asset ${url}`))
+      .flatMap((url) => this.#normalized({ url, asset: true }) ?? []);
+  }
+
+  #barrenShape({ record, lease }: Visit, { page, earlier }: Fetched): string | undefined {
+    const isJudged = page && record.outcome === 'ok' && record.charset && !earlier && !this.#filter.settings.allowTraps;
+    if (!isJudged || lease.request.method !== undefined) return undefined;
+    return this.#filter.traps.barrenShape(lease.request, page);
+  }
+
+  #normalized(link: Link): Link | undefined {
+    const url = normalized(link.url, this.#filter.settings);
+    return url === undefined ? undefined : { ...link, url };
+  }
+}
+
+/** The visit's links as text. Anything but a URL or a gap, as `select` leaves for a missing attribute, fails the page. */
+function checkedLinks(visit: Visit): string[] {
+  const given: unknown[] = visit.links ?? [];
+  if (given.every((link) => typeof link === 'string' && link !== '')) return given as string[];
+  const isUrl = (link: unknown): boolean => link instanceof URL || (typeof link === 'string' && link !== '');
+  const odd = given.find((link) => !isUrl(link) && link != null && link !== '');
+  if (odd !== undefined) {
+    failVisit(
+      visit,
+      new TypeError(
+        `page.links takes URLs, and holds ${typeof odd === 'object' ? 'an' : 'a'} ${typeof odd}; for a request, call page.enqueue`,
+      ),
+    );
+  }
+  return given.filter(isUrl).map(String);
+}

@@ -1,0 +1,48 @@
+// From a finished visit to what the store is to keep of it.
+import { failVisit } from '../../operators/failure.js';
+import type { Visit } from '../../operators/types/visit.js';
+import { digestOf, type Result } from '../frontier/state/schema.js';
+import { compare, diffOf, earlierVersion, type Version } from './change.js';
+import type { Fetched } from './lease.js';
+import type { FetcherParts } from './send.js';
+
+export function resultOf(parts: FetcherParts, visit: Visit, fetched: Fetched, isSaved: boolean): Result {
+  const { answer, source, earlier, page, reply } = fetched;
+  const content = answer?.body ?? answer?.file;
+  const isUnchangedFile = content === undefined && reply.status === 304 && earlier?.bodyChunks !== undefined;
+  const digest = isUnchangedFile ? earlier.digest : content && digestOf(content);
+  const result: Result = { record: visit.record, digest };
+  if (parts.refreshing || earlier !== undefined) {
+    try {
+      noteChange(parts, result, fetched, {
+        record: visit.record,
+        headers: answer?.headers,
+        body: answer?.body,
+        digest,
+        content: page,
+      });
+    } catch (thrown) {
+      result.record = failVisit(visit, thrown).record;
+    }
+  }
+  result.dropped = visit.dropped;
+  result.fields = visit.fields;
+  if (!isSaved || visit.dropped || answer === undefined) return result;
+
+  result.headers = answer.headers;
+  result.context = visit.lease.request.context;
+  result.body = isUnchangedFile ? 'unchanged' : content;
+  if (source && content) Object.assign(result, { source: source.body, sourceHeaders: source.headers });
+  if (page && result.record.charset === undefined) result.isAccepted = true;
+  if (earlier?.isBodyMissing) result.rewritesBody = true;
+  return result;
+}
+
+function noteChange({ settings, refreshing }: FetcherParts, result: Result, { earlier }: Fetched, now: Version): void {
+  const before = earlier && earlierVersion(earlier, settings.content);
+  const { change } = Object.assign(result, compare(before, now));
+  if (!refreshing || change === undefined) return;
+  now.record.change = change;
+  // Unlike other fields it is stored with the record, since no single saved page could give it again.
+  if (change !== 'unchanged' && settings.fields.includes('diff')) now.record.diff = diffOf(before, now);
+}

@@ -1,0 +1,56 @@
+// URLs that differ only in tracking parameters, session ids or the order of parameters are spellings of one page.
+// The first is requested as written. If that is not the plain spelling, an alias under the plain one leads to it.
+import type { Request } from '../../../operators/types/request.js';
+import type { StoreReader } from '../../store/store.js';
+import { identityOf } from '../../url/identity.js';
+import { type Entry, entryKey } from './schema.js';
+import { readState, type Transaction } from './transaction.js';
+
+/** These reasons to skip a URL hold for any spelling of it. */
+const SHARED_REASONS = ['scope', 'depth', 'trap'];
+
+/** The key that all spellings share. Only a page's GET has several. */
+export function identityKey(key: string, ignoreParam: readonly string[]): string {
+  return key.includes(' ') ? key : identityOf(key, ignoreParam);
+}
+
+/** The key of the spelling that stands for `request`, which is its own if it is the first. */
+export async function keyAmongSpellings(tx: Transaction, request: Request, identity: string): Promise<string> {
+  const key = entryKey(request);
+  const row = tx.urls.get(identity);
+  const firstKey = row?.of ?? identity;
+  const first = await tx.urls.fetch(firstKey);
+  if (first !== undefined && standsFor(first, firstKey, request)) {
+    if (row?.state === 'alias' && first.state === 'queued' && (row.spare === undefined || key === identity)) {
+      tx.urls.set(identity, { ...row, spare: { ...request, hops: undefined } });
+    }
+    return firstKey;
+  }
+  if (key === identity) tx.urls.set(key, undefined);
+  else if (row === undefined || row.state === 'alias') tx.urls.set(identity, { state: 'alias', depth: 0, of: key });
+  return key;
+}
+
+/** A site may redirect one spelling to another, and then that one must be asked for. */
+function standsFor(first: Entry, firstKey: string, { hops }: Request): boolean {
+  if (first.state === 'skipped') return SHARED_REASONS.includes(first.reason as string);
+  return hops === undefined || (first.onward === undefined && !hops.some(({ url }) => url === firstKey));
+}
+
+/** Another spelling that was passed over in favour of `key`, to be tried now that `key` is not to be fetched. */
+export async function spareSpelling(tx: Transaction, key: string): Promise<Request | undefined> {
+  const row = await tx.urls.fetch(identityKey(key, tx.settings.ignoreParam));
+  return row?.of === key ? row.spare : undefined;
+}
+
+/** The entry of a canonical URL, or of the spelling that the crawl took for it. */
+export async function findEntry(store: StoreReader, url: string): Promise<{ key: string; entry: Entry } | undefined> {
+  const read = async (key: string): Promise<{ key: string; entry: Entry } | undefined> => {
+    const [json] = await store.get('urls', [key]);
+    const entry: Entry | undefined = json === undefined ? undefined : JSON.parse(json);
+    return entry?.of === undefined ? entry && { key, entry } : read(entry.of);
+  };
+  const found = await read(url);
+  if (found !== undefined || !/[?;]/.test(url)) return found;
+  return read(identityKey(url, (await readState(store)).ignoreParam ?? []));
+}
