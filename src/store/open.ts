@@ -29,8 +29,9 @@ export async function connect({ db, crawl }: StoreAddress, use: StoreUse): Promi
   if (db === undefined) return openTemporary();
   if (isPostgres(db)) return (await import('./postgres/open.js')).openPostgresStore(db, crawl, use);
   await closing.get(path.resolve(db));
-  claimFolder(db, use.crawler !== undefined);
-  return LevelStore.open(db, true);
+  const store = await LevelStore.open(db, { durable: true, format: claimFolder(db, use.crawler !== undefined) });
+  if (store.damage !== undefined) use.log.warn?.(store.damage.message);
+  return store;
 }
 
 export function noteClosing(db: string | undefined, closed: Promise<unknown>): void {
@@ -44,7 +45,7 @@ export function noteClosing(db: string | undefined, closed: Promise<unknown>): v
 
 async function openTemporary(): Promise<Store> {
   const folder = temporaryFolder();
-  const store = await LevelStore.open(folder.path, false);
+  const store = await LevelStore.open(folder.path, { durable: false });
   const close = store.close.bind(store);
   return Object.assign(store, { close: () => close().finally(folder.remove) });
 }

@@ -2,7 +2,7 @@ import type { OrderedTable, StoreReader } from './store.js';
 
 /** A table's rows after a key, a bounded number at a time. */
 export async function* scan(
-  store: StoreReader,
+  store: Pick<StoreReader, 'range'>,
   table: OrderedTable,
   after?: string,
   limit = 1000,

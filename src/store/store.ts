@@ -1,4 +1,5 @@
 import type { BodyFile } from '../body-file.js';
+import { RxcrawlError } from '../errors.js';
 
 /** Ordered maps from ASCII keys to text. `frontier/state/schema.ts` says what each holds. */
 export const ORDERED_TABLES = [
@@ -12,7 +13,6 @@ export const ORDERED_TABLES = [
   'redirects',
   'records',
   'roots',
-  'versions',
   'digests',
   'held',
   'traps',
@@ -90,3 +90,21 @@ export interface Store extends StoreReader {
 
 /** The version of what is stored, in either kind of store. */
 export const FORMAT = 2;
+
+/** Gives the format of the store `name`, if it is one that we can read. */
+export function checkFormat(format: unknown, name: string): number {
+  if (format === 1 || format === FORMAT) return format;
+  if (typeof format !== 'number' || format < FORMAT) throw new RxcrawlError(`${name} is not an rxcrawl store.`);
+  throw new RxcrawlError(`The store ${name} has format ${format}, from a newer rxcrawl; this one reads ${FORMAT}.`);
+}
+
+export function isBodyFile(value: Write['value']): value is BodyFile {
+  return typeof value === 'object' && !Buffer.isBuffer(value);
+}
+
+/** Undefined if there are none, as for a missing body. */
+export async function joinChunks(body: AsyncIterable<Buffer>): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of body) chunks.push(chunk);
+  return chunks.length > 1 ? Buffer.concat(chunks) : chunks[0];
+}

@@ -1,13 +1,23 @@
+// A store's folder:
+//
+//   rxcrawl.json  the format
+//   state/        a LevelDB database, with all that a commit must change at once
+//   pages/        another, with bodies and details
+//   files/        the bodies that were too large for memory
+//   flushed.json  the number of the last commit that is known to be on the disk
+//   damage.json   damage that has been found, until a crawl has taken note of it
+//   live.json     a running crawl's totals, since LevelDB admits one process at a time
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf, RxcrawlError } from '../../errors.js';
-import { FORMAT } from '../store.js';
+import { checkFormat, FORMAT } from '../store.js';
 
-const MARKER = 'rxcrawl.json';
-/** The running crawl's totals, since LevelDB admits one process at a time. */
+const FORMAT_FILE = 'rxcrawl.json';
+export const FLUSHED_FILE = 'flushed.json';
+export const DAMAGE_FILE = 'damage.json';
 export const LIVE_FILE = 'live.json';
 /** What file managers and file systems leave in a folder that is otherwise empty. */
-const LITTER = new Set(['.DS_Store', 'Thumbs.db', 'lost+found']);
+const LITTER = new Set(['.DS_Store', 'Thumbs.db', 'desktop.ini', 'lost+found']);
 
 export class StoreInUseError extends RxcrawlError {
   constructor(folder: string) {
@@ -15,27 +25,47 @@ export class StoreInUseError extends RxcrawlError {
   }
 }
 
-/** Checks, before LevelDB touches it, that `folder` is a store that we can read, or with `create` may become one. */
-export function claimFolder(folder: string, create: boolean): void {
-  const marker = path.join(folder, MARKER);
+/**
+ * Checks, before LevelDB touches it, that `folder` is a store that we can read, and gives its format.
+ * With `create`, an empty folder becomes a store, and gives undefined.
+ */
+export function claimFolder(folder: string, create: boolean): number | undefined {
+  const formatFile = path.join(folder, FORMAT_FILE);
   try {
     const names = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => !LITTER.has(name)) : [];
-    // An empty marker on its own is from a crawl that was killed as it began.
-    const isBlank = names.every((name) => name === MARKER && fs.statSync(marker).size === 0);
-    if (isBlank && create) {
+    // An empty format file on its own is from a crawl that was killed as it began.
+    const isBlank = names.every((name) => name === FORMAT_FILE && fs.statSync(formatFile).size === 0);
+    if (isBlank && !create) throw new RxcrawlError(`There is no saved crawl in ${folder}.`);
+    if (isBlank) {
       fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-      fs.writeFileSync(marker, `${JSON.stringify({ format: FORMAT })}\n`);
-    } else if (isBlank) throw new RxcrawlError(`There is no saved crawl in ${folder}.`);
-    else if (!names.includes(MARKER)) throw new RxcrawlError(`${folder} is not empty, and is not an rxcrawl store.`);
-    else checkFormat(JSON.parse(fs.readFileSync(marker, 'utf8')).format, folder);
+      fs.writeFileSync(formatFile, JSON.stringify({ format: FORMAT }), { flush: true });
+      return undefined;
+    }
+    if (!names.includes(FORMAT_FILE)) throw new RxcrawlError(`${folder} is not empty, and is not an rxcrawl store.`);
+    return checkFormat(JSON.parse(fs.readFileSync(formatFile, 'utf8')).format, folder);
   } catch (cause) {
     if (cause instanceof RxcrawlError) throw cause;
-    throw new RxcrawlError(`${folder} is not a usable store: ${messageOf(cause)}`, { cause });
+    const reason = cause instanceof SyntaxError ? `its ${FORMAT_FILE} is damaged` : messageOf(cause);
+    throw new RxcrawlError(`${folder} is not a usable store: ${reason}`, { cause });
   }
 }
 
-export function checkFormat(format: unknown, name: string): void {
-  if (format === 1 || format === FORMAT) return;
-  if (typeof format !== 'number' || format < FORMAT) throw new RxcrawlError(`${name} is not an rxcrawl store.`);
-  throw new RxcrawlError(`The store ${name} has format ${format}, from a newer rxcrawl; this one reads ${FORMAT}.`);
+export function upgradeFolder(folder: string): void {
+  replaceFile(folder, FORMAT_FILE, JSON.stringify({ format: FORMAT }), { flush: true });
+}
+
+/** A reader sees the old text or the new, never a part. */
+export function replaceFile(folder: string, name: string, text: string, options: { flush?: boolean } = {}): void {
+  const file = path.join(folder, name);
+  fs.writeFileSync(`${file}.new`, text, options);
+  fs.renameSync(`${file}.new`, file);
+}
+
+/** Undefined if the file is absent, or did not survive a power cut. */
+export function readJson<T>(folder: string, name: string): T | undefined {
+  try {
+    return JSON.parse(fs.readFileSync(path.join(folder, name), 'utf8'));
+  } catch {
+    return undefined;
+  }
 }

@@ -1,138 +1,100 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { Level } from 'level';
+import pLimit from 'p-limit';
 import { messageOf, RxcrawlError } from '../../errors.js';
-import type { OrderedTable, Range, Store, Table, Update, Write } from '../store.js';
-import { LevelBatch } from './batch.js';
-import { LIVE_FILE, StoreInUseError } from './folder.js';
+import type { Damage, OrderedTable, Range, Store, Table, Update, Write } from '../store.js';
+import { FORMAT, joinChunks } from '../store.js';
+import {
+  DAMAGE_FILE,
+  FLUSHED_FILE,
+  LIVE_FILE,
+  readJson,
+  replaceFile,
+  StoreInUseError,
+  upgradeFolder,
+} from './folder.js';
+import { Pages } from './pages.js';
+import { beyondRepair, noteDamage, recover } from './recovery.js';
+import { type CommitMark, type RowWrite, State } from './state.js';
 
-type Database = Level<string, string | Buffer>;
-
-const PREFIX: Record<OrderedTable, string> = {
-  meta: 'm',
-  urls: 'u',
-  queue: 'q',
-  hosts: 'h',
-  waiting: 'w',
-  scope: 's',
-  shortcuts: 'c',
-  redirects: 'd',
-  records: 'r',
-  roots: 'o',
-  versions: 'v',
-  digests: 'g',
-  held: 'l',
-  traps: 't',
-};
-const AFTER_ALL_KEYS = '\x7f';
+/** What a power cut may cost. */
+const FLUSH_EVERY_MS = 2000;
 const PUBLISH_EVERY_MS = 1000;
-/** Pages need not be written at once, and a batch holds a copy of each. */
-const PIECE_BYTES = 3 * 1024 * 1024;
-const ROWS_A_READ = 256;
-const MB = 1024 * 1024;
-/** LevelDB maps its open files into memory, so this, the least that it takes, bounds the process's size. */
-const OPEN_FILES = 74;
-/** Up to here a read on this thread costs less than a trip to the thread pool. */
-const SYNC_READS = 16;
 
 /** LevelDB's refusal of a second opening in one process also drops the lock that keeps other processes out. */
 const openFolders = new Set<string>();
 
+export interface LevelOptions {
+  durable: boolean;
+  /** That of the store in the folder, or undefined if it is new. */
+  format?: number | undefined;
+}
+
 /**
- * A crawl in two LevelDB databases. `state` has everything that a commit must change at once. `pages` has the bulk,
- * keyed in order of arrival so that compaction never rewrites it. A commit writes its pages first: a crash in
- * between leaves pages that nothing refers to, and the resumed crawl writes over them.
+ * A crawl in a folder. A commit writes its pages and then its state, so a crash in between leaves only pages that
+ * nothing refers to.
  */
 export class LevelStore implements Store {
   readonly durable: boolean;
+  damage: Damage | undefined;
   readonly #folder: string;
   readonly #realPath: string;
-  readonly #state: Database;
-  readonly #pages: Database;
-  readonly #stateBatch: LevelBatch;
-  readonly #pagesBatch: LevelBatch;
-  #lastUpdate: Promise<unknown> = Promise.resolve();
+  readonly #format: number | undefined;
+  readonly #inTurn = pLimit(1);
+  // `open` sets these three.
+  #pages!: Pages;
+  #state!: State;
+  #mark!: CommitMark;
+  #hasWritten = false;
+  /** Set while there are commits to flush. */
+  #flushTimer: NodeJS.Timeout | undefined;
   #publishedAt = Number.NEGATIVE_INFINITY;
   /** After a failed write LevelDB's log is torn, and a later write might be lost or stand without it. */
   #writeFailure: Error | undefined;
+  #closing: Promise<void> | undefined;
 
-  private constructor(folder: string, durable: boolean) {
+  private constructor(folder: string, { durable, format }: LevelOptions) {
     this.durable = durable;
     this.#folder = folder;
-    this.#realPath = fs.realpathSync(folder);
-    this.#state = new Level(path.join(folder, 'state'), {
-      maxOpenFiles: OPEN_FILES,
-      maxFileSize: MB,
-      writeBufferSize: 8 * MB,
-      cacheSize: 4 * MB,
-    });
-    this.#pages = new Level(path.join(folder, 'pages'), {
-      maxOpenFiles: OPEN_FILES,
-      writeBufferSize: 8 * MB,
-      cacheSize: MB,
-      blockSize: 32 * 1024,
-    });
-    this.#stateBatch = new LevelBatch(this.#state);
-    this.#pagesBatch = new LevelBatch(this.#pages);
+    this.#realPath = fs.realpathSync.native(folder);
+    this.#format = format;
   }
 
-  static async open(folder: string, durable: boolean): Promise<LevelStore> {
-    if (openFolders.has(fs.realpathSync(folder))) throw new StoreInUseError(folder);
-    const store = new LevelStore(folder, durable);
+  static async open(folder: string, options: LevelOptions): Promise<LevelStore> {
+    const store = new LevelStore(folder, options);
+    if (openFolders.has(store.#realPath)) throw new StoreInUseError(folder);
     openFolders.add(store.#realPath);
-    const results = await Promise.allSettled([store.#state.open(), store.#pages.open()]);
-    const failure = results.find((result) => result.status === 'rejected');
-    if (failure === undefined) return store;
-    await store.close();
-    const cause = failure.reason.cause ?? failure.reason;
-    if (cause.code === 'LEVEL_LOCKED') throw new StoreInUseError(folder);
-    throw new RxcrawlError(`The store ${folder} cannot be opened: ${messageOf(cause)}`, { cause });
-  }
-
-  async get(table: Table, keys: string[]): Promise<(string | undefined)[]> {
-    const database = table === 'details' ? this.#pages : this.#state;
-    const stored = keys.map((key) => keyIn(table, key));
-    const values = keys.length > SYNC_READS ? await database.getMany(stored) : stored.map((k) => database.getSync(k));
-    return values as (string | undefined)[];
-  }
-
-  async range(table: OrderedTable, { after, before, limit }: Range): Promise<[string, string][]> {
-    const prefix = PREFIX[table];
-    const bounds = { gt: prefix + (after ?? ''), lt: prefix + (before ?? AFTER_ALL_KEYS) };
-    const iterator = this.#state.iterator({ ...bounds, highWaterMarkBytes: MB });
-    const rows: [string, string][] = [];
     try {
-      // Unlike `all`, this never looks past the last row wanted, where a long run of deleted keys may lie.
-      while (rows.length < limit) {
-        // An iterator keeps its last batch in native memory until a full GC, which may be far off. So that is one row.
-        const batch = await iterator.nextv(Math.min(ROWS_A_READ, Math.max(1, limit - rows.length - 1)));
-        if (batch.length === 0) break;
-        for (const [key, value] of batch) rows.push([key.slice(1), value as string]);
-      }
-    } finally {
-      await iterator.close();
+      await store.#open();
+      return store;
+    } catch (error) {
+      await store.close();
+      if (error instanceof RxcrawlError) throw error;
+      const cause = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
+      if (cause.code === 'LEVEL_LOCKED') throw new StoreInUseError(folder);
+      if (cause.code === 'LEVEL_CORRUPTION') throw beyondRepair(folder, cause);
+      throw new RxcrawlError(`The store ${folder} cannot be opened: ${messageOf(cause)}`, { cause });
     }
-    return rows;
   }
 
-  async body(key: string): Promise<Buffer | undefined> {
-    const chunks: Buffer[] = [];
-    for await (const chunk of this.bodyChunks(key)) chunks.push(chunk);
-    return chunks.length > 1 ? Buffer.concat(chunks) : chunks[0];
+  get(table: Table, keys: string[]): Promise<(string | undefined)[]> {
+    return table === 'details' ? this.#pages.details(keys) : this.#state.get(table, keys);
   }
 
-  async *bodyChunks(key: string): AsyncGenerator<Buffer> {
-    const body = await this.#pages.get<string, Buffer>(keyIn('bodies', key), { valueEncoding: 'buffer' });
-    if (body !== undefined) yield body;
-    else if (fs.existsSync(this.#fileOf(key))) yield* fs.createReadStream(this.#fileOf(key));
+  range(table: OrderedTable, range: Range): Promise<[string, string][]> {
+    return this.#state.range(table, range);
   }
 
-  #fileOf(key: string): string {
-    return path.join(this.#folder, `body-${Buffer.from(key).toString('hex')}`);
+  body(key: string): Promise<Buffer | undefined> {
+    return joinChunks(this.bodyChunks(key));
+  }
+
+  bodyChunks(key: string): AsyncIterable<Buffer> {
+    return this.#pages.bodyChunks(key);
   }
 
   update<T>(work: (update: Update) => Promise<T>): Promise<T> {
-    const result = this.#lastUpdate.then(async () => {
+    return this.#inTurn(async () => {
       const update: Update = {
         writes: [],
         owns: () => true,
@@ -142,62 +104,105 @@ export class LevelStore implements Store {
         bodyChunks: (key) => this.bodyChunks(key),
       };
       const value = await work(update);
-      await this.#write(update.writes);
+      if (update.writes.length > 0) await this.#writing(() => this.#commit(update.writes));
       return value;
     });
-    this.#lastUpdate = result.then(nothing, nothing);
-    return result;
   }
 
   publish(summary: string): void {
     if (performance.now() < this.#publishedAt + PUBLISH_EVERY_MS) return;
-    const file = path.join(this.#folder, LIVE_FILE);
     this.#publishedAt = performance.now();
     try {
-      fs.writeFileSync(`${file}.new`, summary);
-      fs.renameSync(`${file}.new`, file);
+      replaceFile(this.#folder, LIVE_FILE, summary);
     } catch {
       // Only a courtesy to `report`. If the disk is full, the next commit says so.
     }
   }
 
-  async close(): Promise<void> {
-    await this.#lastUpdate;
-    if (Number.isFinite(this.#publishedAt)) fs.rmSync(path.join(this.#folder, LIVE_FILE), { force: true });
-    await Promise.all([this.#state.close(), this.#pages.close()]);
-    openFolders.delete(this.#realPath);
+  close(): Promise<void> {
+    this.#closing ??= this.#inTurn(async () => {
+      try {
+        if (this.durable && this.#flushTimer && !this.#writeFailure) await this.#writing(() => this.#flush());
+      } finally {
+        clearTimeout(this.#flushTimer);
+        if (Number.isFinite(this.#publishedAt)) fs.rmSync(path.join(this.#folder, LIVE_FILE), { force: true });
+        await Promise.all([this.#state?.database.close(), this.#pages?.database.close()]);
+        openFolders.delete(this.#realPath);
+      }
+    });
+    return this.#closing;
   }
 
-  async #write(writes: Write[]): Promise<void> {
+  async #open(): Promise<void> {
+    const folder = this.#folder;
+    const onDamage = (): void => {
+      // A crawl that is already checking every page need not leave that to the next one too.
+      if (this.damage?.lostPagesAfter === '') return;
+      noteDamage(folder, 'a saved page was unreadable. A crawl fetches it again.', '');
+    };
+    const pages = async (): Promise<Pages> => {
+      this.#pages = new Pages(folder, this.durable, onDamage);
+      await this.#pages.database.open();
+      return this.#pages;
+    };
+    const state = async (): Promise<State> => {
+      this.#state = new State(folder);
+      await this.#state.database.open();
+      return this.#state;
+    };
+    if (this.#format === undefined) await pages().then(state);
+    else await recover(folder, this.#format, { pages, state });
+    this.#mark = await this.#state.lastMark();
+    this.damage = readJson(folder, DAMAGE_FILE);
+  }
+
+  async #writing(write: () => Promise<void>): Promise<void> {
     if (this.#writeFailure !== undefined) throw this.#writeFailure;
-    const pages = this.#pagesBatch;
-    const garbage: string[] = [];
     try {
-      for (const { table, key: name, value } of writes) {
-        const key = keyIn(table, name);
-        if (table !== 'bodies' && table !== 'details') this.#stateBatch.add(key, value as string | undefined);
-        else if (value === undefined) garbage.push(key);
-        else if (typeof value !== 'string' && 'path' in value)
-          await fs.promises.copyFile(value.path, this.#fileOf(name));
-        else if (value.length > PIECE_BYTES) await this.#pages.put(key, value, { valueEncoding: 'buffer' });
-        else pages.add(key, value);
-        if (pages.bytes > PIECE_BYTES) await pages.write();
-      }
-      await pages.write();
-      await this.#stateBatch.write();
-      for (const key of garbage) pages.add(key, undefined);
-      await pages.write();
+      await write();
     } catch (cause) {
       const message = `The store ${this.#folder} cannot be written: ${messageOf(cause)}`;
       this.#writeFailure = new RxcrawlError(message, { cause });
       throw this.#writeFailure;
     }
   }
-}
 
-function keyIn(table: Write['table'], key: string): string {
-  if (table === 'bodies') return `${key}b`;
-  return table === 'details' ? `${key}d` : PREFIX[table] + key;
-}
+  async #commit(writes: Write[]): Promise<void> {
+    const isFirst = !this.#hasWritten;
+    this.#hasWritten = true;
+    // Left until now so that reading a store, or a run that is refused, leaves it as it was.
+    if (isFirst && this.#format !== undefined) {
+      if (this.#format < FORMAT) upgradeFolder(this.#folder);
+      await this.#pages.cutBackTo(this.#mark.pages);
+    }
+    const rows: RowWrite[] = [];
+    const pages: Write[] = [];
+    for (const write of writes)
+      (write.table === 'bodies' || write.table === 'details' ? pages : rows).push(write as RowWrite);
+    const commit = this.#mark.commit + 1;
+    this.#mark = { commit, pages: await this.#pages.write(pages, commit, this.#mark.pages) };
+    await this.#state.write(rows, this.#mark);
+    if (isFirst && this.damage !== undefined) {
+      await this.#flush();
+      fs.rmSync(path.join(this.#folder, DAMAGE_FILE), { force: true });
+    }
+    this.#flushTimer ??= setTimeout(() => this.#flushInTurn(), FLUSH_EVERY_MS).unref();
+  }
 
-function nothing(): void {}
+  #flushInTurn(): void {
+    if (this.#closing !== undefined) return;
+    // The next commit reports a failure.
+    this.#inTurn(() => this.#writing(() => this.#flush())).catch(() => {});
+  }
+
+  async #flush(): Promise<void> {
+    clearTimeout(this.#flushTimer);
+    this.#flushTimer = undefined;
+    if (this.durable) {
+      await this.#pages.flush(this.#mark.pages);
+      await this.#state.write([], this.#mark, true);
+      replaceFile(this.#folder, FLUSHED_FILE, String(this.#mark.commit));
+    }
+    await this.#pages.removeDeleted();
+  }
+}

@@ -1,6 +1,5 @@
 import { RxcrawlError } from '../../errors.js';
-import { checkFormat } from '../level/folder.js';
-import { FORMAT, type Write } from '../store.js';
+import { checkFormat, FORMAT, type Write } from '../store.js';
 import type { ElementType } from './arrays.js';
 import type { Database } from './database.js';
 import type { Query } from './session.js';
@@ -21,7 +20,6 @@ export const VALUE_TYPES: Record<Write['table'], ElementType> = {
   redirects: 'text',
   records: 'text',
   roots: 'text',
-  versions: 'text',
   digests: 'text',
   held: 'text',
   traps: 'text',

@@ -1,0 +1,174 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { crc32 } from 'node:zlib';
+import { type BatchOperation, Level } from 'level';
+import type { BodyFile } from '../../body-file.js';
+import { RxcrawlError } from '../../errors.js';
+import { isBodyFile, type Write } from '../store.js';
+
+type Database = Level<string, string | Buffer>;
+type Operation = BatchOperation<Database, string, string | Buffer>;
+
+export const MB: number = 1024 * 1024;
+/** LevelDB maps its open files into memory, so this, the least that it takes, bounds the process's size. */
+export const OPEN_FILES = 74;
+/** A batch holds a copy of each page, so a commit's pages are written in several. */
+const BATCH_BYTES = 3 * MB;
+
+/** The last letter of a row's key. A checksum's row has a CRC-32, or the length and digest of a body in files/. */
+const [BODY, CHECKSUM, DETAILS, MARK] = ['b', 'c', 'd', '~'];
+
+/** The row that ends a commit's pages. Its key is greater than that of any page so far. */
+export interface PagesMark {
+  commit: number;
+  key: string;
+}
+
+export function markAfter(key: string, commit: number): PagesMark {
+  return { commit, key: key + MARK };
+}
+
+/**
+ * Bodies and details. Their keys grow in order of arrival, so that compaction never rewrites them; a row at a fixed
+ * key would spoil that, which is why each commit has a mark of its own.
+ */
+export class Pages {
+  readonly database: Database;
+  readonly #files: string;
+  readonly #durable: boolean;
+  readonly #onDamage: () => void;
+  /** Deleted rows stay on the disk until the commit that deleted them is sure to survive a power cut. */
+  readonly #deleted = new Set<string>();
+
+  constructor(folder: string, durable: boolean, onDamage: () => void) {
+    this.#files = path.join(folder, 'files');
+    this.#durable = durable;
+    this.#onDamage = onDamage;
+    this.database = new Level(path.join(folder, 'pages'), {
+      maxOpenFiles: OPEN_FILES,
+      writeBufferSize: 8 * MB,
+      cacheSize: MB,
+      blockSize: 32 * 1024,
+    });
+  }
+
+  async details(keys: string[]): Promise<(string | undefined)[]> {
+    const rows = await Promise.all(keys.map((key) => this.#read([key + DETAILS])));
+    return rows.map(([row]) => row?.toString());
+  }
+
+  /** A damaged body is a missing one. */
+  async *bodyChunks(key: string): AsyncGenerator<Buffer> {
+    const [body, row] = await this.#read([key + BODY, key + CHECKSUM]);
+    const checksum = row?.toString();
+    if (body === undefined && checksum === undefined) return;
+    // Format 1 has no checksums.
+    if (body !== undefined && (checksum === undefined || checksum === String(crc32(body)))) return yield body;
+    const file = this.#fileOf(key + CHECKSUM);
+    const [length, digest] = checksum?.split(' ') ?? [];
+    if (fs.statSync(file, { throwIfNoEntry: false })?.size !== Number(length)) return this.#onDamage();
+    if (length === '0') return yield Buffer.alloc(0);
+    const hash = createHash('sha256');
+    for await (const chunk of fs.createReadStream(file, { highWaterMark: MB / 4 })) {
+      hash.update(chunk);
+      yield chunk;
+    }
+    if (hash.digest('base64url') === digest) return;
+    await fs.promises.rename(file, `${file}.damaged`);
+    this.#onDamage();
+    throw new RxcrawlError(`The store's file ${file} is damaged. Run the crawl again to fetch it anew.`);
+  }
+
+  /** Gives the mark that now ends the pages. The deletions among `writes` wait for `removeDeleted`. */
+  async write(writes: Write[], commit: number, last: PagesMark): Promise<PagesMark> {
+    let batch: Operation[] = [];
+    let bytes = 0;
+    let greatest = '';
+    const set = (key: string, value: string | Buffer | undefined): void => {
+      if (value === undefined) return void this.#deleted.add(key);
+      this.#deleted.delete(key);
+      batch.push({ type: 'put', key, value, valueEncoding: typeof value === 'string' ? 'utf8' : 'buffer' });
+      bytes += value.length;
+      if (key > greatest) greatest = key;
+    };
+    for (const { table, key, value } of writes) {
+      if (bytes > BATCH_BYTES) {
+        await this.database.batch(batch);
+        [batch, bytes] = [[], 0];
+      }
+      if (isBodyFile(value)) {
+        await this.#keepFile(value, this.#fileOf(key + CHECKSUM));
+        batch.push({ type: 'del', key: key + BODY });
+        set(key + CHECKSUM, `${value.length} ${value.digest}`);
+      } else if (table === 'bodies') {
+        set(key + BODY, value);
+        set(key + CHECKSUM, value && String(crc32(value)));
+      } else set(key + DETAILS, value);
+    }
+    if (greatest === '') return last;
+    const mark = greatest > last.key ? markAfter(greatest, commit) : { commit, key: last.key };
+    set(mark.key, String(commit));
+    await this.database.batch(batch);
+    return mark;
+  }
+
+  async lastMark(): Promise<PagesMark | undefined> {
+    for await (const key of this.database.keys({ reverse: true, highWaterMarkBytes: 0 })) {
+      if (key.endsWith(MARK)) return { commit: Number(this.database.getSync(key)), key };
+    }
+    return undefined;
+  }
+
+  /** Removes the pages of commits that never completed, whose keys will be used again. */
+  async cutBackTo(mark: PagesMark): Promise<void> {
+    await this.database.clear({ gt: mark.key });
+    await this.database.put(mark.key, String(mark.commit));
+    await this.#removeFiles((key) => key > mark.key);
+  }
+
+  /** LevelDB flushes only along with a write, so the mark is written again. */
+  flush(mark: PagesMark): Promise<void> {
+    return this.database.put(mark.key, String(mark.commit), { sync: true });
+  }
+
+  async removeDeleted(): Promise<void> {
+    if (this.#deleted.size === 0) return;
+    await this.database.batch([...this.#deleted].map((key) => ({ type: 'del', key })));
+    await this.#removeFiles((key) => this.#deleted.has(key));
+    this.#deleted.clear();
+  }
+
+  async #read(keys: string[]): Promise<(Buffer | undefined)[]> {
+    if (keys.every((key) => this.#deleted.has(key))) return [];
+    try {
+      return await this.database.getMany<string, Buffer>(keys, { valueEncoding: 'buffer' });
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'LEVEL_CORRUPTION') throw error;
+      this.#onDamage();
+      return [];
+    }
+  }
+
+  async #keepFile(body: BodyFile, file: string): Promise<void> {
+    await fs.promises.mkdir(this.#files, { recursive: true });
+    await fs.promises.rm(file, { force: true });
+    // A link costs nothing, but cannot cross file systems.
+    await fs.promises.link(body.path, file).catch(() => fs.promises.copyFile(body.path, file));
+    if (!this.#durable) return;
+    const handle = await fs.promises.open(file, 'r+');
+    await handle.datasync().finally(() => handle.close());
+  }
+
+  async #removeFiles(isUnwanted: (key: string) => boolean): Promise<void> {
+    if (!fs.existsSync(this.#files)) return;
+    for await (const { name } of await fs.promises.opendir(this.#files)) {
+      if (isUnwanted(Buffer.from(name, 'hex').toString())) await fs.promises.rm(path.join(this.#files, name));
+    }
+  }
+
+  /** In hexadecimal, a key is a safe name on any file system. */
+  #fileOf(key: string): string {
+    return path.join(this.#files, Buffer.from(key).toString('hex'));
+  }
+}

@@ -1,0 +1,100 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { messageOf, RxcrawlError } from '../../errors.js';
+import { scan } from '../scan.js';
+import type { Damage } from '../store.js';
+import { type DatabaseFiles, type LogPosition, readDatabase, verifyTable } from './files.js';
+import { DAMAGE_FILE, FLUSHED_FILE, readJson, replaceFile } from './folder.js';
+import type { Pages } from './pages.js';
+import { markIn, type State } from './state.js';
+
+const WENT_BACK = 'It has gone back to its last whole state, and a crawl goes on from there.';
+const LOST_PAGES = 'Some saved pages are missing, which a crawl fetches again.';
+
+/** Opens a database. Each is examined first, because opening it destroys the evidence. */
+export interface Openers {
+  pages(): Promise<Pages>;
+  state(): Promise<State>;
+}
+
+/** Opens an existing store at its last whole state, and notes any damage. Throws if no whole state can be had. */
+export async function recover(folder: string, format: number, open: Openers): Promise<void> {
+  const flushed = readJson<number>(folder, FLUSHED_FILE) ?? 0;
+  const pagesHaveGap = examine(folder, () => readDatabase(path.join(folder, 'pages')))?.gap !== undefined;
+  // From here on LevelDB's lock keeps other processes out.
+  const pages = await open.pages();
+  if (pagesHaveGap) noteDamage(folder, `the log of its pages has a gap. ${LOST_PAGES}`, '');
+  const reached = format === 1 ? undefined : await pages.lastMark();
+  const [lastPage = ''] = await pages.database.keys({ reverse: true, limit: 1 }).all();
+  const pagesCommit = reached?.commit ?? 0;
+
+  const files = examine(folder, () => {
+    const found = readDatabase(path.join(folder, 'state'));
+    if (found === undefined && (flushed > 0 || lastPage !== '')) {
+      throw new Error('the files of its state/ folder are missing');
+    }
+    found?.tables.forEach(verifyTable);
+    return found;
+  });
+  // After a power cut, commits since the last flush may have reached the disk without their pages.
+  const withoutPages = files?.batches.find(({ bytes }) => {
+    const mark = markIn(bytes);
+    return mark !== undefined && mark.commit > flushed && mark.pages.commit > pagesCommit;
+  });
+  const cut = withoutPages ?? files?.gap;
+  if (files !== undefined && cut !== undefined) {
+    const cause = withoutPages ? 'the pages of its latest commits are lost' : 'the log of its state has a gap';
+    noteDamage(folder, `${cause}. ${WENT_BACK}`, format === 1 ? '' : undefined);
+    cutLogs(files, cut);
+  }
+
+  const state = await open.state();
+  const mark = await state.lastMark();
+  // Pages are written first, so a kill leaves them one commit ahead at most. A flush also removes deleted pages,
+  // which the records from before it want back.
+  if (mark.commit < Math.max(flushed, pagesCommit - 1)) {
+    noteDamage(folder, `its latest commits are lost. ${WENT_BACK}`, mark.commit < flushed ? '' : undefined);
+  }
+  // Format 1 has no marks, so there the sign is a record with a body, past the last page.
+  const lacksPages = format === 1 ? await hasBodyAfter(state, lastPage) : mark.pages.commit > pagesCommit;
+  if (lacksPages) noteDamage(folder, `the end of its pages is lost. ${LOST_PAGES}`, reached?.key ?? '');
+}
+
+/** Keeps the first cause, and the widest loss. */
+export function noteDamage(folder: string, cause: string, lostPagesAfter: string | undefined): void {
+  const earlier = readJson<Damage>(folder, DAMAGE_FILE);
+  const damage: Damage = {
+    message: earlier?.message ?? `The store ${folder} was damaged: ${cause}`,
+    lostPagesAfter: [earlier?.lostPagesAfter, lostPagesAfter].sort()[0],
+  };
+  replaceFile(folder, DAMAGE_FILE, JSON.stringify(damage), { flush: true });
+}
+
+export function beyondRepair(folder: string, cause: unknown): RxcrawlError {
+  const advice = 'Restore it from a backup, or crawl into a new one.';
+  return new RxcrawlError(`The store ${folder} is damaged beyond repair: ${messageOf(cause)}. ${advice}`, { cause });
+}
+
+function examine<T>(folder: string, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    const { code = 'ENOENT' } = cause as NodeJS.ErrnoException;
+    // A file that cannot be read for want of permission, say, is not damaged.
+    throw code === 'ENOENT' || code.startsWith('ERR_') ? beyondRepair(folder, cause) : cause;
+  }
+}
+
+/** The later logs go first, so that a crash half way leaves the gap to be found again. A copy of each is kept. */
+function cutLogs({ logs }: DatabaseFiles, { file, offset }: LogPosition): void {
+  for (const log of logs.slice(logs.indexOf(file)).reverse().filter(fs.existsSync)) {
+    fs.copyFileSync(log, `${log}.damaged`);
+    fs.truncateSync(log, log === file ? offset : 0);
+  }
+}
+
+async function hasBodyAfter(state: State, key: string): Promise<boolean> {
+  for await (const rows of scan(state, 'records', key))
+    if (rows.some(([, row]) => JSON.parse(row).hasBody)) return true;
+  return false;
+}
