@@ -1,9 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { onTestFinished } from 'vitest';
 import { exportCrawl, openStore } from '../../src/index.js';
+import { findBrowser } from '../../src/render/find-browser.js';
+import { SWITCHES } from '../../src/render/switches.js';
 import { crawled } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
-import { serve } from '../support/site.js';
+import { serve, typed } from '../support/site.js';
 
 /** Serves `pages` and crawls them into a store. */
 export async function savedSite(pages, options = {}) {
@@ -30,4 +33,19 @@ export function filesIn(folder, encoding: BufferEncoding = 'utf8') {
   return Object.fromEntries(
     names.map((name) => [name.replaceAll(path.sep, '/'), fs.readFileSync(path.join(folder, name), encoding)]),
   );
+}
+
+export const picture = (width) =>
+  typed('image/svg+xml', `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="1"/>`);
+
+/** A tab in a browser that can reach files, and `host` if one is given, and nothing else. */
+export async function openTab(host = undefined) {
+  const { chromium } = await import('playwright-core');
+  const allowed =
+    host === undefined
+      ? []
+      : [`--proxy-bypass-list=<-loopback>;${host}`, '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+  const browser = await chromium.launch({ executablePath: findBrowser(undefined), args: [...SWITCHES, ...allowed] });
+  onTestFinished(() => browser.close());
+  return browser.newPage();
 }
