@@ -4,6 +4,8 @@ import { completeRow, type StoredPage } from '../frontier/state/stored-page.js';
 import type { HtmlContent } from '../html/content.js';
 import { scan } from '../store/scan.js';
 import type { StoreReader } from '../store/store.js';
+import { type ContentPool, openContentPool } from '../workers/content-pool.js';
+import type { ContentWork } from '../workers/content-work.js';
 import { mapInOrder, weightOfBody } from './in-order.js';
 
 export interface KeyedRow {
@@ -14,9 +16,9 @@ export interface KeyedRow {
 export interface RereadPage extends KeyedRow, StoredPage {
   content: HtmlContent | undefined;
   // TEMP
-  bodyChunks?: () => AsyncIterable<Buffer>;
-  isBodyMissing?: boolean;
-  source?: { headers: Record<string, string>; body: Buffer };
+  bodyChunks?: (() => AsyncIterable<Buffer>) | undefined;
+  isBodyMissing?: boolean | undefined;
+  source?: { headers: Record<string, string>; body: Buffer } | undefined;
 }
 
 export interface RowSelection {
@@ -28,6 +30,8 @@ export interface RowSelection {
 export interface Reread extends Rework, RowSelection {
   /** Read each body even if the settings need none. */
   withBodies: boolean;
+  /** What will be read from each page, so that other threads can work it out ahead. */
+  work?: ContentWork | undefined;
   /** Rows that pass this test are given as they are stored. */
   skipsStages?: ((row: RecordRow) => boolean) | undefined;
   /** Called for each row that is taken, once its page has been used or a stage has dropped it. */
@@ -65,14 +69,50 @@ export async function* reread(store: StoreReader, how: Reread): AsyncGenerator<R
   async function* eachRow(): AsyncGenerator<KeyedRow> {
     for await (const rows of readRows(store, how)) yield* rows;
   }
-  const read = async ({ key, row }: KeyedRow): Promise<KeyedRow & StoredPage> => ({
-    key,
-    row,
-    ...(await completeRow(store, key, row, needsBodies)),
-  });
-  for await (const stored of mapInOrder(eachRow(), ({ row }) => weightOfBody(row.record.bytes), read)) {
-    const page = await rework(stored, how.skipsStages?.(stored.row) ? { ...how, settings: NO_WORK } : how);
-    if (page !== undefined) yield [{ ...stored, ...page }];
-    how.sawPage?.(page ?? { ...stored, content: undefined });
+  const pool = how.work && openContentPool(how.work);
+  const weightOf = ({ row }: KeyedRow): number => weightOfBody(row.record.bytes);
+  const start = async (keyed: KeyedRow): Promise<Started> =>
+    startPage(
+      { ...keyed, ...(await completeRow(store, keyed.key, keyed.row, needsBodies)), content: undefined },
+      how,
+      pool,
+    );
+  try {
+    for await (const { page, runStages } of mapInOrder(eachRow(), weightOf, start)) {
+      const result = await runStages();
+      if (result !== undefined) yield [{ ...page, ...result }];
+      how.sawPage?.(page);
+    }
+  } finally {
+    await pool?.close();
   }
+}
+
+interface Started {
+  page: RereadPage;
+  runStages(): ReturnType<typeof rework>;
+}
+
+/** Hands a page to the pool at once, but holds back its stages, so that those see pages in order and only on demand. */
+function startPage(page: RereadPage, how: Reread, pool: ContentPool | undefined): Started {
+  let release: () => void;
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  const prepare = async (content: HtmlContent): Promise<void> => {
+    page.content = content;
+    await Promise.all([pool?.prepare(content), released]);
+  };
+  const settings = how.skipsStages?.(page.row) ? NO_WORK : how.settings;
+  const reworking = { settings, keepRoutes: how.keepRoutes, prepare };
+  const result = rework(page, reworking);
+  // A failure is thrown by `runStages`.
+  result.catch(() => {});
+  return {
+    page,
+    runStages(): ReturnType<typeof rework> {
+      release();
+      return result;
+    },
+  };
 }

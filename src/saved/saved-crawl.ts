@@ -127,7 +127,13 @@ export class SavedCrawl {
   async *#read(options: ReadOptions, withBodies: boolean): AsyncGenerator<RereadPage[]> {
     const settings = readExportSettings(options);
     const keepRoutes = keepsRoutes(await readState(this.store));
-    yield* reread(this.store, { settings, keepRoutes, withBodies, takes: (row) => isSelected(row, settings) });
+    yield* reread(this.store, {
+      settings,
+      work: settings,
+      keepRoutes,
+      withBodies,
+      takes: (row) => isSelected(row, settings),
+    });
   }
 }
 

@@ -4,7 +4,7 @@ import type { ExportSettings } from '../../options/content.js';
 import { SelectorWatch } from '../../options/selectors.js';
 import type { StoreReader } from '../../store/store.js';
 import { formatAmount, formatCount } from '../../text/units.js';
-import { type KeyedRow, type Reread, type RereadPage, readRows, reread } from '../reread.js';
+import { type KeyedRow, type RereadPage, readRows, reread } from '../reread.js';
 import { isSelected, keepsRoutes } from '../saved-crawl.js';
 import type { Format } from './formats.js';
 import type { Output } from './output.js';
@@ -38,7 +38,7 @@ interface Parts {
 /** How a format narrows or changes a pass over the pages. */
 export interface Pass {
   takes?: (row: RecordRow) => boolean;
-  settings?: Partial<Reread['settings']>;
+  settings?: Partial<ExportSettings>;
   /** Fields that the format will read from each page's content, so that other threads can work them out ahead. */
   prepares?: ExportSettings['fields'];
   /** False for a pass that needs only the records. */
@@ -115,12 +115,14 @@ export class ExportJob {
     return this.#result;
   }
 
-  async *#batches({ takes, settings, withBodies = true }: Pass): AsyncGenerator<RereadPage[]> {
+  async *#batches({ takes, settings: changes, prepares, withBodies = true }: Pass): AsyncGenerator<RereadPage[]> {
     let done = 0;
     this.#result.records = 0;
     this.#missing = { count: 0, example: '' };
+    const settings = { ...this.settings, ...changes };
     const batches = reread(this.store, {
-      settings: { ...this.settings, ...settings },
+      settings,
+      work: { ...settings, fields: prepares ?? settings.fields },
       keepRoutes: keepsRoutes(this.state),
       withBodies,
       takes: (row) => this.#takes(row) && (takes?.(row) ?? true),

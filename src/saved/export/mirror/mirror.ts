@@ -19,7 +19,7 @@ export async function write(job: ExportJob): Promise<void> {
   const layout = await Layout.plan(job, folder);
   const pages = job.pages({
     takes: (row) => layout.ownFileOf(row) !== undefined,
-    settings: { keywords: [], stages: [] },
+    settings: { keywords: [], rules: [], each: undefined, stages: [] },
   });
   for await (const { row, record, headers = {}, body, bodyChunks } of pages) {
     const name = layout.ownFileOf(row) as string;
