@@ -386,7 +386,3 @@ function openingWords(element: Element): string {
   }
   return '';
 }
-
-export function markdownOf(..._: unknown[]): string {
-  return '';
-}
