@@ -1,4 +1,5 @@
-export type { Content, Page, Stage } from '../operators/types/page.js';
+export type { Content, PageDocument, PageElement } from '../operators/types/content.js';
+export type { Page, Stage } from '../operators/types/page.js';
 export type {
   Change,
   CrawlError,
@@ -10,29 +11,43 @@ export type {
   PageMeta,
 } from '../operators/types/record.js';
 export type { RequestInput } from '../operators/types/request.js';
+export type { Changes, SkipReason, Totals, Trap } from '../operators/types/totals.js';
 export { type CheckOptions, check } from './check/check.js';
 export type { LinkProblem, LinkReport } from './check/gather.js';
 export { crawl } from './crawl.js';
 export { RxcrawlError, UsageError } from './errors.js';
 export { pageFrom } from './fetch/page.js';
 export type { Frontier, Parts } from './fetch/pipeline-parts.js';
-export type { Totals } from './frontier/state/totals.js';
+export type { Intercept } from './http/intercept.js';
 export type { Log, LogLevel } from './log.js';
 export { type Flag, flagsOf } from './options/flags.js';
 export { type ContentOptions, type CrawlOptions, DEFAULTS, FIELDS, SCOPES } from './options/options.js';
-export { readRootList } from './options/root-list.js';
+export { readRootList, streamRootList } from './options/root-list.js';
+export type { Ending, Progress, Summary } from './options/summary.js';
 export type { CommandName } from './options/table.js';
-export type { Intercept, Normalize } from './options/types.js';
-export { assemble, type Crawl } from './run/assemble.js';
-export type { Ending, Progress, Summary } from './run/monitor.js';
+export type { Normalize } from './options/types.js';
+export { assemble, type Crawl, type DrainOptions } from './run/assemble.js';
 export type { Pipeline } from './run/run.js';
-export { EXPORT_FORMATS, type ExportOptions, exportCrawl, writeChunks } from './saved/export/export.js';
+export {
+  EXPORT_FORMATS,
+  type ExportOptions,
+  type ExportProgress,
+  type ExportResult,
+  exportCrawl,
+  writeChunks,
+} from './saved/export/export.js';
 export { type FormatName, formatOf } from './saved/export/formats.js';
 export { htmlReport, type Report, report } from './saved/report/report.js';
-export { type HostStatus, openStore, type SavedCrawl, type UrlStatus } from './saved/saved-crawl.js';
-export type { SavedPage } from './saved/saved-page.js';
+export {
+  type HostStatus,
+  openStore,
+  type ReadOptions,
+  type SavedCrawl,
+  type SavedPage,
+  type UrlStatus,
+} from './saved/saved-crawl.js';
 export { toJson } from './text/json.js';
 export { printable } from './text/printable.js';
 export { formatAmount, formatBytes, formatCount, formatDuration } from './text/units.js';
-export type { Roots } from './url/root.js';
+export type { RootInput, Roots } from './url/root.js';
 export { VERSION } from './version.js';

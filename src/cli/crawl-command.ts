@@ -1,14 +1,21 @@
-import { crawl } from '../index.js';
+import { type CrawlOptions, crawl } from '../index.js';
 import type { ExitStatus } from './exit.js';
 import { type LogFlags, takeLogFlags } from './logger.js';
 import { supervise } from './supervise.js';
-import { type CrawlFlags, toOptions, toOutput, toRoots } from './to-options.js';
+import { toRoots } from './to-options.js';
 
-export async function crawlCommand(urls: string[], allFlags: CrawlFlags & LogFlags): Promise<ExitStatus> {
-  const [logFlags, { input, ...flags }] = takeLogFlags(allFlags);
-  const options = { ...(await toOptions(flags)), output: toOutput(flags.output) };
-  const roots = await toRoots(urls, input);
-  return supervise(logFlags, options.output === process.stdout, (supervision) =>
-    crawl(roots, { ...options, ...supervision }).forEach(() => {}),
+export type CrawlFlags = CrawlOptions & LogFlags & { input?: string[] };
+
+export async function crawlCommand(urls: string[], flags: CrawlFlags): Promise<ExitStatus> {
+  const [logFlags, { input = [], ...options }] = takeLogFlags(flags);
+  const isResuming = urls.length + input.length === 0 && typeof options.db === 'string';
+  const roots = isResuming ? undefined : await toRoots(urls, input);
+  const output = options.output === '-' ? process.stdout : options.output;
+  return supervise(
+    logFlags,
+    true,
+    (supervision) =>
+      crawl(roots, { defaultOutput: process.stdout, ...options, output, ...supervision }).forEach(() => {}),
+    options,
   );
 }

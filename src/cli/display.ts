@@ -1,4 +1,4 @@
-import { formatBytes, formatCount, formatDuration, type Progress } from '../index.js';
+import { formatBytes, formatCount, formatDuration, type Progress, printable } from '../index.js';
 
 const LINE_EVERY_MS = 10_000;
 /** The rates shown are over this much of the recent past. */
@@ -7,14 +7,15 @@ const ERASE_LINE = '\r\x1b[K';
 
 /** Standard error during a crawl: a live line on a terminal, and otherwise a line now and then. */
 export class Display {
-  readonly #isLive: boolean;
+  readonly #printsRecords: boolean;
+  #isLive = false;
   readonly #recent: Progress['run'][] = [];
   #line = '';
   #nextLineAt = LINE_EVERY_MS;
 
-  /** Where records are printed on the same terminal, they are the progress, and a live line would tear them. */
+  /** `printsRecords` says whether an output that is no file is standard output. */
   constructor(printsRecords: boolean) {
-    this.#isLive = process.stderr.isTTY && process.env.TERM !== 'dumb' && !(printsRecords && process.stdout.isTTY);
+    this.#printsRecords = printsRecords;
   }
 
   readonly print = (line: string): void => {
@@ -23,6 +24,9 @@ export class Display {
 
   readonly progress = (progress: Progress): void => {
     const { elapsedMs } = progress.run;
+    // Records on the same terminal are their own progress, and a live line would tear them.
+    const sharesTerminal = this.#printsRecords && progress.output === undefined && process.stdout.isTTY;
+    this.#isLive = process.stderr.isTTY && process.env.TERM !== 'dumb' && !sharesTerminal;
     const line = this.#describe(progress);
     if (this.#isLive) this.#show(line);
     else if (elapsedMs >= this.#nextLineAt) {
@@ -41,7 +45,9 @@ export class Display {
     process.stderr.write(ERASE_LINE + this.#line);
   }
 
-  #describe({ totals, run }: Progress): string {
+  #describe({ totals, run, output = 'the output', exported }: Progress): string {
+    if (exported)
+      return `Writing ${printable(output)}: ${formatCount(exported.done)} of ${formatCount(exported.total)}`;
     const recent = this.#recent;
     recent.push(run);
     while (run.elapsedMs - (recent[1]?.elapsedMs ?? run.elapsedMs) > RATE_WINDOW_MS) recent.shift();

@@ -16,17 +16,20 @@ export function takeLogFlags<T extends LogFlags>(flags: T): [LogFlags, Omit<T, k
   return [{ verbose, quiet, logFile, logLevel } as LogFlags, rest];
 }
 
-/** A log that goes to the file if there is one, and otherwise to `show`. */
-export function createLog({ verbose = 0, quiet, logFile, logLevel }: LogFlags, show: (line: string) => void): Log {
+/** A log that goes to the file if there is one, and otherwise to `show`. A level that `own` has goes there. */
+export function createLog(
+  { verbose = 0, quiet, logFile, logLevel }: LogFlags,
+  show: (line: string) => void,
+  own: Log,
+): Log {
   const asked = logLevel?.toLowerCase() ?? ['warn', 'info'][verbose] ?? 'debug';
   const rank = LOG_LEVELS.indexOf(asked as LogLevel);
   if (rank === -1) throw new UsageError(`--log-level takes ${LOG_LEVELS.join(', ')}, not "${logLevel}".`);
-  if (quiet && logFile === undefined) return {};
+  if (quiet && logFile === undefined) return own;
   const write = logFile === undefined ? show : appendTo(logFile);
   const levels = LOG_LEVELS.slice(1, rank + 1);
-  return Object.fromEntries(
-    levels.map((level) => [level, (text: string): void => write(`${level}: ${printable(text)}`)]),
-  );
+  const writers = levels.map((level) => [level, (text: string): void => write(`${level}: ${printable(text)}`)]);
+  return { ...Object.fromEntries(writers), ...own };
 }
 
 function appendTo(file: string): (line: string) => void {

@@ -18,15 +18,38 @@ const OPENINGS: Record<Ending, string> = {
   closed: 'The output was closed after',
 };
 
-export function summaryLines({ totals, run, ending, hints }: Summary): string[] {
+const EXAMPLES_SHOWN = 3;
+
+export function summaryLines(summary: Summary): string[] {
+  const { totals, run, ending, changes, actionExamples, traps, notes, hints } = summary;
   const seconds = run.elapsedMs / 1000;
   const rates = `${formatRate(run.visited / seconds)} pages/s, ${formatBytes(run.bytes / seconds)}/s`;
+  const changeCounts = (['new', 'changed', 'gone'] as const).map(
+    (kind) => `${formatCount(changes?.[kind] ?? 0)} ${kind}`,
+  );
   return [
     `${OPENINGS[ending]} ${formatAmount(run.visited, 'URL')} in ${formatDuration(run.elapsedMs)} (${rates}).`,
+    ...(changes === undefined ? [] : [`The refresh found ${changeCounts.join(', ')}.`]),
     ...(totals.visited > run.visited ? [`The whole crawl has ${formatAmount(totals.visited, 'URL')}:`] : []),
     ...totalsLines(totals),
-    ...hints.map((hint) => `Hint: ${printable(hint)}`),
-  ];
+    ...actionLines(totals.skipped.action ?? 0, actionExamples),
+    ...trapLines(traps),
+    ...notes,
+    ...hints.map((hint) => `Hint: ${hint}`),
+  ].map(printable);
+}
+
+function actionLines(count: number, examples: string[]): string[] {
+  if (count === 0) return [];
+  const opening = `Passed over ${formatAmount(count, 'link')} that would act${examples.length > 0 ? ', such as:' : '.'}`;
+  return [opening, ...examples.slice(0, EXAMPLES_SHOWN).map((url) => `  ${url}`)];
+}
+
+export function trapLines(traps: Summary['traps']): string[] {
+  return traps.flatMap(({ shape, example, count }) => [
+    `Trap: ${shape} brought nothing new. Passed over ${formatAmount(count, 'URL')}, such as:`,
+    `  ${example}`,
+  ]);
 }
 
 export function totalsLines(totals: Totals): string[] {
@@ -34,6 +57,7 @@ export function totalsLines(totals: Totals): string[] {
   const rows: [label: string, count: number, detail?: string][] = [
     ['HTML pages', html.count, formatBytes(html.bytes)],
     ['Other types', other.count, formatBytes(other.bytes)],
+    ['Duplicates', totals.duplicates ?? 0, 'with the same body as an earlier URL'],
     ['Redirects', totals.redirects],
     ['HTTP errors', totals.httpErrors],
     ['Failed', totals.failed, breakdown(totals.errors)],

@@ -1,4 +1,4 @@
-import { type CrawlOptions, printable, RxcrawlError, type Summary } from '../index.js';
+import { type CrawlOptions, type Progress, printable, RxcrawlError, type Summary } from '../index.js';
 import { Display } from './display.js';
 import { EXIT, type ExitStatus } from './exit.js';
 import { createLog, type LogFlags } from './logger.js';
@@ -7,14 +7,15 @@ import { summaryLines } from './summary.js';
 /** The options by which the command watches and stops a crawl. */
 export type Supervision = Pick<CrawlOptions, 'signal' | 'log' | 'onProgress' | 'onSummary'>;
 
-/** Runs a crawl with progress, a log, signals and a summary, and gives its exit status. */
+/** Runs a crawl with progress, a log, signals and a summary, and gives its exit status. `own` are the user's hooks. */
 export async function supervise(
   flags: LogFlags,
   printsRecords: boolean,
   work: (supervision: Supervision) => Promise<unknown>,
+  own: Supervision = {},
 ): Promise<ExitStatus> {
   const display = flags.quiet ? undefined : new Display(printsRecords);
-  const log = createLog(flags, (line) => display?.print(line));
+  const log = createLog(flags, (line) => display?.print(line), own.log ?? {});
   const stop = new AbortController();
   let interrupted: ExitStatus | undefined;
   let summary: Summary | undefined;
@@ -30,8 +31,14 @@ export async function supervise(
   try {
     const onSummary = (result: Summary): void => {
       summary = result;
+      own.onSummary?.(result);
     };
-    await work({ signal: stop.signal, log, onProgress: display?.progress, onSummary });
+    const onProgress = (progress: Progress): void => {
+      display?.progress(progress);
+      own.onProgress?.(progress);
+    };
+    const signal = own.signal ? AbortSignal.any([stop.signal, own.signal]) : stop.signal;
+    await work({ signal, log, onProgress, onSummary });
   } catch (error) {
     if (flags.logFile !== undefined && error instanceof RxcrawlError) log.error?.(error.message);
     throw error;
@@ -44,10 +51,17 @@ export async function supervise(
 }
 
 /** These are said even under --quiet, since they explain the exit status. */
-function verdict({ rootProblem, unreachable }: Summary): ExitStatus {
-  if (rootProblem !== undefined) throw new RxcrawlError(`No root could be fetched: ${rootProblem}`);
-  for (const { host, reason } of unreachable) {
-    process.stderr.write(`rxcrawl: ${printable(`The URLs of ${host} were left queued: ${reason}`)}\n`);
+function verdict({ rootProblem, stageProblem, outage, unreachable }: Summary): ExitStatus {
+  const say = (sentence: string): unknown =>
+    process.stderr.write(`rxcrawl: ${printable(sentence)}
+`);
+  if (outage !== undefined) {
+    say(`The refresh replaced nothing, since the site seems to be in trouble: ${outage}`);
+    say('If the site has really changed so, --refresh --force accepts it.');
+    return rootProblem === undefined ? EXIT.incomplete : EXIT.fatal;
   }
+  if (rootProblem !== undefined) throw new RxcrawlError(`No root could be fetched: ${rootProblem}`);
+  if (stageProblem !== undefined) throw new RxcrawlError(`Every page failed in a stage, first ${stageProblem}`);
+  for (const { host, reason } of unreachable) say(`The URLs of ${host} were left queued: ${reason}`);
   return unreachable.length > 0 ? EXIT.incomplete : EXIT.done;
 }

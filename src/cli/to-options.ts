@@ -1,4 +1,5 @@
-import { type CrawlOptions, type Roots, readRootList, UsageError } from '../index.js';
+import fs from 'node:fs';
+import { type CrawlOptions, type RootInput, type Roots, readRootList, streamRootList, UsageError } from '../index.js';
 
 /** The library's options as the command line gave them. */
 export interface CrawlFlags extends Omit<CrawlOptions, 'output' | 'crawl'> {
@@ -19,9 +20,17 @@ export function toOutput(file: string | undefined): string | NodeJS.WritableStre
 export async function toRoots(urls: string[], inputs: string[] = []): Promise<Roots> {
   if (urls.length + inputs.length === 0) throw new UsageError('Give a URL to crawl, or see rxcrawl --help.');
   if (inputs.length === 0) return urls;
-  const lists = [urls, ...(await Promise.all(inputs.map(readRootList)))];
-  return (function* (): Generator<string> {
+  // A pipe or a terminal may go on giving roots for as long as the crawl runs.
+  const isLive = inputs.includes('-') && !fs.fstatSync(0).isFile();
+  const files = [...new Set(inputs)].filter((file) => !(isLive && file === '-'));
+  const lists = [urls, ...(await Promise.all(files.map(readRootList)))];
+  function* listed(): Generator<RootInput> {
     // Taken out, so that a list of a million is not held for the whole crawl.
     while (lists.length > 0) yield* lists.shift() ?? [];
-  })();
+  }
+  async function* live(): AsyncGenerator<RootInput | Error> {
+    yield* listed();
+    yield* streamRootList(process.stdin, 'standard input');
+  }
+  return isLive ? live() : listed();
 }

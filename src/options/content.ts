@@ -1,20 +1,17 @@
+import { each } from '../../operators/each.js';
 import { keyword } from '../../operators/keyword.js';
 import { parseRule, select } from '../../operators/select.js';
-import type { OptionReader } from './option-reader.js';
-import { type ContentOptions, type OptionsOf, readOptions, type Values } from './options.js';
+import { type OptionsOf, readOptions, type Values } from './options.js';
 
 export interface ContentSettings
   extends Pick<Values, 'keywordIn' | 'content' | 'fields' | 'each' | 'follow' | 'accept'> {
   /** The `select` rules. */
   rules: string[];
-  select: string[];
   hasUserStages: boolean;
   keywords: (string | RegExp)[];
   selectedNames: string[];
   /** The built-in stages that the options ask for, and then the user's. */
   stages: Values['stages'];
-  /** The user's alone. */
-  ownStages: Values['stages'];
 }
 
 /** The settings for reading a saved crawl. */
@@ -26,7 +23,7 @@ export function readExportSettings(options: OptionsOf<'export'>): ExportSettings
 }
 
 export function contentSettingsOf(values: Values): ContentSettings {
-  const { keywordIn, content, select: rules, each } = values;
+  const { keywordIn, content, select: rules, each: items } = values;
   const keywords = [...values.keyword, ...values.keywordRegex];
   return {
     keywords,
@@ -34,21 +31,15 @@ export function contentSettingsOf(values: Values): ContentSettings {
     content,
     fields: [...new Set(values.fields)],
     rules,
-    select: rules,
     follow: values.follow,
     accept: values.accept,
     hasUserStages: values.stages.length > 0,
-    each,
+    each: items,
     selectedNames: rules.map((rule) => parseRule(rule).name),
     stages: [
       ...(keywords.length > 0 ? [keyword(keywords, keywordIn)] : []),
-      ...(rules.length > 0 ? [select(rules)] : []),
+      ...(items !== undefined ? [each(items, rules)] : rules.length > 0 ? [select(rules)] : []),
       ...values.stages,
     ],
-    ownStages: values.stages,
   };
-}
-
-export function readContentSettings(read: OptionReader<ContentOptions>): ContentSettings {
-  return readExportSettings(read.options);
 }

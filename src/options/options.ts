@@ -27,7 +27,9 @@ export type OptionsOf<Command extends CommandName> = {
     | undefined;
 };
 
-export interface CrawlOptions<T extends CrawlTypes = CrawlTypes> extends Omit<OptionsOf<'crawl'>, 'stages'> {
+export interface CrawlOptions<T extends CrawlTypes = CrawlTypes> extends Omit<OptionsOf<'crawl'>, 'stages' | 'output'> {
+  /** A file, a folder or a stream. A resumed crawl continues a JSONL file, with each record once. */
+  output?: Values['output'];
   /** Operators from page to page. They run after `follow`, the keywords and `select`. */
   stages?: OneOrMany<Stage<T>> | null | undefined;
 }
@@ -66,7 +68,13 @@ export function readOptions(options: unknown, command: CommandName): Values {
     const isKnown = Object.hasOwn(ROWS, name) && isFor(command, ROWS[name as OptionName]);
     if (!isKnown && value !== undefined && value !== null) throw new UsageError(`There is no option "${name}".`);
   }
-  return Object.fromEntries(NAMES.map((name) => [name, readValue(name, given[name] ?? defaultOf(name))])) as Values;
+  // Elsewhere null means unset. Here it is likelier to be a stream that failed to open, and the records would be lost.
+  if (given.output === null) throw new UsageError('--output must be a path or a writable stream, not null.');
+  const entries = NAMES.map((name) => {
+    const clears = ROWS[name].saved === 'carried' && [given[name]].flat().every((value) => value === '');
+    return [name, readValue(name, (clears ? undefined : given[name]) ?? defaultOf(name))];
+  });
+  return Object.fromEntries(entries) as Values;
 }
 
 /** Whether a checked value says anything that leaving the option out would not. */
@@ -89,7 +97,8 @@ function readValue(name: OptionName, value: unknown): unknown {
   try {
     return v.parse(TYPES[row.type].schema(row), value, { abortEarly: true });
   } catch (error) {
-    const label = labelOf(name);
+    // --use takes files, so a value that is no operator came from the library.
+    const label = name === 'stages' ? name : labelOf(name);
     throw new UsageError(v.isValiError(error) ? `${label} ${error.message}.` : `${label}: ${messageOf(error)}`);
   }
 }

@@ -19,7 +19,6 @@ export interface Settings extends Omit<Values, 'refreshDepth'>, ContentSettings 
   headers: Record<string, string>;
   /** Whether a site may take the crawl for a user. It turns true when a root with a password is read. */
   hasCredentials: boolean;
-  loggedIn: boolean;
   /** Whether bodies are stored. */
   keepsPages: boolean;
 }
@@ -37,7 +36,6 @@ export function readSettings(options: OptionsOf<'crawl' | 'check'>, command: 'cr
     headers: values.header,
     nofollow: values.robots && values.nofollow,
     hasCredentials: hasCredentials(values),
-    loggedIn: (values.login ?? values.cookies ?? values.header.cookie) !== undefined,
     keepsPages: values.db !== undefined,
   };
   checkHttpOptions(settings);

@@ -9,10 +9,10 @@ export type CommandName = 'crawl' | 'export' | 'report' | 'check';
  * What a saved crawl does with an option. Without a rule, the option is for one run alone.
  * - `resumed`: stored, and used by a run that gives neither it nor any root.
  * - `carried`: stored, and used by every run that does not give it, since leaving it out would lose data.
- * - `fixed`: as `resumed`, and a run with another value is refused.
+ *   An empty value clears it.
  * - `withheld`: a secret, code or a permission. Only its name is stored, to warn a run that lacks it.
  */
-export type SavedRule = 'resumed' | 'carried' | 'fixed' | 'withheld';
+export type SavedRule = 'resumed' | 'carried' | 'withheld';
 
 export interface OptionRow {
   group: keyof typeof GROUPS;
@@ -29,6 +29,8 @@ export interface OptionRow {
   /** Another option that must be set too. */
   needs?: string;
   saved?: SavedRule;
+  /** It decides which pages belong to the crawl, so a saved crawl refuses another value. */
+  fixed?: true;
   /** Workers that share a crawl must agree on it. */
   shared?: true;
 }
@@ -50,9 +52,9 @@ export const OPTIONS = {
   base: { group: 'input', commands: ['check'], type: 'text',
     flag: '--base <url>', help: 'where a folder will be served' },
 
-  output: { group: 'keeping', commands: ['crawl', 'export'], type: 'output',
+  output: { group: 'keeping', commands: ['crawl', 'export'], type: 'output', saved: 'resumed',
     flag: '-o, --output <path>', help: 'a file, or a folder for the formats that make one; .gz compresses' },
-  format: { group: 'keeping', commands: ['crawl', 'export'], type: 'text',
+  format: { group: 'keeping', commands: ['crawl', 'export'], type: 'text', saved: 'resumed',
     flag: '--format <format>', help: "by default the one that the output's name says, or else jsonl" },
   /** Where the output goes if this run names none and the saved crawl remembers none. */
   defaultOutput: { group: 'keeping', type: 'output' },
@@ -91,7 +93,7 @@ export const OPTIONS = {
     flag: '--include <regex>', help: 'take only URLs that match' },
   exclude: { group: 'extent', commands: ['crawl', 'export', 'check'], type: 'patterns', saved: 'resumed', shared: true,
     flag: '--exclude <regex>', help: 'take no URL that matches' },
-  follow: { group: 'extent', commands: ['crawl'], type: 'selector', saved: 'fixed',
+  follow: { group: 'extent', commands: ['crawl'], type: 'selector', saved: 'carried', fixed: true,
     flag: '--follow <css>', help: 'follow only the links that match, such as a "next" button' },
   sitemap: { group: 'extent', type: 'switch', saved: 'resumed', shared: true,
     flag: '--sitemap', help: "also take the roots' sitemaps" },
@@ -110,12 +112,12 @@ export const OPTIONS = {
   /** Rewrites each root, link, redirect target and sitemap entry, or gives nothing to drop it. */
   normalize: { group: 'extent', type: 'normalize', saved: 'withheld' },
 
-  keyword: { group: 'content', type: 'texts', saved: 'fixed',
+  keyword: { group: 'content', type: 'texts', saved: 'resumed', fixed: true,
     flag: '--keyword <text>', help: 'keep only pages that have this text' },
-  keywordRegex: { group: 'content', type: 'patterns', saved: 'fixed',
+  keywordRegex: { group: 'content', type: 'patterns', saved: 'resumed', fixed: true,
     flag: '--keyword-regex <regex>', help: 'keep only pages that match' },
-  keywordIn: { group: 'content', type: 'choice', choices: ['text', 'html'], default: 'text', saved: 'fixed',
-    flag: '--keyword-in <where>', help: 'what keywords search' },
+  keywordIn: { group: 'content', type: 'choice', choices: ['text', 'html'], default: 'text', saved: 'resumed',
+    fixed: true, flag: '--keyword-in <where>', help: 'what keywords search' },
   content: { group: 'content', type: 'selector', saved: 'carried',
     flag: '--content <css>', help: 'the part of a page that text, Markdown and keywords use; auto finds the main part' },
   fields: { group: 'content', type: 'fields', saved: 'resumed',
@@ -130,7 +132,7 @@ export const OPTIONS = {
   stages: { group: 'content', type: 'stages', saved: 'withheld',
     flag: '--use <file>', help: 'a module whose default export is a stage' },
 
-  render: { group: 'rendering', type: 'switch', saved: 'fixed',
+  render: { group: 'rendering', type: 'switch', saved: 'resumed', fixed: true,
     flag: '--render', help: "run pages' scripts in Chromium" },
   waitFor: { group: 'rendering', type: 'text', needs: 'render', saved: 'resumed',
     flag: '--wait-for <css>', help: 'wait for this element' },

@@ -4,19 +4,16 @@ import { parseRule } from '../../operators/select.js';
 import type { Stage } from '../../operators/types/page.js';
 import type { Fields } from '../../operators/types/record.js';
 import { checkSelector } from '../html/dom/selector.js';
+import type { Intercept } from '../http/intercept.js';
 import type { Log } from '../log.js';
-import type { Progress, Summary } from '../run/monitor.js';
 import { parseRoot } from '../url/root.js';
+import type { Progress, Summary } from './summary.js';
 import type { OptionRow } from './table.js';
 
 export type OneOrMany<T> = T | readonly T[];
 /** Strings as the flag takes them, or an object of names and values. */
 export type Pairs = OneOrMany<string> | Readonly<Record<string, string | number | boolean>>;
 
-export type Intercept = (
-  request: Request,
-  next: (request: Request, options?: { proxy?: string | undefined }) => Promise<Response>,
-) => Response | Promise<Response>;
 export type Normalize = (url: URL) => URL | string | null | undefined;
 
 /** What a user may give, and what the setting then is. */

@@ -1,6 +1,7 @@
+import type { CrawlRecord } from '../../operators/types/record.js';
 import type { Settings } from '../options/settings.js';
+import type { Summary } from '../options/summary.js';
 import { registrableDomain } from '../url/domain.js';
-import type { Summary } from './monitor.js';
 
 /** What a run has noticed beyond its totals, from bounded samples. */
 export interface Clues {
@@ -9,12 +10,15 @@ export interface Clues {
   /** Roots with scripts and next to nothing else. */
   shells: number;
   nofollow: number;
+  /** The first root that was neither a page nor a feed. */
+  rootFile?: CrawlRecord;
   /** How many URLs were skipped on each host for being out of scope. */
   skippedHosts: Map<string, number>;
 }
 
 /** Says why a result may be smaller than the user expects, and which flag changes that. */
-export function hintsFor({ totals, ending }: Omit<Summary, 'hints'>, settings: Settings, clues: Clues): string[] {
+export function hintsFor(summary: Omit<Summary, 'hints'>, settings: Settings, clues: Clues): string[] {
+  const { totals, ending } = summary;
   const { visited, skipped, queued } = totals;
   const hints: (string | false | undefined)[] = [
     (skipped.scope ?? 0) > visited && scopeHint(settings, clues, visited),
@@ -24,6 +28,7 @@ export function hintsFor({ totals, ending }: Omit<Summary, 'hints'>, settings: S
     settings.nofollow &&
       clues.nofollow * 2 > clues.roots &&
       'The start page says nofollow, so its links were not followed. On a site of your own, add --no-robots.',
+    clues.rootFile !== undefined && clues.roots === 0 && rootFileHint(clues.rootFile),
     visited > 0 && (skipped.robots ?? 0) > visited && 'robots.txt disallows most of the links that were found.',
     (skipped.include ?? 0) > visited &&
       visited <= clues.roots &&
@@ -32,9 +37,19 @@ export function hintsFor({ totals, ending }: Omit<Summary, 'hints'>, settings: S
       totals.html.count > 0 &&
       totals.dropped === visited &&
       `No page matched the keyword.${settings.keywordIn === 'text' ? ' --keyword-in html searches the source.' : ''}`,
+    summary.actionExamples.length > 0 && '--allow-actions follows the links that act.',
+    summary.traps.length > 0 && !settings.allowTraps && '--allow-traps follows the links into traps.',
     queued > 0 && ending !== 'closed' && !settings.testOutside && resumeHint(settings, ending),
   ];
   return hints.filter((hint) => typeof hint === 'string');
+}
+
+function rootFileHint({ url, contentType = 'of an unknown type' }: CrawlRecord): string {
+  const advice =
+    /xml$/.test(contentType) && /sitemap/i.test(url)
+      ? 'To crawl the pages of a sitemap, give their site as the root, with --sitemap.'
+      : '--accept hands its type to the stages, and --save-type saves it.';
+  return `${url} is ${contentType}, not HTML or a feed, so it gave no links. ${advice}`;
 }
 
 function scopeHint({ scope }: Settings, { rootHosts, skippedHosts }: Clues, visited: number): string | undefined {

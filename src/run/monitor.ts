@@ -1,47 +1,47 @@
 import type { CrawlRecord } from '../../operators/types/record.js';
 import type { CrawledPage } from '../fetch/page.js';
-import type { LeftHost, State } from '../frontier/state/schema.js';
-import { fetchedAny, type Totals } from '../frontier/state/totals.js';
+import type { State } from '../frontier/state/schema.js';
+import { fetchedAny } from '../frontier/state/totals.js';
 import type { Transaction } from '../frontier/state/transaction.js';
+import { SelectorWatch } from '../options/selectors.js';
 import type { Settings } from '../options/settings.js';
+import type { Ending, Progress, Summary } from '../options/summary.js';
 import { hostOf } from '../url/parts.js';
 import { type Clues, hintsFor } from './hints.js';
+import type { Plan } from './plan.js';
 
 /** Enough to tell what kind of site it is. */
 const ROOTS_SAMPLED = 20;
 const HOSTS_SAMPLED = 1000;
 
-export interface Progress {
-  /** Of the whole crawl. */
-  totals: Totals;
-  /** Of this run alone. */
-  run: { visited: number; bytes: number; elapsedMs: number };
-}
-
-/** Why a run ended. `closed` means that its reader went away. */
-export type Ending = 'done' | 'max-pages' | 'max-time' | 'signal' | 'closed';
-
-export interface Summary extends Progress {
-  ending: Ending;
-  /** Some of the hosts whose URLs were left queued, because they refused or stayed silent. */
-  unreachable: LeftHost[];
-  /** Set where the crawl is over and no root could be fetched: what happened to the first. */
-  rootProblem: string | undefined;
-  /** Sentences about what may surprise in the result. */
-  hints: string[];
-}
+const SKIPPED_ROOT: Record<string, string> = {
+  robots: 'disallowed by robots.txt',
+  exclude: 'left out by --exclude',
+  action: 'a link that acts, which --allow-actions follows',
+};
 
 /** Watches a run's commits, for the log, the progress and the summary. */
 export class Monitor {
+  readonly selectors: SelectorWatch;
+  /** For the summary. */
+  readonly notes: string[] = [];
+  exported: Progress['exported'];
   readonly #settings: Settings;
+  readonly #output: string | undefined;
   readonly #began = performance.now();
   readonly #clues: Clues = { rootHosts: new Set(), roots: 0, shells: 0, nofollow: 0, skippedHosts: new Map() };
   #visited = 0;
   #bytes = 0;
   #rootProblem: string | undefined;
+  #stageProblem: string | undefined;
+  #hasPassedStages = false;
 
-  constructor(settings: Settings) {
+  constructor({ settings, finalExport }: Plan, damage: string | undefined) {
+    const output = finalExport?.output ?? settings.output;
     this.#settings = settings;
+    this.#output = typeof output === 'string' ? output : undefined;
+    this.selectors = new SelectorWatch(settings);
+    if (damage !== undefined) this.notes.push(damage);
   }
 
   sawRoot(page: CrawledPage): void {
@@ -53,14 +53,19 @@ export class Monitor {
     if (page.nofollow) clues.nofollow++;
   }
 
+  /** A root that is neither a page nor a feed, and so gave nothing. */
+  sawRootFile(record: CrawlRecord): void {
+    this.#clues.rootFile ??= record;
+  }
+
   committed({ saved, skipped }: Transaction): void {
     const { skippedHosts } = this.#clues;
     for (const record of saved) this.#noteRecord(record);
     for (const { url, entry } of skipped) {
-      this.#settings.log.debug?.(`Skipped (${entry.reason}) ${url}`);
-      if (entry.root)
-        this.#rootProblem ??= `${url} is ${SKIPPED_ROOT[entry.reason ?? ''] ?? `skipped (${entry.reason})`}`;
-      if (entry.reason !== 'scope') continue;
+      const { reason = '' } = entry;
+      this.#settings.log.debug?.(`Skipped (${reason}) ${url}`);
+      if (entry.root) this.#rootProblem ??= `${url} is ${SKIPPED_ROOT[reason] ?? `skipped (${reason})`}`;
+      if (reason !== 'scope') continue;
       const host = hostOf(url);
       const count = skippedHosts.get(host);
       if (count !== undefined || skippedHosts.size < HOSTS_SAMPLED) skippedHosts.set(host, (count ?? 0) + 1);
@@ -68,37 +73,54 @@ export class Monitor {
   }
 
   progress({ totals }: State): Progress {
-    return { totals, run: { visited: this.#visited, bytes: this.#bytes, elapsedMs: performance.now() - this.#began } };
+    const run = { visited: this.#visited, bytes: this.#bytes, elapsedMs: performance.now() - this.#began };
+    return { totals, run, output: this.#output, exported: this.exported };
   }
 
   summary(state: State, ending: Ending): Summary {
-    const { totals, unreachable } = state;
-    const isBarren = ending === 'done' && totals.queued === 0 && !fetchedAny(totals);
+    const { unreachable, outage } = state;
     const summary = {
       ...this.progress(state),
       ending,
       unreachable,
-      rootProblem: isBarren ? (this.#rootProblem ?? 'every root redirects to nothing that can be fetched') : undefined,
+      rootProblem: outage !== undefined && !state.rootFetched ? outage : this.#whyNothingCame(state, ending),
+      stageProblem: this.#hasPassedStages ? undefined : this.#stageProblem,
+      outage,
+      changes: this.#settings.refreshDepth === undefined || outage !== undefined ? undefined : state.changes,
+      actionExamples: state.actionExamples ?? [],
+      traps: state.traps ?? [],
+      // The export at the end may have found the same selectors wanting.
+      notes: [...new Set([...this.selectors.notes(), ...this.notes])],
     };
     return { ...summary, hints: hintsFor(summary, this.#settings, this.#clues) };
   }
 
+  #whyNothingCame({ totals }: State, ending: Ending): string | undefined {
+    if (ending !== 'done' || totals.queued > 0 || fetchedAny(totals)) return undefined;
+    // A live source may end with no root at all, which is no failure.
+    return (
+      this.#rootProblem ?? (totals.visited > 0 ? 'every root redirects to nothing that can be fetched' : undefined)
+    );
+  }
+
   #noteRecord(record: CrawlRecord): void {
-    const { warn, info, debug } = this.#settings.log;
+    const { log, saveType, accept, assets } = this.#settings;
     this.#visited++;
     if (record.outcome === 'ok') {
-      if (record.charset !== undefined || this.#settings.saveType.length > 0) this.#bytes += record.bytes ?? 0;
-      debug?.(`${record.status} ${record.url}`);
-    } else if (record.outcome === 'redirect') debug?.(`${record.status} ${record.url} -> ${record.location}`);
+      const isPage = record.charset !== undefined || (accept.length > 0 && !record.asset);
+      this.#hasPassedStages ||= isPage;
+      if (isPage || assets || saveType.length > 0) this.#bytes += record.bytes ?? 0;
+      log.debug?.(`${record.status} ${record.url}`);
+    } else if (record.outcome === 'redirect') log.debug?.(`${record.status} ${record.url} -> ${record.location}`);
     else {
-      const problem = record.outcome === 'failed' ? record.error.message : `HTTP ${record.status}`;
-      if (record.depth === 0) this.#rootProblem ??= `${record.url}: ${problem}`;
-      (record.outcome === 'failed' ? warn : info)?.(`${record.url}: ${problem}`);
+      const error = record.outcome === 'failed' ? record.error : undefined;
+      const problem = `${record.url}: ${error?.message ?? `HTTP ${record.status}`}`;
+      if (record.depth === 0) this.#rootProblem ??= problem;
+      if (error?.code === 'stage-error') this.#stageProblem ??= problem;
+      if (error === undefined) log.info?.(problem);
+      else log.warn?.(problem);
     }
   }
 }
 
-const SKIPPED_ROOT: Record<string, string> = {
-  robots: 'disallowed by robots.txt',
-  exclude: 'left out by --exclude',
-};
+export type { Summary };

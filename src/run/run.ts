@@ -1,24 +1,25 @@
 import type { Observable } from 'rxjs';
 import { fetchInternal } from '../fetch/internal-requests.js';
-import type { FetcherParts } from '../fetch/page-fetcher.js';
 import { type Parts, pipelineParts } from '../fetch/pipeline-parts.js';
-import type { CommitBatch } from '../frontier/commit-batch.js';
+import type { FetcherParts } from '../fetch/send.js';
 import { StoredFrontier } from '../frontier/frontier.js';
 import { maintain } from '../frontier/state/maintenance.js';
+import type { State } from '../frontier/state/schema.js';
 import { readState } from '../frontier/state/transaction.js';
 import { UrlFilter } from '../frontier/state/url-filter.js';
 import { openHttpClient } from '../http/client.js';
 import type { CrawlOptions } from '../options/options.js';
-import { readSettings, type Settings } from '../options/settings.js';
+import type { Settings } from '../options/settings.js';
+import type { Ending, Progress, Summary } from '../options/summary.js';
 import { connect, noteClosing } from '../store/open.js';
 import type { Store } from '../store/store.js';
-import type { Root, Roots } from '../url/root.js';
-import { begin } from './begin.js';
-import { type Ending, Monitor } from './monitor.js';
-import { finishOutput } from './output/finish.js';
+import { Monitor } from './monitor.js';
+import { exportAtEnd, finishOutput } from './output/finish.js';
 import { Outbox } from './output/outbox.js';
-import { planOutput } from './output/plan.js';
-import { admitRoots, readRoots } from './seeds.js';
+import { prepareOutput } from './output/prepare.js';
+import { beginRun, type Given, type Plan, planRun, readGiven } from './plan.js';
+import { openRootSource, type RootSource } from './root-source.js';
+import { findOldRoots, RootFeed, type RootFeedParts } from './roots.js';
 import { Stopper } from './stopper.js';
 
 const PROGRESS_EVERY_MS = 250;
@@ -36,50 +37,63 @@ export class Run {
   readonly #stopper = new Stopper((ending) => this.#hurry(ending));
   /** Run in reverse. */
   readonly #closers: (() => unknown)[] = [];
-  #settings: Settings | undefined;
+  #db: string | undefined;
+  #writesToStream = false;
+  #summarize: ((ending: Ending) => Summary) | undefined;
 
-  constructor(roots: Roots, options: CrawlOptions, pipeline: Pipeline, ready: () => void) {
+  constructor(roots: unknown, options: unknown, pipeline: Pipeline, ready: () => void) {
     this.outbox = new Outbox({ ready, failed: this.#stopper.fail });
-    this.done = this.#run(roots, options, pipeline);
+    this.done = this.#run(roots, options as CrawlOptions, pipeline);
   }
 
   /** The reader has gone. */
   cancel(): void {
     this.#stopper.end('closed');
-    noteClosing(this.#settings?.db, this.done);
+    noteClosing(this.#db, this.done);
   }
 
-  async #run(roots: Roots, options: CrawlOptions, pipeline: Pipeline): Promise<void> {
+  async #run(roots: unknown, options: CrawlOptions, pipeline: Pipeline): Promise<void> {
     const stopper = this.#stopper;
-    const settings = readSettings(options);
-    const seeds = readRoots(roots, settings.render);
-    const monitor = new Monitor(settings);
-    this.#settings = settings;
-    stopper.watch(settings.signal, settings.maxTimeMs);
+    const given = readGiven(roots, options);
+    const { db, signal, maxTimeMs, onSummary } = given.values;
+    this.#db = db;
+    // Before anything is awaited, so that a Subject's first roots are not missed.
+    const source = given.hasRoots ? openRootSource(roots) : undefined;
+    stopper.stopped.then(() => source?.close()).catch(stopper.fail);
+    stopper.watch(signal, maxTimeMs);
 
-    const commits = await this.#crawl(settings, seeds, monitor, pipeline).catch(stopper.fail);
+    await this.#open(given, source, pipeline).catch(stopper.fail);
     for (const close of this.#closers.reverse()) await Promise.resolve().then(close).catch(stopper.fail);
     stopper.unwatch();
     if (stopper.failure !== undefined) throw stopper.failure.error;
-    if (commits && stopper.ending) settings.onSummary?.(monitor.summary(commits.state, stopper.ending));
+    if (this.#summarize && stopper.ending) onSummary?.(this.#summarize(stopper.ending));
+  }
+
+  async #open(given: Given, source: RootSource | undefined, pipeline: Pipeline): Promise<void> {
+    const { values } = given;
+    const crawler = { output: typeof values.output === 'string' ? values.output : '' };
+    const store = await connect(values, { crawler, log: values.log });
+    this.#closers.push(() => store.close());
+    const state = await readState(store);
+    const plan = await planRun(given, store, state);
+    this.#writesToStream = typeof plan.settings.output === 'object';
+    await this.#crawl(plan, store, state, source, pipeline);
   }
 
   async #crawl(
-    settings: Settings,
-    seeds: AsyncIterable<Root[]>,
-    monitor: Monitor,
+    plan: Plan,
+    store: Store,
+    state: State,
+    source: RootSource | undefined,
     pipeline: Pipeline,
-  ): Promise<CommitBatch> {
+  ): Promise<void> {
     const stopper = this.#stopper;
     const { outbox } = this;
+    const { settings } = plan;
     const renderer = settings.render ? await (await import('../render/renderer.js')).openRenderer(settings) : undefined;
     this.#closers.push(() => renderer?.close());
-    const crawler = { output: typeof settings.output === 'string' ? settings.output : '' };
-    const store = await connect(settings, { crawler, log: settings.log });
-    this.#closers.push(() => store.close());
-
-    const state = await readState(store);
-    const output = await planOutput(store, settings, state);
+    const output = await prepareOutput(store, settings, state);
+    const monitor = new Monitor(plan, store.damage?.message);
     const filter = new UrlFilter(settings);
     const frontier: StoredFrontier = new StoredFrontier({
       settings,
@@ -87,24 +101,38 @@ export class Run {
       filter,
       outbox,
       state,
-      committed: (tx) => monitor.committed(tx),
-      exhausted: () => stopper.end(commits.state.totals.queued > 0 && frontier.isAtPageLimit ? 'max-pages' : 'done'),
+      committed: (tx) => {
+        monitor.committed(tx);
+        roots.committed(tx);
+      },
+      exhausted: () => {
+        if (frontier.isAtPageLimit && (commits.state.totals.queued > 0 || roots.isOpen)) stopper.end('max-pages');
+        else if (roots.isOpen) roots.starved();
+        else stopper.end('done');
+      },
       failed: stopper.fail,
     });
     const { commits } = frontier;
-    await commits.amend((tx) => begin(tx.state, settings, store.cluster?.hasPeers() ?? false));
-    this.#showProgress(settings, store, monitor, commits);
+    const amend: RootFeedParts['amend'] = (work) => commits.amend(work);
+    const roots: RootFeed = new RootFeed({ source, settings, store, stopper, amend });
 
-    const trust = await admitRoots(seeds, commits, stopper);
-    if (stopper.isStopping) return commits;
-    const client = await openHttpClient(settings, trust);
+    if (plan.before?.isOld) await findOldRoots(store, amend);
+    await amend((tx) => beginRun(tx, plan));
+    this.#summarize = (ending): Summary => monitor.summary(commits.state, ending);
+    this.#showProgress(settings, store, () => monitor.progress(commits.state));
+    this.#closers.push(() => roots.close());
+    await roots.start();
+    if (stopper.isStopping) return;
+
+    const client = await openHttpClient(settings, roots.trust);
+    this.#closers.push(() => exportAtEnd(plan, store, commits.state, stopper, monitor));
     this.#closers.push(() => client.close());
     await output.open(outbox);
     this.#closers.push(() => finishOutput(outbox, commits, stopper, store.durable));
-    await commits.amend(() => {});
+    await amend(() => {});
     await output.replay(outbox, () => stopper.isStopping);
-    while (commits.state.sweep !== undefined && !stopper.isStopping) await commits.amend(maintain);
-    if (stopper.isStopping) return commits;
+    while (commits.state.sweep !== undefined && !stopper.isStopping) await amend(maintain);
+    if (stopper.isStopping) return;
 
     const parts: FetcherParts = {
       settings,
@@ -114,6 +142,8 @@ export class Run {
       refreshing: commits.state.refresh !== undefined,
       filter,
       sawRoot: (page) => monitor.sawRoot(page),
+      sawRootFile: (record) => monitor.sawRootFile(record),
+      sawPage: (page) => monitor.selectors.saw(page),
       fail: stopper.fail,
     };
     this.#closers.push(() => frontier.stop());
@@ -124,12 +154,11 @@ export class Run {
     this.#closers.push(() => loop.unsubscribe());
     await frontier.start((slot) => fetchInternal(parts, slot));
     await stopper.stopped;
-    return commits;
   }
 
-  #showProgress({ onProgress }: Settings, store: Store, monitor: Monitor, commits: CommitBatch): void {
+  #showProgress({ onProgress }: Settings, store: Store, read: () => Progress): void {
     const show = (): void => {
-      const progress = monitor.progress(commits.state);
+      const progress = read();
       if (store.durable) store.publish?.(JSON.stringify(progress));
       onProgress?.(progress);
     };
@@ -141,8 +170,7 @@ export class Run {
   /** Decides how long the records that are still undelivered may wait for their reader. */
   #hurry(ending: Ending | undefined): void {
     if (ending === 'closed') this.outbox.abandon();
-    else if (ending === 'signal' && typeof this.#settings?.output === 'object') {
+    else if (ending === 'signal' && this.#writesToStream)
       setTimeout(() => this.outbox.abandon(), LAST_WRITE_MS).unref();
-    }
   }
 }

@@ -1,6 +1,6 @@
-import { at, clock } from '../clock.js';
+import { systemClock } from '../clock.js';
 import { ReaderGoneError } from '../errors.js';
-import type { Ending } from './monitor.js';
+import type { Ending } from '../options/summary.js';
 
 /** Collects every cause for a run to end. The first ending stands, and so does the first failure. */
 export class Stopper {
@@ -26,11 +26,12 @@ export class Stopper {
 
   watch(signal: AbortSignal | undefined, maxTimeMs: number): void {
     const abort = (): void => this.end('signal');
-    const timer = Number.isFinite(maxTimeMs) ? at(clock() + maxTimeMs, () => this.end('max-time')) : undefined;
+    const deadline = systemClock.now() + maxTimeMs;
+    const cancel = Number.isFinite(deadline) ? systemClock.at(deadline, () => this.end('max-time')) : undefined;
     signal?.addEventListener('abort', abort);
     if (signal?.aborted) abort();
     this.#cleanUp = (): void => {
-      clearTimeout(timer);
+      cancel?.();
       signal?.removeEventListener('abort', abort);
     };
   }

@@ -1,8 +1,22 @@
+import type { Observable } from 'rxjs';
+import type { RequestInput } from '../../operators/types/request.js';
 import { UsageError } from '../errors.js';
 import { canonicalUrl } from './canonical.js';
 
-/** Where a crawl starts. An iterable is read a batch at a time, so it may hold millions. */
-export type Roots = string | URL | Iterable<string | URL> | AsyncIterable<string | URL>;
+/** A URL, with or without its scheme, or a request. */
+export type RootInput<Context = unknown> = string | URL | RequestInput<Context>;
+
+/**
+ * Where a crawl starts. An iterable is read a batch at a time, so it may hold millions. The roots of an async iterable
+ * or an Observable are crawled as they arrive, and a bad one, or an Error in place of one, is logged as a warning.
+ * With none, a saved crawl goes on with its own.
+ */
+export type Roots<Context = unknown> =
+  | RootInput<Context>
+  | Iterable<RootInput<Context>>
+  | AsyncIterable<RootInput<Context> | Error>
+  | Observable<RootInput<Context>>
+  | undefined;
 
 export interface Root {
   /** Canonical, and so without any password. */

@@ -1,12 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { crc32 } from 'node:zlib';
+import { promisify } from 'node:util';
+import { crc32, gzip } from 'node:zlib';
 import { RxcrawlError, writeError } from '../../errors.js';
 import type { FileMark } from '../../frontier/state/schema.js';
 import type { Sink } from './sink.js';
 
 const TAIL_BYTES = 4096;
 const LINE_START = '{"url":"';
+const GZIP_START = '\x1f\x8b\x08';
 
 /** What the store knows when a run begins. */
 export interface OutputHistory {
@@ -42,35 +44,47 @@ export function placeIn(file: string, { mark, isNewCrawl, startAfter }: OutputHi
 
 /** Whether the marked bytes are in place, followed by nothing but the start of further records. */
 function continues(file: string, { length, tailBytes, tailCrc }: FileMark): boolean {
-  const bytes = Buffer.alloc(tailBytes + LINE_START.length);
+  const start = isGzip(file) ? GZIP_START : LINE_START;
+  const bytes = Buffer.alloc(tailBytes + start.length);
   const descriptor = fs.openSync(file, 'r');
   try {
     const read = fs.readSync(descriptor, bytes, 0, bytes.length, length - tailBytes);
     const beyond = bytes.toString('latin1', tailBytes, read);
-    return read >= tailBytes && crc32(bytes.subarray(0, tailBytes)) === tailCrc && LINE_START.startsWith(beyond);
+    return read >= tailBytes && crc32(bytes.subarray(0, tailBytes)) === tailCrc && start.startsWith(beyond);
   } finally {
     fs.closeSync(descriptor);
   }
 }
 
-/** Cuts the file back to `place`, which drops a torn tail, and appends from there. */
+function isGzip(file: string): boolean {
+  return /\.gz$/i.test(file);
+}
+
+/**
+ * Cuts the file back to `place`, which drops a torn tail, and appends from there. In a .gz file each write is a gzip
+ * member of its own, so that the file is whole after every write.
+ */
 export async function openFileSink(file: string, place: FileMark | undefined): Promise<Sink> {
   const fail = (cause: unknown): never => {
     throw writeError(file, cause);
   };
   const handle = await fs.promises.open(file, 'a').catch(fail);
-  if (place !== undefined) await handle.truncate(place.length).catch(fail);
+  // By its path, since Windows does not truncate through a handle that is open for appending.
+  if (place !== undefined) await fs.promises.truncate(file, place.length).catch(fail);
   let mark = place;
-  return {
+  const sink: Sink = {
     get mark(): FileMark | undefined {
       return mark;
     },
     async write(lines: string, after: number): Promise<void> {
-      const bytes = Buffer.from(lines);
+      const bytes = isGzip(file) ? await promisify(gzip)(lines) : Buffer.from(lines);
       for (let done = 0; done < bytes.length; ) done += (await handle.write(bytes, done).catch(fail)).bytesWritten;
       const tail = bytes.subarray(-TAIL_BYTES);
       mark &&= { ...mark, after, length: mark.length + bytes.length, tailBytes: tail.length, tailCrc: crc32(tail) };
     },
     close: () => handle.close().catch(fail),
   };
+  // An empty file is not valid gzip.
+  if (isGzip(file) && place?.length === 0) await sink.write('', place.after);
+  return sink;
 }

@@ -1,5 +1,12 @@
 import type { CommitBatch } from '../../frontier/commit-batch.js';
-import { releaseRedirects } from '../../frontier/state/redirects.js';
+import { finishRun } from '../../frontier/state/runs.js';
+import type { State } from '../../frontier/state/schema.js';
+import { fetchedAny } from '../../frontier/state/totals.js';
+import { type ExportProgress, exportCrawl } from '../../saved/export/export.js';
+import { SavedCrawl } from '../../saved/saved-crawl.js';
+import type { Store } from '../../store/store.js';
+import type { Monitor } from '../monitor.js';
+import type { Plan } from '../plan.js';
 import type { Stopper } from '../stopper.js';
 import type { Outbox } from './outbox.js';
 
@@ -11,17 +18,34 @@ export async function finishOutput(
   canResume: boolean,
 ): Promise<void> {
   const isComplete = failure === undefined && (ending === 'done' || ending === 'max-pages');
+  // The next run finishes what an interrupted one left.
+  const isInterrupted = canResume && (ending === 'signal' || ending === 'closed');
   try {
-    // A crawl that can be resumed keeps its redirect chains open.
-    for (let more = isComplete || (!canResume && failure === undefined); more; await outbox.drainTo(0)) {
+    for (let more = failure === undefined && !isInterrupted; more; await outbox.shrinkTo(0)) {
       await commits.amend(async (tx) => {
-        more = await releaseRedirects(tx);
-        if (isComplete) tx.state.refresh = undefined;
+        more = await finishRun(tx, isComplete);
       });
     }
-    await outbox.drainTo(0);
+    await outbox.end();
   } finally {
     await outbox.close();
   }
   await commits.amend(() => {});
+}
+
+/** Writes the output of a format that needs the whole crawl, however the run ended. */
+export async function exportAtEnd(
+  { finalExport }: Plan,
+  store: Store,
+  { totals }: State,
+  { failure }: Stopper,
+  monitor: Monitor,
+): Promise<void> {
+  // A crawl that got nothing, or that failed and can be resumed, leaves the last output as it is.
+  if (finalExport === undefined || !fetchedAny(totals) || (failure !== undefined && store.durable)) return;
+  const onProgress = (progress: ExportProgress): void => {
+    monitor.exported = progress;
+  };
+  const { notes, warnings } = await exportCrawl(new SavedCrawl(store), { ...finalExport, onProgress });
+  monitor.notes.push(...notes, ...warnings);
 }

@@ -7,6 +7,7 @@ import type { Sink } from './sink.js';
 
 /** Of page content in records that await their reader. */
 const HEAVY_BYTES = 32 * 1024 * 1024;
+const BYTES_A_VALUE = 32;
 const CHARACTERS_A_WRITE = 1024 * 1024;
 
 export interface OutboxHooks {
@@ -15,18 +16,28 @@ export interface OutboxHooks {
   failed(error: unknown): void;
 }
 
+interface Held extends Delivery {
+  weight: number;
+}
+
 /** Holds committed records until the output and then the reader have taken them, and keeps their place. */
 export class Outbox {
   /** Called when the backlog shrinks. */
   onRoom: () => void = () => {};
+  /** No more records will come. */
+  isEnding = false;
   readonly #hooks: OutboxHooks;
   #key: string | undefined;
   #checkpoint: Checkpoint = { delivered: 0 };
   #sink: Sink | undefined;
-  #unwritten: Delivery[] = [];
-  #ready: Delivery[] = [];
+  #unwritten: Held[] = [];
+  #ready: Held[] = [];
+  /** The id of the last record that earlier runs wrote to the file. */
+  #inFileAtStart = 0;
   #bytes = 0;
-  #lastTaken = 0;
+  /** The id of the last record that the reader has taken and not acknowledged. */
+  #lastTaken: number | undefined;
+  #onAcknowledged: () => void = () => {};
   #writing: Promise<void> | undefined;
   #isClosed = false;
 
@@ -46,14 +57,16 @@ export class Outbox {
     this.#key = checkpointKey(reader);
     this.#checkpoint = { delivered: checkpoint.delivered, file: sink?.mark ?? checkpoint.file };
     this.#sink = sink;
+    this.#inFileAtStart = sink?.mark?.after ?? 0;
   }
 
   add(deliveries: readonly Delivery[]): void {
     if (deliveries.length === 0 || this.#isClosed) return;
     const queue = this.#sink === undefined ? this.#ready : this.#unwritten;
-    for (const delivery of deliveries) {
-      this.#bytes += weightOf(delivery.record);
-      queue.push(delivery);
+    for (const { id, record } of deliveries) {
+      const weight = weightOf(record);
+      this.#bytes += weight;
+      queue.push({ id, record, weight });
     }
     if (this.#sink === undefined) this.#hooks.ready();
     else this.#writing ??= this.#writeAll(this.#sink).catch((error) => this.#fail(error));
@@ -63,14 +76,16 @@ export class Outbox {
     const delivery = this.#ready.shift();
     if (delivery === undefined) return undefined;
     this.#lastTaken = delivery.id;
-    this.#bytes -= weightOf(delivery.record);
+    this.#bytes -= delivery.weight;
     this.onRoom();
     return delivery.record;
   }
 
   /** The reader is done with what it took, so a resumed crawl need not give it again. */
   acknowledge(): void {
-    if (this.#sink === undefined) this.#checkpoint.delivered = Math.max(this.#checkpoint.delivered, this.#lastTaken);
+    this.#checkpoint.delivered = Math.max(this.#checkpoint.delivered, this.#lastTaken ?? 0);
+    this.#lastTaken = undefined;
+    this.#onAcknowledged();
   }
 
   saveCheckpoint({ writes }: Update): void {
@@ -79,10 +94,22 @@ export class Outbox {
   }
 
   /** Resolves once the backlog is down to `records`, or the outbox is closed. */
-  async drainTo(records: number): Promise<void> {
+  async shrinkTo(records: number): Promise<void> {
     while (!this.#isClosed && (this.backlog > records || this.isHeavy)) {
       await new Promise<void>((resolve) => {
         this.onRoom = resolve;
+      });
+    }
+  }
+
+  /** Resolves once the reader is done with every record, or the outbox is closed. */
+  async end(): Promise<void> {
+    await this.shrinkTo(0);
+    this.isEnding = true;
+    this.#hooks.ready();
+    while (!this.#isClosed && this.#lastTaken !== undefined) {
+      await new Promise<void>((resolve) => {
+        this.#onAcknowledged = resolve;
       });
     }
   }
@@ -92,6 +119,7 @@ export class Outbox {
     this.#isClosed = true;
     this.#ready = [];
     this.onRoom();
+    this.#onAcknowledged();
   }
 
   async close(): Promise<void> {
@@ -110,17 +138,15 @@ export class Outbox {
     while (this.#unwritten.length > 0 && !this.#isClosed) {
       let lines = '';
       let count = 0;
-      for (const { record } of this.#unwritten) {
-        lines += toLine(record);
+      for (const { id, record } of this.#unwritten) {
+        // A record may be in the file already, and be here again for a reader that did not finish with it.
+        if (id > this.#inFileAtStart) lines += toLine(record);
         count++;
         if (lines.length > CHARACTERS_A_WRITE) break;
       }
       const { id } = this.#unwritten[count - 1] as Delivery;
-      await sink.write(lines, id);
-      this.#checkpoint = {
-        delivered: Math.max(id, this.#checkpoint.delivered),
-        file: sink.mark ?? this.#checkpoint.file,
-      };
+      if (lines !== '') await sink.write(lines, id);
+      this.#checkpoint.file = sink.mark ?? this.#checkpoint.file;
       if (this.#isClosed) break;
       for (const delivery of this.#unwritten.splice(0, count)) this.#ready.push(delivery);
       this.#hooks.ready();
@@ -138,8 +164,15 @@ function checkpointKey(reader: string): string {
   return `reader ${encodeURIComponent(reader)}`;
 }
 
-/** Roughly the memory that a record holds beyond its few fixed fields. */
+/** Roughly the memory that a record holds beyond its few fixed fields. A field may be a view of its whole page. */
 function weightOf(record: CrawlRecord): number {
-  const mayBeLarge = record.html ?? record.text ?? record.markdown ?? record.links ?? record.meta ?? record.data;
-  return mayBeLarge === undefined ? (record.title?.length ?? 0) : (record.bytes ?? 0);
+  const field = record.html ?? record.text ?? record.markdown ?? record.links ?? record.meta ?? record.diff;
+  const page = field === undefined ? 0 : (record.bytes ?? 0);
+  return page + sizeOf(record.title) + sizeOf(record.data) + sizeOf(record.items);
+}
+
+function sizeOf(json: unknown): number {
+  if (typeof json === 'string') return json.length;
+  if (typeof json !== 'object' || json === null) return 0;
+  return Object.values(json).reduce((sum: number, value) => sum + BYTES_A_VALUE + sizeOf(value), 0);
 }

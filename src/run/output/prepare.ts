@@ -9,13 +9,13 @@ import { streamSink } from './sink.js';
 const REPLAY_BACKLOG = 256;
 
 /** A run's output, checked against the store and not yet touched. */
-export interface PlannedOutput {
+export interface PreparedOutput {
   open(outbox: Outbox): Promise<void>;
-  /** Delivers the records that earlier runs committed and this output lacks. */
+  /** Delivers the records that earlier runs committed, and that the output or the reader lacks. */
   replay(outbox: Outbox, isStopping: () => boolean): Promise<void>;
 }
 
-export async function planOutput(store: Store, settings: Settings, state: State): Promise<PlannedOutput> {
+export async function prepareOutput(store: Store, settings: Settings, state: State): Promise<PreparedOutput> {
   const { output } = settings;
   const member = store.cluster?.member;
   const checkpoint = (await readCheckpoint(store, member ?? '')) ?? { delivered: state.lastId };
@@ -23,7 +23,7 @@ export async function planOutput(store: Store, settings: Settings, state: State)
   const startAfter = state.refresh?.afterId ?? (settings.refreshDepth === undefined ? 0 : state.lastId);
   const history = { mark: checkpoint.file, isNewCrawl: state.lastId === 0, startAfter };
   const place = typeof output === 'string' ? placeIn(output, history) : undefined;
-  const after = place?.after ?? checkpoint.delivered;
+  const after = Math.min(place?.after ?? Infinity, checkpoint.delivered);
   return {
     async open(outbox: Outbox): Promise<void> {
       const sink = typeof output === 'string' ? await openFileSink(output, place) : output && streamSink(output);
@@ -36,11 +36,11 @@ export async function planOutput(store: Store, settings: Settings, state: State)
         keepRoutes: settings.render,
         withBodies: false,
         after: idKey(after),
-        takes: ({ hidden, by }) => hidden !== 'dropped' && by === member,
+        takes: ({ hidden, by }) => hidden !== 'dropped' && hidden !== 'history' && by === member,
       });
       for await (const batch of pages) {
         outbox.add(batch.map(({ key, record }) => ({ id: Number.parseInt(key, 36), record })));
-        await outbox.drainTo(REPLAY_BACKLOG);
+        await outbox.shrinkTo(REPLAY_BACKLOG);
         if (isStopping()) return;
       }
     },

@@ -1,0 +1,38 @@
+// What `onProgress` and `onSummary` are given.
+import type { Changes, Totals, Trap } from '../../operators/types/totals.js';
+
+export interface Progress {
+  /** Of the whole crawl. */
+  totals: Totals;
+  /** Of this run alone. */
+  run: { visited: number; bytes: number; elapsedMs: number };
+  /** The file or folder that the output goes to. */
+  output?: string | undefined;
+  /** Set once the crawl is over and its output is being written: how many URLs have been dealt with. */
+  exported?: { done: number; total: number } | undefined;
+}
+
+/** Why a run ended. `closed` means that its reader went away. */
+export type Ending = 'done' | 'max-pages' | 'max-time' | 'signal' | 'closed';
+
+export interface Summary extends Progress {
+  ending: Ending;
+  /** Some of the hosts whose URLs were left queued, because they refused or stayed silent. */
+  unreachable: { host: string; reason: string }[];
+  /** Set where the crawl is over and no root could be fetched: what happened to the first. */
+  rootProblem: string | undefined;
+  /** Set where every page of this run failed in a stage: what happened to the first. */
+  stageProblem: string | undefined;
+  /** Set where a refresh replaced nothing, because the site seemed to be in trouble: the cause. */
+  outage: string | undefined;
+  /** What this run's refresh found. */
+  changes: Changes | undefined;
+  /** A few of the links that were passed over because they act. `totals.skipped.action` counts them all. */
+  actionExamples: string[];
+  /** The kinds of URL that brought nothing new, and how many of each were passed over. */
+  traps: Trap[];
+  /** Sentences about what was written, what was mended, and selectors that matched nothing. */
+  notes: string[];
+  /** Sentences about what may surprise in the result, and the flag that changes it. */
+  hints: string[];
+}

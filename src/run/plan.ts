@@ -1,0 +1,107 @@
+// Settles what a run is to do, from what it was given and what its store remembers.
+import fs from 'node:fs';
+import { UsageError } from '../errors.js';
+import { startRun } from '../frontier/state/runs.js';
+import type { State } from '../frontier/state/schema.js';
+import type { Transaction } from '../frontier/state/transaction.js';
+import { type CrawlOptions, NAMES, readOptions, type Values } from '../options/options.js';
+import { readSettings, type Settings } from '../options/settings.js';
+import type { ExportOptions } from '../saved/export/export.js';
+import { formatOf } from '../saved/export/formats.js';
+import { checkOutput } from '../saved/export/output.js';
+import { isPostgres } from '../store/open.js';
+import type { Store } from '../store/store.js';
+import { rootRequest } from '../url/request.js';
+import type { RootInput } from '../url/root.js';
+import { asArray } from './root-source.js';
+import { withPassword } from './roots.js';
+import {
+  asFlags,
+  checkAgainstSaved,
+  inheritedOptions,
+  lackingWarning,
+  readSavedOptions,
+  type SavedOptions,
+  toSavedOptions,
+  writeSavedOptions,
+} from './saved-options.js';
+
+const NO_ROOTS = 'A crawl needs a URL to start from';
+
+/** What a run was given, checked as far as it can be before anything is touched. */
+export interface Given {
+  options: CrawlOptions;
+  values: Values;
+  hasRoots: boolean;
+  hasRootPassword: boolean;
+}
+
+export interface Plan {
+  settings: Settings;
+  /** The export that follows the crawl, for every format but JSONL. */
+  finalExport: ExportOptions | undefined;
+  /** The last run's options, and this one's. */
+  before: SavedOptions | undefined;
+  now: SavedOptions;
+}
+
+export function readGiven(roots: unknown, options: CrawlOptions): Given {
+  const values = readOptions(options, 'crawl');
+  const listed = asArray(roots) as readonly RootInput[] | undefined;
+  for (const root of listed ?? []) rootRequest(root, { render: false });
+  const hasRootPassword = listed?.some(withPassword) ?? false;
+  const given = { options, values, hasRoots: listed?.length !== 0, hasRootPassword };
+  if (given.hasRoots) planFrom(given, undefined, options);
+  else if (values.db === undefined) throw new UsageError(`${NO_ROOTS}.`);
+  else if (!isPostgres(values.db) && !fs.existsSync(values.db)) refuseNewCrawl(values.db);
+  return given;
+}
+
+export async function planRun(given: Given, store: Store, state: State): Promise<Plan> {
+  const { options, values, hasRoots } = given;
+  const before = await readSavedOptions(store, state);
+  if (before === undefined && !hasRoots) refuseNewCrawl(values.db);
+  const inherited =
+    before === undefined ? {} : inheritedOptions(before, options, hasRoots, store.cluster !== undefined);
+  const flags = NAMES.filter((name) => name in inherited).map((name) => asFlags(name, before?.options[name]));
+  if (flags.length > 0) values.log.info?.(`From the saved crawl: ${flags.join(' ')}`);
+  const plan = planFrom(given, before, { ...options, ...(inherited as CrawlOptions) });
+  const warning = before && lackingWarning(before, plan.now);
+  if (warning !== undefined) values.log.warn?.(warning);
+  return plan;
+}
+
+/** A run's first update: checks its options against the saved crawl's, and notes what it must look at again. */
+export async function beginRun(tx: Transaction, { settings, now }: Plan): Promise<void> {
+  const { state, store, update } = tx;
+  // Read again, since another worker may have begun meanwhile.
+  const saved = await readSavedOptions(update, state);
+  const hasPeers = saved !== undefined && (store.cluster?.hasPeers() ?? false);
+  if (saved !== undefined) checkAgainstSaved(saved, now, hasPeers);
+  if (hasPeers) return;
+  startRun(tx);
+  writeSavedOptions(update, now);
+  state.fixed = { '--render': settings.render };
+}
+
+function planFrom(given: Given, before: SavedOptions | undefined, merged: CrawlOptions): Plan {
+  const output = merged.output ?? merged.defaultOutput ?? undefined;
+  const format = formatOf(merged.format, output);
+  const options = { ...merged, assets: merged.assets ?? format.needsAssets };
+  const settings = { ...readSettings(options), output };
+  const now = toSavedOptions(readOptions(options, 'crawl'), given.hasRootPassword);
+  settings.hasCredentials ||= given.hasRootPassword;
+  if (format.name === 'jsonl') return { settings, finalExport: undefined, before, now };
+
+  if (output === undefined) throw new UsageError(`--format ${format.name} needs --output.`);
+  checkOutput(format, output);
+  const finalExport = { format: format.name, fields: settings.fields, content: settings.content, output };
+  // The export makes the fields from the saved pages, but for those that only a visit can know.
+  const fields = settings.fields.filter((field) => field === 'diff' || field === 'matches');
+  return { settings: { ...settings, output: undefined, fields, keepsPages: true }, finalExport, before, now };
+}
+
+function refuseNewCrawl(db: string | undefined): never {
+  const place = db === undefined || isPostgres(db) ? 'the database' : db;
+  throw new UsageError(`${NO_ROOTS}: ${place} holds no saved crawl to go on with.`);
+}

@@ -1,0 +1,188 @@
+// Brings a run's roots into the frontier, and keeps them in the store for later runs.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Request } from '../../operators/types/request.js';
+import { UsageError } from '../errors.js';
+import { admit } from '../frontier/state/admit.js';
+import { type Entry, entryKey, type State } from '../frontier/state/schema.js';
+import type { Transaction } from '../frontier/state/transaction.js';
+import { Trust } from '../http/trust.js';
+import type { Settings } from '../options/settings.js';
+import { scan } from '../store/scan.js';
+import type { Store } from '../store/store.js';
+import { rootRequest } from '../url/request.js';
+import { parseRoot, type RootInput } from '../url/root.js';
+import type { RootSource } from './root-source.js';
+import type { Stopper } from './stopper.js';
+
+/** A live source waits while this many of its roots are queued for each host, so that a slow host holds up no other. */
+const AHEAD_FOR_A_HOST = 1000;
+const AHEAD_IN_ALL = 20_000;
+/** How long a live source may be silent before the crawl starts without it. */
+const FIRST_ROOTS_MS = 100;
+
+export interface RootFeedParts {
+  /** Undefined where the run goes on with the stored roots. */
+  source: RootSource | undefined;
+  settings: Settings;
+  store: Store;
+  stopper: Stopper;
+  amend(work: (tx: Transaction) => Promise<void> | void): Promise<Transaction>;
+}
+
+export class RootFeed {
+  /** What being a root has earned a host: it may be private, and it gets the run's secrets. */
+  readonly trust: Trust = new Trust();
+  /** More roots may come. */
+  isOpen = true;
+  readonly #parts: RootFeedParts;
+  /** About how many of a live source's roots are still queued. */
+  #ahead = 0;
+  #aheadLimit = AHEAD_FOR_A_HOST;
+  #wake: () => void = () => {};
+  #feeding: Promise<void> | undefined;
+
+  constructor(parts: RootFeedParts) {
+    this.#parts = parts;
+  }
+
+  /** Resolves when the crawl may begin. A live source goes on feeding it. */
+  async start(): Promise<void> {
+    const { source, store, stopper, settings } = this.#parts;
+    for await (const rows of scan(store, 'roots')) {
+      if (stopper.isStopping) return;
+      const requests = rows.map(([url, json]): Request => (json === '' ? plainRoot(url) : JSON.parse(json)));
+      // The roots of other runs may still have URLs queued, but this run's secrets were not meant for them.
+      if (source !== undefined) for (const { url } of requests) this.trust.addHost(new URL(url).hostname);
+      else await this.#admit(requests);
+    }
+    if (source?.isLive) {
+      // A list that is given again repeats the roots whose URLs are queued, and those must be trusted first.
+      const isRepeating = async (batch: Promise<unknown>, isFirst: boolean): Promise<boolean> =>
+        (isFirst && settings.hasCredentials) || Promise.race([batch.then(() => true), sleep(FIRST_ROOTS_MS, false)]);
+      await new Promise<void>((begin) => {
+        stopper.stopped.then(begin);
+        this.#feeding = this.#feed(source, begin, isRepeating).catch(stopper.fail);
+      });
+      return;
+    }
+    for (let batch = await source?.next(); batch?.length && !stopper.isStopping; batch = await source?.next()) {
+      await this.#admit(batch.flatMap((input) => this.#requestFor(input) ?? []));
+    }
+    this.isOpen = false;
+  }
+
+  committed({ saved, skipped, state }: Transaction): void {
+    if (!this.isOpen) return;
+    const done =
+      saved.filter(({ parent }) => parent === null).length + skipped.filter(({ entry }) => entry.root).length;
+    this.#ahead = Math.max(0, Math.min(this.#ahead - done, state.totals.queued));
+    this.#aheadLimit = aheadLimit(state);
+    if (this.#ahead < this.#aheadLimit) this.#wake();
+  }
+
+  /** The frontier has nothing left that it can fetch. */
+  starved(): void {
+    this.#ahead = 0;
+    this.#wake();
+  }
+
+  /** Commits the roots that a live source has already handed over. */
+  async close(): Promise<void> {
+    this.#wake();
+    await this.#feeding;
+  }
+
+  async #feed(
+    source: RootSource,
+    begin: () => void,
+    isRepeating: (batch: Promise<unknown>, isFirst: boolean) => Promise<boolean>,
+  ): Promise<void> {
+    const { stopper, amend } = this.#parts;
+    let hasBegun = false;
+    for (let isFirst = true; ; isFirst = false) {
+      const next = source.next();
+      hasBegun ||= this.#ahead > 0 || !(await isRepeating(next, isFirst));
+      if (hasBegun) begin();
+      const batch = await next;
+      if (batch.length === 0) break;
+      await this.#admit(batch.flatMap((input) => this.#liveRequestFor(input) ?? []));
+      while (source.canWait && this.#ahead >= this.#aheadLimit && !stopper.isStopping) {
+        begin();
+        await new Promise<void>((resolve) => {
+          this.#wake = resolve;
+        });
+      }
+    }
+    this.isOpen = false;
+    begin();
+    // So that a frontier with nothing to do says so again.
+    await amend(() => {});
+  }
+
+  #liveRequestFor(input: unknown): Request | undefined {
+    try {
+      if (input instanceof Error) throw new UsageError(input.message);
+      return this.#requestFor(input);
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      this.#parts.settings.log.warn?.(`A root was passed over. ${error.message}`);
+      return undefined;
+    }
+  }
+
+  #requestFor(input: unknown): Request | undefined {
+    const { settings } = this.#parts;
+    const request = rootRequest(input as RootInput, settings);
+    const typed = withPassword(input as RootInput);
+    if (typed !== undefined) {
+      this.trust.add(typed);
+      settings.hasCredentials = true;
+    }
+    return request;
+  }
+
+  async #admit(requests: Request[]): Promise<void> {
+    const { store, source, amend } = this.#parts;
+    for (const { url } of requests) this.trust.add(new URL(url));
+    let queued = 0;
+    await amend(async (tx) => {
+      const before = tx.state.totals.queued;
+      await admit(tx, requests);
+      queued = tx.state.totals.queued - before;
+      if (store.durable && source !== undefined) for (const request of requests) keepRoot(tx, request);
+    });
+    this.#ahead += queued;
+  }
+}
+
+/** The root as it was typed, if it holds a name or a password. */
+export function withPassword(input: RootInput): URL | undefined {
+  const text = String(typeof input === 'string' || input instanceof URL ? input : input.url);
+  const typed = text.includes('@') ? parseRoot(text).typed : undefined;
+  return typed?.username || typed?.password ? typed : undefined;
+}
+
+/** A store of format 1 has no table of roots, and marks them among its URLs. */
+export async function findOldRoots(store: Store, amend: RootFeedParts['amend']): Promise<void> {
+  for await (const rows of scan(store, 'urls')) {
+    const roots = rows.filter(([, json]) => (JSON.parse(json) as Entry).root === 'typed');
+    if (roots.length === 0) continue;
+    await amend((tx) => {
+      for (const [url] of roots) keepRoot(tx, plainRoot(url));
+    });
+  }
+}
+
+function keepRoot({ update }: Transaction, request: Request): void {
+  const key = entryKey(request);
+  const isPlain = key === request.url && (request.method ?? request.context ?? request.priority) === undefined;
+  update.writes.push({ table: 'roots', key, value: isPlain ? '' : JSON.stringify(request) });
+}
+
+function plainRoot(url: string): Request {
+  return { url, depth: 0, parent: null, root: 'typed' };
+}
+
+function aheadLimit({ waitingHosts }: State): number {
+  return Math.min(AHEAD_IN_ALL, AHEAD_FOR_A_HOST * Math.max(1, waitingHosts));
+}
