@@ -1,6 +1,7 @@
 export { addFields } from './addFields.js';
 export { commit } from './commit.js';
 export { dedupe, type SeenSet } from './dedupe.js';
+export { each } from './each.js';
 export { extract } from './extract.js';
 export { type Fetcher, fetchPage } from './fetchPage.js';
 export { follow } from './follow.js';

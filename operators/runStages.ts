@@ -15,7 +15,7 @@ import type { Page, Stage } from './types/page.js';
 import type { Reading, Visit } from './types/visit.js';
 
 const COMPUTED = ['charset', 'html', 'title', 'text', 'markdown', 'meta', 'links', 'document'] as const;
-const METHODS = ['select', 'linksIn', 'json', 'enqueue', 'fetch'] as const;
+const METHODS = ['select', 'selectEach', 'search', 'linksIn', 'json', 'enqueue', 'fetch'] as const;
 
 /** Runs the stages on each page. They may add data, steer, drop the page or throw, which fails it alone. */
 export function runStages<V extends Reading = Visit>(stages: readonly Stage[]): MonoTypeOperatorFunction<V> {

@@ -69,6 +69,8 @@ export async function fetchPage(parts: FetcherParts, lease: PageLease): Promise<
     else fetched.onward = next;
   } else if (hasBody(answer)) read(parts, lease, fetched, answer);
   if (request.root && record.outcome === 'ok' && !fetched.page && !fetched.visit.links) parts.sawRootFile?.(record);
+  const preparing = fetched.page && parts.pool?.prepare(fetched.page);
+  if (preparing) await preparing;
   return fetched;
 }
 

@@ -1,11 +1,16 @@
 // The two ways in which a slot reaches the network: by its own request, and by subrequests.
+
 import type { CrawlRecord } from '../../operators/types/record.js';
 import type { Slot } from '../frontier/slot.js';
 import type { UrlFilter } from '../frontier/state/url-filter.js';
-import type { HttpClient, HttpRequest, Reply } from '../http/types.js';
+import { CompositeExchange, replyOf } from '../http/exchange.js';
+import { intercepted } from '../http/intercept.js';
+import type { Exchange, HttpClient, HttpRequest, Reply } from '../http/types.js';
 import type { Settings } from '../options/settings.js';
 import type { Renderer } from '../render/types.js';
 import type { Store } from '../store/store.js';
+import { hostOf } from '../url/parts.js';
+import type { ContentPool } from '../workers/content-pool.js';
 import type { CrawledPage } from './page.js';
 
 export interface FetcherParts {
@@ -14,6 +19,7 @@ export interface FetcherParts {
   store: Store;
   filter: UrlFilter;
   renderer: Renderer | undefined;
+  pool?: ContentPool;
   refreshing: boolean;
   /** Sees each root's page, before any stage does. */
   sawRoot(page: CrawledPage): void;
@@ -25,12 +31,39 @@ export interface FetcherParts {
   fail(error: unknown): void;
 }
 
-export function send({ client }: FetcherParts, slot: Slot, request: HttpRequest): Promise<Reply> {
-  return slot.hold(client.send(request));
+export function send(parts: FetcherParts, slot: Slot, request: HttpRequest): Promise<Reply> {
+  const { client, settings } = parts;
+  if (settings.intercept === undefined) return slot.hold(client.send(request));
+  let previous: Promise<Reply> | undefined;
+  const sendFirst = (first: HttpRequest): Exchange => {
+    const exchange = client.send(first);
+    previous = exchange.reply;
+    return exchange;
+  };
+  // In the slot's own place among its host's requests, or hooks that all asked for another would wait for ever.
+  const sendAgain = (again: HttpRequest): Promise<Reply> => {
+    if (previous === undefined || hostOf(again.url) !== hostOf(request.url)) return sendPaced(parts, slot, again);
+    previous = previous.then(async (reply) => {
+      await slot.awaitPace(reply);
+      return slot.revoked ? reply : replyOf(client.send({ ...again, isSubrequest: true }));
+    });
+    return previous;
+  };
+  return slot.hold(
+    intercepted({ hook: settings.intercept, maxBodyBytes: settings.maxBodyBytes, sendFirst, sendAgain }, request),
+  );
 }
 
 /** Sends a further request on behalf of a page, when its host's pace allows. */
-export function sendSubrequest({ client, fail }: FetcherParts, slot: Slot, request: HttpRequest): Promise<Reply> {
+export function sendSubrequest(parts: FetcherParts, slot: Slot, request: HttpRequest): Promise<Reply> {
+  const { intercept: hook, maxBodyBytes } = parts.settings;
+  const sendAgain = (paced: HttpRequest): Promise<Reply> => sendPaced(parts, slot, paced);
+  if (hook === undefined) return sendAgain(request);
+  const sendFirst = (first: HttpRequest): Exchange => new CompositeExchange(first.url, () => sendAgain(first));
+  return replyOf(intercepted({ hook, maxBodyBytes, sendFirst, sendAgain }, request));
+}
+
+function sendPaced({ client, fail }: FetcherParts, slot: Slot, request: HttpRequest): Promise<Reply> {
   const reply = slot.sendSubrequest({ ...request, isSubrequest: true }, (paced) => client.send(paced));
   // A lost login must end the crawl, even if the stage that asked swallows the error.
   reply.catch(fail);

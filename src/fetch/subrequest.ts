@@ -1,8 +1,7 @@
+import { toResponse } from '../http/intercept.js';
 import { followRedirects } from '../http/redirects.js';
-import type { Answer, HttpRequest, Reply } from '../http/types.js';
+import type { HttpRequest, Reply } from '../http/types.js';
 import { canonicalUrl } from '../url/canonical.js';
-
-const NO_BODY = new Set([204, 205, 304]);
 
 /** `fetch` as a stage knows it, on top of single requests that go through the crawl. */
 export async function fetchThrough(
@@ -32,7 +31,7 @@ export async function fetchThrough(
   );
 
   if (reply.kind === 'failure') throw new Error(`${url}: ${reply.error.message}`, { cause: reply.error });
-  if (reply.location === undefined || asked.redirect === 'manual') return responseOf(reply, url, redirects > 0);
+  if (reply.location === undefined || asked.redirect === 'manual') return toResponse(reply, url, redirects > 0);
   if (asked.redirect === 'error') throw new Error(`${url} redirects`);
   if (redirects < maxRedirects) throw new TypeError(`${reply.location} is not an http or https URL`);
   throw new Error(`${target}: more than ${maxRedirects} redirects`);
@@ -43,13 +42,5 @@ function unlessAborted(send: () => Promise<Reply>, signal: AbortSignal): Promise
     signal.throwIfAborted();
     signal.addEventListener('abort', () => reject(signal.reason), { once: true });
     send().then(resolve, reject);
-  });
-}
-
-function responseOf({ status, headers, body }: Answer, url: string, redirected: boolean): Response {
-  const content = NO_BODY.has(status) ? undefined : (body as Buffer<ArrayBuffer> | undefined);
-  return Object.defineProperties(new Response(content, { status, headers }), {
-    url: { value: url },
-    redirected: { value: redirected },
   });
 }

@@ -1,15 +1,12 @@
 import { expect, test } from 'vitest';
-import { crawl, openStore } from '../../src/index.js';
-import { all, crawled, pathOf, view } from '../support/crawl.js';
+import { crawl } from '../../src/index.js';
+import { crawled, pathOf, savedIn, view } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
 import { anchors, moved, serve, tree, treePaths } from '../support/site.js';
 
 const changes = ({ records }) => Object.fromEntries(records.map(({ url, change }) => [pathOf(url), change]));
 
-async function savedPages(db) {
-  const saved = await openStore(db);
-  return view(await all(saved.records({ fields: 'html' })).finally(() => saved.close()));
-}
+const savedPages = (db) => savedIn(db, { fields: 'html' });
 
 test('a refresh says what changed, by the text within the content selector', async () => {
   let day = 1;

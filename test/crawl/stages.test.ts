@@ -1,9 +1,10 @@
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { concatMap, filter, lastValueFrom, map, NEVER, take, tap, toArray } from 'rxjs';
+import { concatMap, filter, lastValueFrom, map, NEVER, of, pipe, take, tap, toArray } from 'rxjs';
 import { describe, expect, test } from 'vitest';
-import { crawl, openStore, UsageError } from '../../src/index.js';
-import { all, crawled, view } from '../support/crawl.js';
+import { select, stage } from '../../operators/index.js';
+import { crawl, openStore, pageFrom, UsageError } from '../../src/index.js';
+import { all, crawled, savedIn, view } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
 import { anchors, moved, serve, tree, treePaths, typed } from '../support/site.js';
 
@@ -37,6 +38,10 @@ test('a stage steers by assigning, by changing the list, or by emitting a copy',
 test.each([
   ['throws', tap(() => JSON.parse('{')), /JSON/],
   ['rejects', concatMap(() => Promise.reject(new Error('no luck'))), /no luck/],
+  ['emits twice', concatMap((page) => [page, page]), /twice.*page\.items/],
+  ['puts an object among the links', tap((page) => page.links.push({ url: '/a' })), /page\.links.*object/],
+  ['leaves items that are no list', tap((page) => Object.assign(page, { items: 1 })), /page\.items/],
+  ['enqueues an unknown field', tap((page) => page.enqueue({ url: '/a', label: 'x' })), /"label"/],
   ['emits no page', map((page) => page.title), /other than a page/],
   ['leaves data that is not JSON', tap((page) => Object.assign(page.data, { big: 1n })), /BigInt/],
 ])('a stage that %s fails that page alone', async (_, stage, message) => {
@@ -44,6 +49,56 @@ test.each([
   const result = await crawled(site.url(), { stages: [stage] });
   expect(result.at('/').error).toEqual({ code: 'stage-error', message: expect.stringMatching(message) });
   expect(result.ok).toEqual(['/file']);
+});
+
+test('a spread page is a whole page, also within one stage', async () => {
+  const site = await serve({ '/': '<title>Pot</title><p>Cast <b>iron</b></p>', '/next': 'x' });
+  const copying = pipe(
+    filter((page) => page.depth === 0),
+    map((page) => ({ ...page, data: { first: 1 } })),
+    tap((copy) => copy.enqueue('/next')),
+    select('bold=b'),
+    map((copy) => ({ ...copy, items: [copy.title, copy.text, copy.document.querySelector('b').textContent] })),
+  );
+  const { records } = await crawled(site.url(), { stages: [copying, stage((page) => page.items.push(page.markdown))] });
+  expect(records).toMatchObject([
+    { data: { first: 1, bold: 'iron' }, items: ['Pot', 'Cast iron', 'iron', 'Cast **iron**'] },
+  ]);
+  expect(site.asked()).toEqual(['/', '/next']);
+});
+
+test('a page whose stage threw is saved, and the mended stage gives fresh data from the store', async () => {
+  const site = await serve({ '/': `<h1>Home</h1>${anchors('odd')}`, '/odd': '<h2>Odd</h2>' });
+  const db = scratch()('db');
+  const info = [];
+  const brittle = stage((page) => Object.assign(page.data, { old: page.select('h1')[0].length }));
+  const { at } = await crawled(site.url(), { db, stages: brittle, log: { info: (line) => info.push(line) } });
+  expect([at('/').data, at('/odd').error.code]).toEqual([{ old: 4 }, 'stage-error']);
+  expect(info.join()).toMatch(/stages\.test\.ts:\d+/);
+  const mended = await savedIn(db, { stages: stage((page) => Object.assign(page.data, { name: page.text })) });
+  expect(mended.at('/odd')).toEqual({ ...at('/odd'), outcome: 'ok', error: undefined, data: { name: 'Odd' } });
+  expect(Object.keys(mended.at('/').data)).toEqual(['name']);
+  expect((await savedIn(db, { select: 'head=h1' })).at('/').data).toEqual({ old: 4, head: 'Home' });
+});
+
+test('stage drops a page for false alone, and pageFrom tries it with no server', async () => {
+  const shop = stage(async (page) => {
+    page.enqueue({ url: '2', context: { from: page.context } });
+    return page.title === 'Tea' ? 0 : false;
+  });
+  const pages = ['Tea', 'Coffee'].map((name) =>
+    pageFrom(`<title>${name}</title>`, { url: 'http://shop.test/a/1', context: 7 }),
+  );
+  expect(
+    await lastValueFrom(
+      of(...pages).pipe(
+        shop,
+        map(({ title }) => title),
+        toArray(),
+      ),
+    ),
+  ).toEqual(['Tea']);
+  expect(pages[0].enqueued).toEqual([{ url: 'http://shop.test/a/2', context: { from: 7 } }]);
 });
 
 test('a keyword leaves only matching pages, and follow steers every page', async () => {

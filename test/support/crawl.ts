@@ -1,4 +1,4 @@
-import { crawl } from '../../src/index.js';
+import { crawl, openStore } from '../../src/index.js';
 
 export const pathOf = (url) => url.replace(/^https?:\/\/[^/]+/, '');
 
@@ -22,6 +22,12 @@ export async function crawled(roots, options = {}) {
   };
   for await (const record of crawl(roots, { proxy: '', onSummary, ...options })) records.push(record);
   return { ...view(records), summary };
+}
+
+/** What a store holds, read with these options. */
+export async function savedIn(db, options = {}) {
+  const saved = await openStore(db);
+  return view(await all(saved.records(options)).finally(() => saved.close()));
 }
 
 export async function all(iterable) {

@@ -1,4 +1,5 @@
 import type { CrawlRecord, ResponseHeaders } from '../../../operators/types/record.js';
+import { isSecretHeader } from '../../http/wire/head.js';
 import type { StoreReader } from '../../store/store.js';
 import { type Details, idKey, type RecordRow } from './schema.js';
 
@@ -42,13 +43,26 @@ export async function completeRow(
     withBody && row.source ? store.body(row.source.key) : undefined,
   ]);
   const { headers, sourceHeaders, context }: Details = JSON.parse(json ?? '{}');
-  const page: StoredPage = { record, headers, body, digest: row.body?.digest, isAccepted, context };
+  const page: StoredPage = {
+    record,
+    headers: headers && withoutSecrets(headers),
+    body,
+    digest: row.body?.digest,
+    isAccepted,
+    context,
+  };
   if (source && sourceHeaders) page.source = { headers: sourceHeaders, body: source };
   if (bodyKey === undefined) return page;
   if (row.body?.isLarge && (await hasAny(store.bodyChunks(bodyKey))))
     page.bodyChunks = (): AsyncIterable<Buffer> => store.bodyChunks(bodyKey);
   if (headers === undefined || (body ?? page.bodyChunks) === undefined) page.isBodyMissing = true;
   return page;
+}
+
+/** Format 1 stored some of them. */
+function withoutSecrets(headers: ResponseHeaders): ResponseHeaders {
+  for (const name in headers) if (isSecretHeader(name)) delete headers[name];
+  return headers;
 }
 
 async function hasAny(chunks: AsyncIterable<Buffer>): Promise<boolean> {
