@@ -1,6 +1,5 @@
 import { tap } from 'rxjs';
 import { parseRule } from './select.js';
-import type { Content } from './types/content.js';
 import type { Stage } from './types/page.js';
 import type { CrawlTypes } from './types/record.js';
 
@@ -14,6 +13,6 @@ export function each<T extends CrawlTypes = CrawlTypes>(
 ): Stage<T> {
   const parsed = [rules].flat().map(parseRule);
   return tap((page) => {
-    for (const item of (page as unknown as Content).selectEach(selector, parsed)) (page.items as unknown[]).push(item);
+    for (const item of page.selectEach(selector, parsed)) (page.items as unknown[]).push(item);
   });
 }

@@ -1,5 +1,4 @@
 import { filter } from 'rxjs';
-import type { Content } from './types/content.js';
 import type { Stage } from './types/page.js';
 import type { CrawlTypes } from './types/record.js';
 
@@ -15,7 +14,7 @@ export function keyword<T extends CrawlTypes = CrawlTypes>(
 ): Stage<T> {
   const keywords = [wanted].flat();
   return filter((page) => {
-    const matches = (page as unknown as Content).search(keywords, where);
+    const matches = page.search(keywords, where);
     if (matches.length > 0) page.matches = [...(page.matches ?? []), ...matches];
     return matches.length > 0;
   });

@@ -1,5 +1,5 @@
 import { tap } from 'rxjs';
-import type { Content, SelectRule } from './types/content.js';
+import type { SelectRule } from './types/content.js';
 import type { Stage } from './types/page.js';
 import type { CrawlTypes } from './types/record.js';
 
@@ -32,7 +32,7 @@ export function parseRule(rule: string): SelectRule {
 export function select<T extends CrawlTypes = CrawlTypes>(rules: string | readonly string[]): Stage<T> {
   const parsed = (typeof rules === 'string' ? [rules] : rules).map(parseRule);
   return tap((page) => {
-    for (const [name, value] of Object.entries((page as unknown as Content).selectEach(undefined, parsed)[0] ?? {})) {
+    for (const [name, value] of Object.entries(page.selectEach(undefined, parsed)[0] ?? {})) {
       // Plain assignment to `__proto__` would set no property.
       Object.defineProperty(page.data, name, { value, enumerable: true, writable: true, configurable: true });
     }

@@ -149,7 +149,9 @@ export class HtmlContent implements Content {
 
   /** The entries' links, where this is an RSS, Atom or JSON feed. */
   get feedLinks(): string[] | undefined {
-    const references = this.#syntax === 'binary' ? undefined : feedReferences(this.html, this.url);
+    const mayBeFeed =
+      this.#syntax !== 'binary' || /^(?:\xef\xbb\xbf)?\s*[<{]/.test(this.body.toString('latin1', 0, 64));
+    const references = mayBeFeed ? feedReferences(this.html, this.url) : undefined;
     return references && this.#resolveAll(references);
   }
 

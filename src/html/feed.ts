@@ -4,7 +4,8 @@ import type { Element } from './dom/nodes.js';
 import { linesOf } from './dom/readable-text.js';
 
 // Feeds are often served under the wrong type, so they are known by how they begin.
-const XML_FEED = /^\s*(?:(?:<\?[^>]*>|<!--[\s\S]*?-->|<!doctype[^>]*>)\s*){0,8}<(?:rss|(?:\w+:)?(?:feed|rdf))[\s>]/i;
+const XML_FEED =
+  /^\s*(?:(?:<\?[^>]*>|<!--(?:(?!-->)[\s\S])*-->|<!doctype[^>]*>)\s*){0,8}<(?:rss|(?:\w+:)?(?:feed|rdf))[\s>]/i;
 const WINDOW = 8192;
 
 function localName({ name }: Element): string {

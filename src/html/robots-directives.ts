@@ -27,8 +27,6 @@ function isForUs(name: string, agent: string | undefined): boolean {
 export function listSays(list: string, directive: Directive, agent: string | undefined): boolean {
   let applies = true;
   for (const item of list.toLowerCase().split(/[,;]/)) {
-    // An empty item stands between two lines of the header, and each line starts with no crawler named.
-    if (item.trim() === '') applies = true;
     const label = LABEL.exec(item)?.[1];
     if (label !== undefined) {
       if (TAKES_VALUE.test(label)) continue;

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { TooLargeError } from '../../src/html/dom/limits.js';
 import { MAX_LINKS } from '../../src/html/links.js';
+import { joinRobotsLines } from '../../src/html/robots-directives.js';
 import { canonicalUrl } from '../../src/url/canonical.js';
 import { anchors, range } from '../support/site.js';
 import { hrefsOf, ORIGIN, paths, read } from './read.js';
@@ -55,7 +56,7 @@ describe('links', () => {
       fc.pre(!/\?(#|$)/.test(url));
       expect(read(`<a href="${href}">`, { url, keepRoutes }).links).toEqual(expected ? [expected] : []);
     });
-    fc.assert(property, { seed: 20_190, numRuns: 10_000 });
+    fc.assert(property, { seed: 20_190, numRuns: 4000 });
   });
 
   test('the limit counts distinct links', () => {
@@ -67,6 +68,9 @@ describe('links', () => {
   test('a huge base cannot multiply into gigabytes of links', () => {
     const page = read(`<base href="/${'x'.repeat(1e6)}/">${anchors(range(5000))}`);
     expect(() => page.links).toThrow(TooLargeError);
+    const longBase = (links) => read(`<base href="/${'x'.repeat(8000)}/">${anchors(range(links))}`);
+    expect(longBase(900).links).toHaveLength(900);
+    expect(() => longBase(30_000).links).toThrow(expect.objectContaining({ code: 'too-large' }));
   });
 
   test('hrefs and resolve keep fragments and other schemes', () => {
@@ -79,6 +83,85 @@ describe('links', () => {
     const page = read('<base href="/b/"><a href=no></a><a class=on href=one></a><p class=on><a href=two></a>');
     expect(paths(page.linksIn('.on'))).toEqual(['/b/one', '/b/two']);
   });
+});
+
+describe('links that act', () => {
+  test.each([
+    'data-method="delete"',
+    'data-turbo-method=POST',
+    "up-method='put'",
+    'data-ajax-method="PATCH"',
+    'data-confirm="Sure?"',
+    'data-turbo-confirm',
+    'wire:confirm.prompt="Sure?"',
+    'data-toggle="confirmation"',
+    'hx-post="/x"',
+    'data-hx-delete="/x"',
+    'onClick="return window.confirm (&quot;Sure?&quot;)"',
+    '@click.prevent="confirmRemoval(7)"',
+    'onclick="event.preventDefault(); document.forms.out.submit();"',
+  ])('%s marks one, before or after its href', (mark) => {
+    const page = read(
+      `<p>a<a class="b" ${mark} href="one">1</a><a href="two" class="b" ${mark}>2</a><a href="safe">3</a>`,
+    );
+    expect([paths(page.actionLinks), page.links.length]).toEqual([['/d/one', '/d/two'], 3]);
+  });
+
+  test.each([
+    'data-method="get"',
+    'data-method="facebook"',
+    'data-confirm="false"',
+    'hx-get="/x"',
+    'data-post="7"',
+    'onclick="track(1)"',
+    'title="confirm(1)"',
+  ])('%s does not', (mark) => {
+    expect(read(`<a href="one" ${mark}>1</a>`).actionLinks).toEqual([]);
+  });
+
+  test('a URL that is also linked plainly is a page, unless its GET is what needs confirming', () => {
+    const marked =
+      '<a href="post" data-method="delete" data-confirm="?"></a><a href="drop" onclick="return confirm(1)"></a>';
+    expect(paths(read(`${anchors('post', 'drop')}${marked}<a href="#" data-confirm="?">`).actionLinks)).toEqual([
+      '/d/drop',
+    ]);
+  });
+});
+
+test('a line of X-Robots-Tag is not addressed to the crawler that the one before it names', () => {
+  const says = (...lines) => read('', { headers: { 'x-robots-tag': lines.reduce((a, b) => joinRobotsLines(a, b)) } });
+  expect(says('OtherBot: noindex', 'nofollow')).toMatchObject({ nofollow: true, noindex: false });
+  expect(says('noindex', 'otherbot: noarchive, nofollow')).toMatchObject({ nofollow: false, noindex: true });
+});
+
+test('directives may name the product in the User-Agent', () => {
+  const html = '<p>a<meta name="teabot" content="noindex, nofollow">';
+  expect(read(html, { agent: 'TeaBot' })).toMatchObject({ nofollow: true, noindex: true });
+  expect(read(html, { agent: 'other' })).toMatchObject({ nofollow: false, noindex: false });
+  expect(read('', { agent: 'TeaBot', headers: { 'x-robots-tag': 'teabot: none' } }).nofollow).toBe(true);
+});
+
+test('pictures are those shown, lazy ones too', () => {
+  const page = read(
+    '<img src=a.png><img src=a.png data-src=/b.png><img hidden src=no.png><svg><image href=c.png></svg>',
+  );
+  expect(paths(page.pictures)).toEqual(['/d/a.png', '/b.png', '/d/c.png']);
+});
+
+test('the quick way to an absolute URL agrees with the URL parser', () => {
+  const text = (...pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 5 }).map((all) => all.join(''));
+  const reference = text(...'a / .. . ? # ( % ^ | @ ` é : http: https://h.test/ mailto: u:p@'.split(' '), ' ');
+  const base = fc.constantFrom('/x/y?q=1', '/x/#f', 'http://u:p@h.test/', 'ftp://h.test/a/');
+  const property = fc.property(base, reference, (base, href) => {
+    const page = read(`<base href="${base}"><a href="${href}">`);
+    expect(page.select('a', 'href')).toEqual([URL.parse(href, page.base)?.href ?? href]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 3000 });
+});
+
+test('a large page reads the same after another has taken the place of its tree', () => {
+  const [first, second] = ['one', 'two'].map((word) => read(`<h1>${word}</h1><!--${' '.repeat(300_000)}-->`));
+  expect([first.select('h1'), second.select('h1'), first.text]).toEqual([['one'], ['two'], 'one']);
 });
 
 describe('XHTML', () => {

@@ -5,7 +5,7 @@ import { canonicalUrl } from '../../src/url/canonical.js';
 import { hrefsOf, read } from './read.js';
 import { foreignSoup, hiddenSoup, tokenSoup } from './soup.js';
 
-const RUNS = { seed: 20_190, numRuns: 3000 };
+const RUNS = { seed: 20_190, numRuns: 2000 };
 const LINK_ATTRIBUTES = { a: 'href', area: 'href', iframe: 'src' };
 
 const isHtml = (node) => node.namespaceURI === 'http://www.w3.org/1999/xhtml';

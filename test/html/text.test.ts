@@ -28,3 +28,63 @@ test('a content selector narrows the text, with a line for each match', () => {
   expect(read(html, { contentSelector: 'b, tr' }).text).toBe('one\ntwo\nthree four');
   expect(read(html, { contentSelector: 'main' }).text).toBe('');
 });
+
+test('a content selector keeps the setting of what it picks', () => {
+  const html = '<pre><code>a\n  b</code></pre><div hidden><code>no</code></div>';
+  expect(read(html, { contentSelector: 'code' }).text).toBe('a\n  b');
+});
+
+test('what is compared is the whole page where the content selector matches nothing', () => {
+  const [found, missed] = ['b', 'main'].map((contentSelector) => read('<p>a <b>b</b>', { contentSelector }));
+  expect([[...found.matchedSelectors], found.comparedText, found.wholeText]).toEqual([['b'], 'b', 'a b']);
+  expect([[...missed.matchedSelectors], missed.comparedText]).toEqual([[], 'a b']);
+});
+
+test('Markdown is of the main content unless told otherwise, and text is of the whole page', () => {
+  const story = '<p>The kettle sang on the stove, and the cups were laid out for all who came in from the rain.</p>';
+  const html = `<nav><a href=/a>Shop</a> <a href=/b>About</a></nav><main><h1>Tea</h1>${story.repeat(5)}</main>`;
+  const hasMenu = (contentSelector) => {
+    const { text, markdown } = read(html, { contentSelector });
+    expect([text, markdown]).toEqual([expect.stringContaining('kettle'), expect.stringContaining('kettle')]);
+    return [text.includes('Shop'), markdown.includes('Shop')];
+  };
+  expect([hasMenu(undefined), hasMenu('auto'), hasMenu('body')]).toEqual([
+    [true, false],
+    [false, false],
+    [true, true],
+  ]);
+});
+
+const shownIn = (html) => {
+  const page = read(`<p>before</p>${html}`, { contentSelector: 'body' });
+  return [page.text, page.markdown, page.select('body')[0]].map((text) => text.includes('oolong'));
+};
+
+test.each([
+  '<div role=tabpanel hidden>oolong</div>',
+  '<div class="tab-pane fade" style="display: none">oolong</div>',
+  '<div class=codeTab hidden>oolong</div>',
+  '<div class=accordion><h3>Which?</h3><div style="display:none">oolong</div></div>',
+  '<button aria-controls="x y">Open</button><div id=y hidden>oolong</div>',
+  '<a href="#more">Open</a><div id=more hidden>oolong</div>',
+  `<b onclick="flip('d1')">Open</b><div id=d1 style="display:none">oolong</div>`,
+  '<template id="B:0"></template><div hidden id="S:0"><p>oolong</div>',
+  '<div id=app style="visibility:hidden"><h1>Tea</h1><p>oolong</div>',
+  '<div><template shadowrootmode=open><p>oolong</p></template></div>',
+  '<details><summary>More</summary>oolong</details>',
+  '<noscript><p>oolong</p></noscript>',
+])('text, Markdown and select all show %s', (html) => {
+  expect(shownIn(html)).toEqual([true, true, true]);
+});
+
+test.each([
+  '<p hidden>oolong',
+  '<div class=table-note style="visibility: hidden">oolong</div>',
+  '<button aria-controls=m>Open</button><div id=m role=dialog hidden>oolong</div>',
+  '<ul class="dropdown-menu collapse" style="display:none"><li>oolong</ul>',
+  '<div class=tabs><span hidden>oolong</span></div>',
+  '<div hidden><div role=tabpanel>oolong</div></div>',
+  '<dialog>oolong</dialog>',
+])('none of them shows %s', (html) => {
+  expect(shownIn(html)).toEqual([false, false, false]);
+});

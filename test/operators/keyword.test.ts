@@ -51,3 +51,27 @@ test('the source can be searched instead', () => {
 test('a global or sticky pattern carries nothing from page to page', () => {
   expect(kept(keyword(/tea/gy), 'some tea', 'tea', 'tea')).toHaveLength(3);
 });
+
+function matchesOf(wanted, html) {
+  const page = read(html);
+  from([page]).pipe(keyword(wanted)).subscribe();
+  return page.matches;
+}
+
+test('matches name the keyword as it was given, and quote the page as it is written', () => {
+  const filler = 'Straße ﬁller '.repeat(2000);
+  const [phrase, pattern] = matchesOf(
+    ['green tea', /po+t/, 'coffee'],
+    `<title>Pot</title><p>${filler}some GREEN<br>tea here ${filler}`,
+  );
+  expect(phrase).toEqual({
+    keyword: 'green tea',
+    snippet: expect.stringMatching(/^….{35,60}some GREEN tea here.{35,60}…$/),
+  });
+  expect(pattern).toEqual({ keyword: 'po+t', snippet: 'Pot' });
+});
+
+test('a page gives a few matches, and each keyword its first before any gives a second', () => {
+  const html = `<p>tea ${'and '.repeat(40)} cup ${'and '.repeat(40)}`.repeat(50);
+  expect(matchesOf(['tea', 'cup'], html).map((match) => match.keyword)).toEqual(['tea', 'cup', 'tea', 'cup', 'tea']);
+});

@@ -6,8 +6,8 @@ import { collapseSpaces, trimSpace } from '../strings.js';
 import type { Resolve } from './attributes.js';
 import { buildWholeDocument, buildXmlTree } from './build.js';
 import { Budget, MAX_DOCUMENT_NODES, MAX_STEPS } from './limits.js';
-import { attributeList, NAMESPACE_URIS } from './node-maker.js';
 import type { Element, Namespace } from './nodes.js';
+import { attributeList, NAMESPACE_URIS } from './parse/node-maker.js';
 
 /** A decoded page, and what is needed to read its URLs. */
 export interface DocumentSource {

@@ -1,18 +1,19 @@
 import { getHeapStatistics } from 'node:v8';
 
+const HEAP_BYTES = getHeapStatistics().heap_size_limit;
 /** A node takes about 130 bytes, and a tree must leave two thirds of the heap for what is made from it. */
 const HEAP_PER_NODE = 400;
 
 /** As in Chromium, elements nested deeper than this become siblings. It also makes recursion over a tree safe. */
 export const MAX_DEPTH = 512;
 /** Elements and runs of text. */
-export const MAX_NODES: number = Math.min(4_000_000, Math.floor(getHeapStatistics().heap_size_limit / HEAP_PER_NODE));
+export const MAX_NODES: number = Math.min(4_000_000, Math.floor(HEAP_BYTES / HEAP_PER_NODE));
 /** Each of linkedom's nodes is several times the size of ours. */
 export const MAX_DOCUMENT_NODES: number = MAX_NODES / 4;
 /** Nodes and attributes that one selector may look at on one page: a few seconds of work. */
 export const MAX_STEPS = 300_000_000;
 /** Characters in one page's Markdown, or in the values of one selector. */
-export const MAX_OUTPUT = 100_000_000;
+export const MAX_OUTPUT: number = 1e6 * Math.min(100, Math.ceil(HEAP_BYTES / 16e6));
 
 /** A page is past one of the limits, and fails alone. */
 export class TooLargeError extends RangeError {

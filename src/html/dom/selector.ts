@@ -9,6 +9,8 @@ import { collapse, linesOf } from './readable-text.js';
 interface Matcher {
   test(element: Element): boolean;
   usesScope: boolean;
+  /** How many of the elements that follow `:scope` it can reach. */
+  siblings: number;
 }
 
 const MAX_CACHED = 500;
@@ -84,12 +86,12 @@ export class Query {
     this.#steps = new Budget(MAX_STEPS, `The selector "${selector}" takes too many steps on this page.`);
   }
 
-  /** The matches in the page, or inside `scope`, in document order. `:scope` is that element itself. */
+  /** The matches in the page, or inside `scope`, in document order. Only `:scope` reaches that element or those after it. */
   find(scope?: Element, limit: number = Number.POSITIVE_INFINITY): Element[] {
-    const { test, usesScope } = this.#matcher;
+    const { test, usesScope, siblings } = this.#matcher;
     const elements = this.#elements;
     const start = scope === undefined ? 0 : scope.index + (usesScope ? 0 : 1);
-    const end = scope?.end ?? elements.length;
+    const end = scope === undefined ? elements.length : endOfReach(scope, siblings, elements);
     steps = this.#steps;
     scopeIndex = scope?.index ?? 0;
     const found: Element[] = [];
@@ -101,6 +103,14 @@ export class Query {
     steps.spend(at - start);
     return found;
   }
+}
+
+function endOfReach(scope: Element, siblings: number, elements: Element[]): number {
+  const last = scope.parent?.end ?? scope.end;
+  if (siblings === Number.POSITIVE_INFINITY) return last;
+  let { end } = scope;
+  for (let i = 0; i < siblings && end < last; i++) end = (elements[end] as Element).end;
+  return end;
 }
 
 function matcherFor(selector: string, quirksMode: boolean): Matcher {
@@ -123,7 +133,11 @@ function compile(selector: string, quirksMode: boolean): Matcher {
     for (const part of scopes) Object.assign(part, { name: 'current-scope' });
     const usesScope = scopes.length > 0;
     const options = { adapter, pseudos, quirksMode, relativeSelector: false, cacheResults: !usesScope };
-    return { test: cssSelect()._compileUnsafe(alternatives, options), usesScope };
+    const types = usesScope ? alternatives.flat().map(({ type }): string => type) : [];
+    const siblings = types.includes('sibling')
+      ? Number.POSITIVE_INFINITY
+      : types.filter((type) => type === 'adjacent').length;
+    return { test: cssSelect()._compileUnsafe(alternatives, options), usesScope, siblings };
   } catch (error) {
     throw new UsageError(`"${selector}" is not a valid CSS selector (${messageOf(error).trim()}).`, { cause: error });
   }

@@ -90,8 +90,6 @@ export class OpenElements {
   traits = 0;
   /** The namespace of the last start tag. */
   namespace: Namespace = 'html';
-  /** The traits of all the elements that the last tag closed. */
-  closed = 0;
   /** Whether the last start tag left its element open. */
   opened = false;
   /** Set when a tag may have closed an element that was not tracked, and the SVG or MathML inside it. */
@@ -112,7 +110,6 @@ export class OpenElements {
     const kind = this.#kindOf(name);
     const { traits } = kind;
     this.traits = traits;
-    this.closed = 0;
     this.opened = false;
     if (!this.current.holdsHtml && !this.#xml && endsForeign(tag, traits)) this.#leaveForeign();
     const namespace = this.#namespaceFor(name);
@@ -128,7 +125,6 @@ export class OpenElements {
   end(name: string): void {
     const { traits, depth } = this.#kindOf(name);
     this.traits = traits;
-    this.closed = 0;
     if (depth > this.current.html || this.#xml || name === 'template') {
       this.#closeFrom(depth);
       return;
@@ -228,7 +224,6 @@ export class OpenElements {
     while (depth > 0 && this.depth >= depth) {
       const element = this.#stack.pop() as OpenElement;
       element.kind.depth = element.outerOfKind;
-      this.closed |= element.traits;
       this.current = this.#stack[--this.depth] as OpenElement;
     }
   }

@@ -79,7 +79,7 @@ test('the short cut builds the tree that parse5 builds', () => {
       fc.pre(!/<noscript[^>]*>\s*<img/.test(html));
       expect(ours(html)).toBe(theirs(html));
     }),
-    { seed: 1, numRuns: Number(process.env.RUNS ?? 4000) },
+    { seed: 1, numRuns: 5000 },
   );
 });
 

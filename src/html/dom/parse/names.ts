@@ -1,9 +1,9 @@
 // Pages repeat a few hundred names and classes millions of times. Each is found by a hash of its characters, taken as
 // they are read, so that nothing is allocated for it.
 import type { html } from 'parse5';
-import { detach } from '../../text/detach.js';
-import { traitsOf } from '../elements.js';
-import { parse5 } from '../libraries.js';
+import { detach } from '../../../text/detach.js';
+import { traitsOf } from '../../elements.js';
+import { parse5 } from '../../libraries.js';
 
 /** How an element's start tag is treated in the body. `other` needs the whole parser. */
 export type Kind = 'inline' | 'formatting' | 'link' | 'void' | 'block' | 'heading' | 'item' | 'other';
@@ -31,7 +31,7 @@ const KINDS = new Map(
   }).flatMap(([kind, names]) => names.split(/\s+/).map((name) => [name, kind as Kind])),
 );
 
-const SLOTS = 4096;
+const SLOTS = 8192;
 const MAX_SHARED_LENGTH = 200;
 const names = new Array<Name | undefined>(SLOTS).fill(undefined);
 const values = new Array<string>(SLOTS).fill('');

@@ -1,7 +1,7 @@
 import type { html, Token, TreeAdapter, TreeAdapterTypeMap } from 'parse5';
-import { traitsOf } from '../elements.js';
-import { Budget, MAX_NODES, TooLargeError } from './limits.js';
-import { Element, type Namespace, type Node, Text } from './nodes.js';
+import { traitsOf } from '../../elements.js';
+import { Budget, MAX_NODES, TooLargeError } from '../limits.js';
+import { Element, type Namespace, type Node, Text } from '../nodes.js';
 
 /** The document, and each comment that is kept, is an element whose name starts with "#". */
 export type Nodes = TreeAdapterTypeMap<Node, Element, Node, Element, Element, Element, Element, Text, Element, never>;

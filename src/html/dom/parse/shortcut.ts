@@ -1,7 +1,7 @@
 import type { Parser } from 'parse5';
-import { decodeReferences } from '../character-references.js';
-import { parse5 } from '../libraries.js';
-import { commentEnd, rawTextEnd } from '../scan/raw-text.js';
+import { decodeReferences } from '../../character-references.js';
+import { parse5 } from '../../libraries.js';
+import { commentEnd, rawTextEnd } from '../../scan/raw-text.js';
 import { Builder } from './builder.js';
 import { hashed, isAt, type Name, nameAt, nameOf, sharedSlice } from './names.js';
 import { NO_ATTRIBUTES, type NodeMaker, type Nodes } from './node-maker.js';
@@ -67,7 +67,8 @@ export class Shortcut {
         if (end === UNTIDY) break;
         at = end;
       } else {
-        const next = source.indexOf('<', at + 1);
+        // Most text between tags is one line break, and a search costs more than this look.
+        const next = at < this.#lastClose && source.charCodeAt(at + 1) === OPEN ? at + 1 : source.indexOf('<', at + 1);
         const end = next === -1 ? source.length : next;
         builder.text(this.#decoded(at, end, 'text'));
         at = end;

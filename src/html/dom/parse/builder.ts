@@ -1,9 +1,9 @@
 import type { Parser, Token } from 'parse5';
-import { HEADING } from '../elements.js';
-import { parse5 } from '../libraries.js';
+import { HEADING } from '../../elements.js';
+import { parse5 } from '../../libraries.js';
+import type { Element } from '../nodes.js';
 import type { Name } from './names.js';
 import { attributeList, NO_ATTRIBUTES, type NodeMaker, type Nodes } from './node-maker.js';
-import type { Element } from './nodes.js';
 
 const LEADING_SPACE = /[\t\n\f\r ]*/y;
 
