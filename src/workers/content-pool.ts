@@ -26,6 +26,8 @@ export interface PoolSize {
   threads?: number;
   /** The threads start once this many bytes of pages have come. */
   startBytes?: number;
+  /** For each thread. Node's --max-old-space-size overrides it. */
+  heapMb?: number;
 }
 
 // A thread takes a few tenths of a second to load and warm up, in which the main thread would get through this much.
@@ -36,13 +38,14 @@ const MIN_PAGE_BYTES = 2048;
 const MAX_THREADS = 8;
 // So that a thread has its next page at hand while the main one is busy.
 const TASKS_PER_THREAD = 4;
+const HEAP_MB = 1536;
 
 const NO_POOL: ContentPool = { prepare: () => undefined, close: () => Promise.resolve() };
 
 export function openContentPool(work: ContentWork, size: PoolSize = {}): ContentPool {
-  const cores = availableParallelism();
-  const { threads = Math.min(cores - 1, MAX_THREADS), startBytes = START_BYTES } = size;
-  return threads > 0 && hasWork(work) ? new ThreadPool(work, threads, startBytes) : NO_POOL;
+  const threads = Math.min(availableParallelism() - 1, MAX_THREADS);
+  const sized = { threads, startBytes: START_BYTES, heapMb: HEAP_MB, ...size };
+  return sized.threads > 0 && hasWork(work) ? new ThreadPool(work, sized) : NO_POOL;
 }
 
 function isOutOfMemory(error: unknown): boolean {
@@ -51,7 +54,7 @@ function isOutOfMemory(error: unknown): boolean {
 
 class ThreadPool implements ContentPool {
   readonly #work: ContentWork;
-  readonly #threads: number;
+  readonly #size: Required<PoolSize>;
   /** A page is copied only when its turn has come. */
   readonly #inTurn: ReturnType<typeof pLimit>;
   readonly #oneAtATime = pLimit(1);
@@ -59,15 +62,11 @@ class ThreadPool implements ContentPool {
   #pool: Promise<Tinypool> | undefined;
   #isClosed = false;
 
-  constructor(
-    { keywords, keywordIn, fields, rules, each, follow, compares }: ContentWork,
-    threads: number,
-    startBytes: number,
-  ) {
+  constructor({ keywords, keywordIn, fields, rules, each, follow, compares }: ContentWork, size: Required<PoolSize>) {
     this.#work = { keywords, keywordIn, fields, rules, each, follow, compares };
-    this.#threads = threads;
-    this.#inTurn = pLimit(threads * TASKS_PER_THREAD);
-    this.#bytesUntilStart = startBytes;
+    this.#size = size;
+    this.#inTurn = pLimit(size.threads * TASKS_PER_THREAD);
+    this.#bytesUntilStart = size.startBytes;
   }
 
   prepare(content: HtmlContent): Promise<void> | undefined {
@@ -114,15 +113,15 @@ class ThreadPool implements ContentPool {
     const manifest = createRequire(import.meta.url).resolve('rxcrawl/package.json');
     const pool = new Tinypool({
       filename: path.join(manifest, '../dist/worker/content.js'),
-      minThreads: this.#threads,
-      maxThreads: this.#threads,
+      minThreads: this.#size.threads,
+      maxThreads: this.#size.threads,
       concurrentTasksPerWorker: TASKS_PER_THREAD,
       workerData: this.#work,
       // The program's own flags, such as --input-type, may make no sense for a thread.
       execArgv: [],
       resourceLimits: {
         maxYoungGenerationSizeMb: 48,
-        maxOldGenerationSizeMb: 4096,
+        maxOldGenerationSizeMb: this.#size.heapMb,
       },
     });
     return pool.on('error', () => this.close());
