@@ -70,8 +70,8 @@ test('a page past a limit fails alone', async () => {
 
 test('a page that exhausts the heap of its thread fails alone', async () => {
   const pool = open({ ...NOTHING, fields: ['text'] }, { heapMb: 32 });
-  // One long attribute of an untidy tag, which parse5 builds a character at a time.
-  const pages = [page(1), read(`<p a = "${'x'.repeat(8e6)}">`), page(2), page(3)];
+  // Few nodes, but a text in millions of pieces.
+  const pages = [page(1), read('a</x>'.repeat(2e6)), page(2), page(3)];
   await Promise.all(pages.map((each) => pool.prepare(each)));
   expect(() => pages[1].text).toThrow(/more memory/);
   expect([0, 2, 3].map((i) => withoutTree(pages[i]).text.slice(0, 7))).toEqual(['tea é 1', 'tea é 2', 'tea é 3']);
