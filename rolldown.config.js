@@ -53,6 +53,8 @@ function bundle(input, included, output) {
 }
 
 const EVERY_CRAWL = ['undici', 'level', 'classic-level', 'commander', 'rxjs', 'valibot', 'lru-cache', 'p-limit'];
+// Required from CommonJS, an ES module's default export would be wrapped once too often.
+const DEFAULT_IMPORTS = ['mime'];
 // Under Node the package offers only CommonJS, from which nothing can be left out.
 const rxjsModules = fileURLToPath(new URL('dist/esm/index.js', import.meta.resolve('rxjs/package.json')));
 
@@ -63,7 +65,7 @@ export default defineConfig([
     chunkFileNames: 'parts/[name].js',
   }),
   {
-    ...bundle({ main: 'src/cli/main.ts' }, EVERY_CRAWL, {
+    ...bundle({ main: 'src/cli/main.ts' }, [...EVERY_CRAWL, ...DEFAULT_IMPORTS], {
       dir: 'dist/cli',
       // Importing Node's own modules also loads all their optional parts, and requiring them does not.
       format: 'cjs',
@@ -75,7 +77,5 @@ export default defineConfig([
   },
   // These run on threads of their own, which load nothing else of ours.
   bundle({ resolve: 'src/cli/resolve-hook.ts' }, [], { dir: 'dist/hook', codeSplitting: false }),
-  ...(fs.existsSync('src/workers/content-worker.ts')
-    ? [bundle({ content: 'src/workers/content-worker.ts' }, [], { dir: 'dist/worker', codeSplitting: false })]
-    : []),
+  bundle({ content: 'src/workers/content-worker.ts' }, [], { dir: 'dist/worker', codeSplitting: false }),
 ]);

@@ -13,6 +13,7 @@ import type { Settings } from '../options/settings.js';
 import type { Ending, Progress, Summary } from '../options/summary.js';
 import { connect, noteClosing } from '../store/open.js';
 import type { Store } from '../store/store.js';
+import { openContentPool } from '../workers/content-pool.js';
 import { Monitor } from './monitor.js';
 import { exportAtEnd, finishOutput } from './output/finish.js';
 import { Outbox } from './output/outbox.js';
@@ -134,12 +135,16 @@ export class Run {
     while (commits.state.sweep !== undefined && !stopper.isStopping) await amend(maintain);
     if (stopper.isStopping) return;
 
+    const refreshing = commits.state.refresh !== undefined;
+    const pool = openContentPool({ ...settings, compares: refreshing });
+    this.#closers.push(() => pool.close());
     const parts: FetcherParts = {
       settings,
       client,
       store,
       renderer,
-      refreshing: commits.state.refresh !== undefined,
+      refreshing,
+      pool,
       filter,
       sawRoot: (page) => monitor.sawRoot(page),
       sawRootFile: (record) => monitor.sawRootFile(record),
