@@ -1,12 +1,16 @@
 import { EMPTY, expand, merge, mergeMap, type Observable, of, pipe } from 'rxjs';
 import { addFields, commit, dedupe, extract, fetchPage, onlyPages, runStages, save } from '../operators/index.js';
+import type { ContextOf, CrawlTypes } from '../operators/types/record.js';
 import type { Lease } from '../operators/types/visit.js';
 import type { CrawlOptions } from './options/options.js';
 import { assemble, type Crawl } from './run/assemble.js';
 import type { Roots } from './url/root.js';
 
 /** Crawls from `roots`, once for each subscription or iteration. A record comes out when its visit is committed. */
-export function crawl(roots: Roots, options: CrawlOptions = {}): Crawl {
+export function crawl<T extends CrawlTypes = CrawlTypes>(
+  roots: Roots<NoInfer<ContextOf<T>>>,
+  options: CrawlOptions<T> = {},
+): Crawl<T> {
   return assemble(roots, options, ({ frontier, fetcher, store, settings }) => {
     // A visit does all its work in its slot, so a slow stage or disk slows the fetching, and no body outlives it.
     const steps = pipe(

@@ -67,7 +67,9 @@ function hasSameContent(before: Version, now: Version): boolean {
   const digest = before.digest ?? (before.body && digestOf(before.body));
   if (digest === undefined || now.digest === undefined) {
     const validator = before.headers?.etag === undefined ? 'last-modified' : 'etag';
-    return before.record.bytes === now.record.bytes && before.headers?.[validator] === now.headers?.[validator];
+    // A file that was not downloaded has a size only if its server declared one.
+    const { bytes = now.record.bytes } = before.record;
+    return bytes === now.record.bytes && before.headers?.[validator] === now.headers?.[validator];
   }
   if (digest === now.digest) return true;
   // By the text, so that a new nonce or token in the markup is no change.

@@ -70,6 +70,8 @@ test('an interrupted refresh resumes, and is not held back by a used-up page lim
   const records = [];
   for await (const record of crawl(site.url('/0'), { ...options, refresh: true }))
     if (records.push(record) === 50) break;
+  // The record on which a loop is left comes again.
+  records.pop();
   records.push(...(await crawled(site.url('/0'), { ...options, refresh: true })).records);
   expect(view(records).paths).toEqual(paths);
 });

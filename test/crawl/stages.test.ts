@@ -192,6 +192,8 @@ test('after take, a break and a signal, each resume gives the records that were 
   const options = { db: scratch()('db'), fields: 'text' };
   const records = await lastValueFrom(crawl(site.url('/0'), options).pipe(take(40), toArray()));
   for await (const record of crawl(site.url('/0'), options)) if (records.push(record) === 90) break;
+  // The record on which a loop is left comes again.
+  records.pop();
   const stop = new AbortController();
   for await (const record of crawl(site.url('/0'), { ...options, signal: stop.signal }))
     if (records.push(record) === 120) stop.abort();

@@ -28,3 +28,24 @@ test('the library does not import the command', () => {
 test('the command uses only the public API', () => {
   expect(importsIn('src/cli').filter(([, to]) => /^(operators\/|src\/(?!cli\/|index\.js$))/.test(to))).toEqual([]);
 });
+
+test('no folder of src takes part in a cycle, not even by types', () => {
+  const folderOf = (file) =>
+    file
+      .split('/', 2)
+      .join('/')
+      .replace(/\.[jt]s$/, '');
+  const imported = new Map();
+  for (const [from, to] of importsIn('src').map((pair) => pair.map(folderOf))) {
+    if (to.startsWith('src/') && to !== from) imported.set(from, (imported.get(from) ?? new Set()).add(to));
+  }
+  const cycleFrom = (chain) => {
+    const next = [...(imported.get(chain.at(-1)) ?? [])];
+    if (next.includes(chain[0])) return chain.join(' -> ');
+    return next.reduce(
+      (found, folder) => found ?? (chain.includes(folder) ? undefined : cycleFrom([...chain, folder])),
+      undefined,
+    );
+  };
+  expect([...imported.keys()].flatMap((folder) => cycleFrom([folder]) ?? [])).toEqual([]);
+});

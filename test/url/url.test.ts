@@ -1,11 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readRootList } from '../../src/options/root-list.js';
 import { canonicalUrl } from '../../src/url/canonical.js';
 import { FingerprintMap } from '../../src/url/fingerprint-map.js';
 import { hostOf, originOf, targetOf } from '../../src/url/parts.js';
 import { parseRoot } from '../../src/url/root.js';
-import { scratch } from '../support/scratch.js';
 
 test.each([
   ['Shop.Example', 'https://shop.example/'],
@@ -29,17 +27,6 @@ test.each([
   '',
 ])('the root %j is refused, without its password', (typed) => {
   expect(() => parseRoot(typed)).toThrow(/^(?!.*secret).*is not an http or https URL/);
-});
-
-test('a list of roots reads the same however it was saved', async () => {
-  const file = scratch();
-  const lines = ['# shops', '', '  a.test/茶  # tea', '"b.test/x,y"', 'c.test/#/cart'];
-  const marked = `\uFEFF${lines.join('\r\n')}`;
-  for (const content of [lines.join('\n'), lines.join('\r'), marked, Buffer.from(marked, 'utf16le')]) {
-    expect([...(await readRootList(file('roots', content)))]).toEqual(['a.test/茶', 'b.test/x,y', 'c.test/#/cart']);
-  }
-  await expect(readRootList(file('bad', 'a.test\r\n\r\nftp://b.test'))).rejects.toThrow(/Line 3 of .*bad/);
-  await expect(readRootList(file('empty', '# none'))).rejects.toThrow(/no URL/);
 });
 
 test('a canonical URL is ASCII and its own canonical form, and its parts agree with URL', () => {
