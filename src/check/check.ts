@@ -1,49 +1,47 @@
-import path from 'node:path';
-import { crawl } from '../crawl.js';
-import { RxcrawlError } from '../errors.js';
-import { type ContentOptions, type CrawlOptions, DEFAULTS } from '../options/options.js';
-import { LINK_CHECK, readSettings } from '../options/settings.js';
-import type { Summary } from '../run/monitor.js';
-import { connect } from '../store/open.js';
-import { temporaryFolder } from '../store/temporary.js';
+import fs from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { UsageError } from '../errors.js';
+import type { OptionsOf } from '../options/options.js';
+import { readSettings } from '../options/settings.js';
 import type { Roots } from '../url/root.js';
-import { gather, type LinkReport } from './gather.js';
-import { collectReferences } from './references.js';
-import { Verdicts } from './verdicts.js';
+import type { LinkReport } from './findings.js';
+import { checkFolder } from './folder.js';
+import { checkSite } from './site.js';
 
-export type CheckOptions = Omit<
-  CrawlOptions,
-  keyof ContentOptions | 'db' | 'crawl' | 'output' | 'follow' | 'saveType' | 'retryFailed' | 'refresh' | 'refreshDepth'
->;
+export type { LinkPlace, LinkProblem, LinkReport } from './findings.js';
 
-/** Crawls, tests everything that the pages refer to, inside the scope and out, and lists what does not work. */
+export type CheckOptions = OptionsOf<'check'>;
+
+/** `./out`, `/srv/site`, `dist` or `build/html`: no host on the web is written so. */
+const ONLY_A_PATH = /^(?:\.|\/(?!\/)|(?!localhost\b)[a-z_][\w-]*(?:[/\\]|$))/i;
+
+/** Tests everything that a site, or a folder of HTML files, refers to, and lists what does not work. */
 export async function check(roots: Roots, options: CheckOptions = {}): Promise<LinkReport> {
-  const { depth, render } = readSettings(options);
-  const folder = temporaryFolder();
-  const db = path.join(folder.path, 'store');
-  let summary: Summary | undefined;
-  try {
-    await crawl(roots, {
-      ...options,
-      db,
-      // The links on the deepest pages are tested too.
-      depth: depth + 1,
-      stages: collectReferences(),
-      onSummary: (result): void => {
-        summary = result;
-      },
-      [LINK_CHECK as symbol]: true,
-    }).forEach(() => {});
-    const store = await connect({ db, crawl: DEFAULTS.crawl }, { log: {} });
-    const { inside, report } = await gather(store, new Verdicts(store, render), depth).finally(() => store.close());
-    if (summary === undefined) return report;
-    // A host outside the scope that stops answering leaves its links unchecked, and the check complete.
-    const unreachable = summary.unreachable.filter(({ host }) => inside.has(host));
-    options.onSummary?.({ ...summary, unreachable });
-    if (report.pages > 0 || summary.ending === 'signal') return report;
-    const cause = summary.rootProblem ?? unreachable[0]?.reason ?? 'no root leads to an HTML page';
-    throw new RxcrawlError(`No page could be checked: ${cause}`);
-  } finally {
-    folder.remove();
+  const settings = readSettings(options, 'check');
+  const { base: _base, offline: _offline, ...crawlOptions } = options;
+  const folder = folderIn(roots);
+  if (folder !== undefined) return checkFolder(folder, crawlOptions, settings);
+  if (settings.base !== undefined) throw new UsageError('--base is for checking a folder.');
+  return checkSite(roots, crawlOptions, settings);
+}
+
+function folderIn(roots: Roots): string | undefined {
+  const list: unknown[] = Array.isArray(roots) ? roots : [roots];
+  const folder = list.map(asFolder).find((each) => each !== undefined);
+  if (folder !== undefined && list.length > 1) throw new UsageError(`Check the folder ${folder} by itself.`);
+  return folder;
+}
+
+function asFolder(root: unknown): string | undefined {
+  const text = typeof root === 'string' || root instanceof URL ? String(root) : '';
+  if (text === '' || /^https?:/i.test(text)) return undefined;
+  const isFileUrl = text.startsWith('file:');
+  const name = isFileUrl ? fileURLToPath(text) : text;
+  if (fs.existsSync(name)) {
+    if (fs.statSync(name).isDirectory()) return name;
+    throw new UsageError(`${name} is a file. Give the folder that has it, or use --input for a list of URLs.`);
   }
+  if (!isFileUrl && !ONLY_A_PATH.test(text)) return undefined;
+  const advice = /^\w/.test(name) ? ` For a host of that name, write https://${name}` : '';
+  throw new UsageError(`There is no folder ${name}.${advice}`);
 }

@@ -1,127 +1,133 @@
+// From what is at a URL to a verdict on a link to it.
 import { unescape as percentDecode } from 'node:querystring';
-import type { CrawlRecord, ErrorCode } from '../../operators/types/record.js';
-import { type Entry, type HostRow, idKey, type RecordRow, type SkipReason } from '../frontier/state/schema.js';
-import { isHtml } from '../html/media-type.js';
-import { RecentMap } from '../recent-map.js';
-import type { StoreReader } from '../store/store.js';
+import { LRUCache } from 'lru-cache';
+import { detach } from '../text/detach.js';
 import { canonicalUrl } from '../url/canonical.js';
-import { hostOf } from '../url/parts.js';
-import type { PageLinks } from './references.js';
+import type { Anchors } from './links.js';
 
 export interface Verdict {
-  kind: 'broken' | 'blocked' | 'unchecked';
+  /** An `excluded` link is one that the user asked not to test. */
+  kind: 'broken' | 'blocked' | 'unchecked' | 'excluded';
   status: number | null;
   reason: string;
+  /** A limit or a lost host ended the check before it got to this link. */
+  isCutShort?: boolean;
 }
 
-/** Where a URL ends up: a problem, or a resource that may have anchors. */
-type Target = Verdict | { kind: 'fine'; status: number; anchors: Set<string> | 'none' | 'unread' };
-
-const TARGETS_REMEMBERED = 5000;
-/** 999 is how some large sites turn robots away. */
-const BLOCKING = new Set([401, 403, 407, 429, 999]);
-const OUR_OWN_LIMITS = new Set<ErrorCode>([
-  'private-address',
-  'robots-unavailable',
-  'too-large',
-  'stage-error',
-  'render-crash',
-]);
-/** The top of the page, an app's route, and a text fragment name no element. */
-const NAMES_NO_ELEMENT = /^(?:top$|$|[/!]|:~:)/i;
-
-const SKIPPED: Record<SkipReason, string> = {
-  scope: 'outside the scope',
-  exclude: 'left out by --exclude',
-  include: 'left out by --include',
-  depth: 'beyond --depth',
-  robots: 'disallowed by robots.txt',
-  logout: 'it would log out',
-  action: 'following it would change something',
-  trap: 'its path repeats itself',
-  'too-long': 'the URL is too long',
-};
-
-/** Judges links by what a finished crawl has stored. */
-export class Verdicts {
-  readonly #store: StoreReader;
-  readonly #keepRoutes: boolean;
-  readonly #targets = new RecentMap<Target>(TARGETS_REMEMBERED);
-
-  constructor(store: StoreReader, keepRoutes: boolean) {
-    this.#store = store;
-    this.#keepRoutes = keepRoutes;
-  }
-
-  /** Undefined for a link that works. */
-  async of(reference: string): Promise<Verdict | undefined> {
-    const url = canonicalUrl(reference, undefined, this.#keepRoutes);
-    if (url === undefined) {
-      return URL.canParse(reference)
-        ? unchecked('not http or https')
-        : { kind: 'broken', status: null, reason: 'not a valid URL' };
-    }
-    const target = this.#targets.get(url) ?? (await this.#follow(url, []));
-    this.#targets.set(url, target);
-    if (target.kind !== 'fine') return target;
-
-    const hash = reference.indexOf('#');
-    const fragment = hash === -1 ? '' : (reference.slice(hash + 1).split(':~:', 1)[0] as string);
-    const { anchors, status } = target;
-    if (anchors === 'none' || NAMES_NO_ELEMENT.test(fragment)) return undefined;
-    if (anchors === 'unread')
-      return { kind: 'unchecked', status, reason: 'the page is there; fragments outside the scope are not read' };
-    if (anchors.has(fragment) || anchors.has(percentDecode(fragment))) return undefined;
-    return { kind: 'broken', status, reason: `no element has the id "${percentDecode(fragment)}"` };
-  }
-
-  async #follow(url: string, before: string[]): Promise<Target> {
-    if (before.includes(url)) return { kind: 'broken', status: null, reason: 'a redirect loop' };
-    const entry = await this.#row<Entry>('urls', url);
-    if (entry?.reason !== undefined) return unchecked(SKIPPED[entry.reason]);
-    const record =
-      entry?.id === undefined ? undefined : (await this.#row<RecordRow>('records', idKey(entry.id)))?.record;
-    if (record === undefined) return this.#unvisited(url);
-    if (record.outcome !== 'redirect') return targetOf(record);
-
-    const next = canonicalUrl(record.location, undefined, this.#keepRoutes);
-    if (next === undefined) return unchecked('it redirects to a URL that is not http or https');
-    const target = await this.#follow(next, [...before, url]);
-    // A redirect's own fragment takes the place of the link's.
-    if (target.kind === 'fine') return record.location.includes('#') ? { ...target, anchors: 'none' } : target;
-    return before.length > 0 ? target : { ...target, reason: `redirects to ${next}: ${target.reason}` };
-  }
-
-  async #unvisited(url: string): Promise<Verdict> {
-    const reason = (await this.#row<HostRow>('hosts', hostOf(url)))?.left?.reason;
-    const status = Number(/^HTTP (\d+)$/.exec(reason ?? '')?.[1]);
-    if (BLOCKING.has(status)) return { kind: 'blocked', status, reason: `HTTP ${status}` };
-    return unchecked(reason === undefined ? 'the crawl ended first' : `its host stopped answering: ${reason}`);
-  }
-
-  async #row<T>(table: 'urls' | 'records' | 'hosts', key: string): Promise<T | undefined> {
-    const [json] = await this.#store.get(table, [key]);
-    return json === undefined ? undefined : JSON.parse(json);
-  }
+/** Something that works. It has no `anchors` if it is of a type in which fragments name no elements. */
+export interface Resource {
+  kind: 'resource';
+  status: number;
+  anchors?: Anchors | 'unread' | undefined;
 }
 
-function unchecked(reason: string): Verdict {
+export interface Redirect {
+  kind: 'redirect';
+  location: string;
+}
+
+/** Tells what is at a canonical URL. */
+export type LookUp = (url: string) => Promise<Verdict | Resource | Redirect>;
+
+/** Where a URL ends up, after any redirects. */
+export type Destination = Verdict | (Resource & { ids?: Set<string> });
+
+const IDS_REMEMBERED = 1_000_000;
+/** A destination takes about as much memory as this many ids. */
+const DESTINATION_SIZE = 10;
+const MAX_STUBS = 5;
+/** The top of the page, an app's route, and a view of a picture name no element. */
+const NAMES_NO_ELEMENT = /^(?:top$|$|[/!]|svgView\(|xywh=)/i;
+/** The letters of http, https or mailto in another number or order, or one letter away from the first two. */
+const MISTYPED_SCHEME =
+  /^(?:(?=[hps]*t)[htps]{2,8}|.ttps?|h.tps?|ht.ps?|htt.s?|https?.|.https?|(?=[ailot-]*m)[mailto-]{4,8}):/;
+/** `localhost:3000` and `example.com:8080` read as schemes. */
+const HOST_AS_SCHEME = /^(?:localhost|[\w-]+(?:\.[\w-]+)+):\d+(?:[/?]|$)/;
+
+export const EXCLUDED: Verdict = { kind: 'excluded', status: null, reason: 'left out' };
+export const ACTS: Verdict = unchecked('following it would change something');
+
+export function unchecked(reason: string): Verdict {
   return { kind: 'unchecked', status: null, reason };
 }
 
-function targetOf(record: CrawlRecord): Target {
-  if (record.outcome === 'failed') {
-    const { code, message } = record.error;
-    return {
-      kind: OUR_OWN_LIMITS.has(code) ? 'unchecked' : 'broken',
-      status: record.status ?? null,
-      reason: `${code}: ${message}`,
-    };
+export function broken(reason: string, status: number | null = null): Verdict {
+  return { kind: 'broken', status, reason };
+}
+
+/** Judges links, and remembers the destinations that it has looked up lately. */
+export class Verdicts {
+  readonly #lookUp: LookUp;
+  readonly #keepRoutes: boolean;
+  readonly #destinations = new LRUCache<string, Destination>({
+    maxSize: IDS_REMEMBERED,
+    sizeCalculation: (found): number => DESTINATION_SIZE + (('ids' in found && found.ids?.size) || 0),
+  });
+
+  constructor(lookUp: LookUp, keepRoutes: boolean) {
+    this.#lookUp = lookUp;
+    this.#keepRoutes = keepRoutes;
   }
-  const { status } = record;
-  if (record.outcome !== 'ok')
-    return { kind: BLOCKING.has(status) ? 'blocked' : 'broken', status, reason: `HTTP ${status}` };
-  const { anchors } = (record.data ?? {}) as Partial<PageLinks>;
-  if (anchors !== undefined) return { kind: 'fine', status, anchors: new Set(anchors) };
-  return { kind: 'fine', status, anchors: isHtml(record.contentType) ? 'unread' : 'none' };
+
+  /** The verdicts on those of the links to `target` that do not work, by fragment. */
+  async problems(target: string, fragments: readonly string[]): Promise<[fragment: string, Verdict][]> {
+    const destination = this.#destinations.get(target) ?? (await this.#destination(target));
+    if (destination.kind !== 'resource') return fragments.map((fragment) => [fragment, destination]);
+    const problems: [string, Verdict][] = [];
+    for (const fragment of fragments) {
+      if (fragment === '' || destination.ids?.has(fragment)) continue;
+      const verdict = await this.#onFragment(destination, fragment, MAX_STUBS);
+      if (verdict !== undefined) problems.push([fragment, verdict]);
+    }
+    return problems;
+  }
+
+  async #onFragment(destination: Destination, written: string, stubsLeft: number): Promise<Verdict | undefined> {
+    // The stub's own link to a destination that does not work is reported on the stub.
+    if (destination.kind !== 'resource') return undefined;
+    const { anchors, ids, status } = destination;
+    // What follows `:~:` names text to highlight.
+    const fragment = written.split(':~:', 1)[0] as string;
+    if (anchors === undefined || NAMES_NO_ELEMENT.test(fragment)) return undefined;
+    if (anchors === 'unread')
+      return { ...unchecked('the page is there; fragments outside the scope are not read'), status };
+    if (ids?.has(fragment) || ids?.has(percentDecode(fragment))) return undefined;
+    if (anchors.refresh === undefined || stubsLeft === 0) {
+      return broken(`no element has the id "${percentDecode(fragment)}"`, status);
+    }
+    if (anchors.refresh.includes('#')) return undefined;
+    return this.#onFragment(await this.#destination(anchors.refresh), fragment, stubsLeft - 1);
+  }
+
+  async #destination(target: string): Promise<Destination> {
+    const url = canonicalUrl(target, undefined, this.#keepRoutes);
+    const found =
+      url === undefined ? onOtherScheme(target) : (this.#destinations.get(url) ?? (await this.#follow(url, [])));
+    this.#destinations.set(detach(target), found);
+    return found;
+  }
+
+  async #follow(url: string, before: string[]): Promise<Destination> {
+    if (before.includes(url)) return broken('a redirect loop');
+    const found = await this.#lookUp(url);
+    if (found.kind === 'resource' && typeof found.anchors === 'object') {
+      const { ids, refresh } = found.anchors;
+      return { ...found, anchors: { ids: [], refresh }, ids: new Set(ids) };
+    }
+    if (found.kind !== 'redirect') return found;
+
+    const next = canonicalUrl(found.location, undefined, this.#keepRoutes);
+    const end = next === undefined ? onOtherScheme(found.location) : await this.#follow(next, [...before, url]);
+    // A redirect's own fragment takes the place of the link's.
+    if (end.kind === 'resource') return found.location.includes('#') ? { ...end, anchors: undefined } : end;
+    return before.length > 0 ? end : { ...end, reason: `redirects to ${next ?? found.location}: ${end.reason}` };
+  }
+}
+
+function onOtherScheme(target: string): Verdict {
+  if (!URL.canParse(target)) return broken('not a valid URL');
+  if (/^(?:file|[a-z]):/.test(target)) return broken("a file on its author's computer");
+  if (HOST_AS_SCHEME.test(target)) return broken('it lacks http:// or https://');
+  const isMistyped = MISTYPED_SCHEME.test(target) && !target.startsWith('mailto:');
+  return isMistyped ? broken('a mistyped scheme') : unchecked('not http or https');
 }

@@ -1,4 +1,5 @@
 import {
+  type CheckOptions,
   check,
   formatAmount,
   formatCount,
@@ -11,28 +12,35 @@ import {
 import { EXIT, type ExitStatus } from './exit.js';
 import { type LogFlags, takeLogFlags } from './logger.js';
 import { supervise } from './supervise.js';
-import { type CrawlFlags, toOptions, toRoots } from './to-options.js';
+import { toRoots } from './to-options.js';
 
 export async function checkCommand(
   urls: string[],
-  allFlags: CrawlFlags & LogFlags & { json?: boolean },
+  flags: CheckOptions & LogFlags & { input?: string[]; json?: boolean },
 ): Promise<ExitStatus> {
-  const [logFlags, { input, json, ...flags }] = takeLogFlags(allFlags);
-  const options = await toOptions(flags);
+  const [logFlags, { input, json, ...options }] = takeLogFlags(flags);
   const roots = await toRoots(urls, input);
   let found: LinkReport | undefined;
   // Each failed link is in the report, so the log need not name it too.
   if (logFlags.verbose === undefined) logFlags.logLevel ??= 'error';
-  const status = await supervise(logFlags, false, async (supervision) => {
-    found = await check(roots, { ...options, ...supervision });
-  });
+  const status = await supervise(
+    logFlags,
+    false,
+    async (supervision) => {
+      found = await check(roots, { ...options, ...supervision });
+    },
+    options,
+  );
   if (found === undefined) return status;
-  const { broken, blocked, unchecked } = found;
+  const { broken, blocked, unchecked, incomplete } = found;
   await writeChunks(json ? [`${toJson({ broken, blocked, unchecked }, 2)}\n`] : reportText(found), process.stdout);
-  return broken.length > 0 && status < EXIT.SIGINT ? EXIT.brokenLinks : status;
+  if (status !== EXIT.done) return status;
+  if (incomplete === undefined) return broken.length > 0 ? EXIT.brokenLinks : EXIT.done;
+  process.stderr.write(`rxcrawl: ${printable(`The check is incomplete: ${incomplete}`)}\n`);
+  return EXIT.incomplete;
 }
 
-function* reportText({ broken, blocked, unchecked, pages, links }: LinkReport): Generator<string> {
+function* reportText({ broken, blocked, unchecked, pages, links, excluded }: LinkReport): Generator<string> {
   // The broken ones come last, where a reader of a CI log looks first.
   for (const problem of unchecked) yield problemText('UNCHECKED', problem, 1);
   for (const problem of blocked) yield problemText('BLOCKED', problem, 1);
@@ -40,15 +48,19 @@ function* reportText({ broken, blocked, unchecked, pages, links }: LinkReport): 
   const counts = Object.entries({ broken, blocked, unchecked }).map(
     ([kind, list]) => `${formatCount(list.length)} ${kind}`,
   );
+  if (excluded > 0) counts.push(`${formatCount(excluded)} excluded`);
   yield `${formatAmount(links, 'link')} on ${formatAmount(pages, 'page')}: ${counts.join(', ')}\n`;
 }
 
-function problemText(label: string, { url, reason, linkedFrom }: LinkProblem, shown: number): string {
+function problemText(label: string, { url, reason, linkedFrom, places }: LinkProblem, shown: number): string {
   const rest = linkedFrom.length - shown;
   const lines = [
     `${label} ${url}`,
     `  ${reason}`,
-    ...linkedFrom.slice(0, shown).map((page) => `  on ${page}`),
+    // Editors and CI logs make a link of `file:line`.
+    ...places
+      .slice(0, shown)
+      .map(({ page, line, text }) => `  on ${page}${line ? `:${line}` : ''}${text && ` "${text}"`}`),
     ...(rest > 0 ? [`  and on ${formatAmount(rest, 'other page')}`] : []),
   ];
   return `${lines.map(printable).join('\n')}\n\n`;

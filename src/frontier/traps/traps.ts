@@ -11,7 +11,7 @@ import { shapeOf } from './shape.js';
 export interface PageFeatures {
   readonly body: { readonly length: number };
   readonly title: string;
-  readonly text: string;
+  readonly wholeText: string;
   readonly pictures: readonly string[];
   readonly links: readonly string[];
 }
@@ -167,6 +167,8 @@ export class Traps {
   #linksToNews(url: string, own: string, links: readonly string[]): boolean {
     const withoutState = stateRemover(url);
     const candidates = links.filter((link) => {
+      // A stage may have put anything there.
+      if (typeof link !== 'string') return false;
       const name = shapeOf(link);
       return name !== own && (this.#shapes.get(name)?.fruitless ?? 0) < FRUITLESS_RUN;
     });
@@ -233,6 +235,6 @@ function rootOf(group: Group): Group {
 
 /** A page's own address is all that tells some real pages apart, so it is left out only where the page is empty. */
 function ownText(url: string, page: PageFeatures, hasShrunk: boolean): string {
-  const text = `${page.title}\n${page.text}`;
+  const text = `${page.title}\n${page.wholeText}`;
   return hasShrunk || saysEmpty(text) ? withoutEcho(text, url) : text;
 }

@@ -1,0 +1,136 @@
+// Runs the crawl behind a check, and tells from its store what is at each URL.
+
+import path from 'node:path';
+import type { CrawlError, ErrorCode } from '../../operators/types/record.js';
+import { crawl } from '../crawl.js';
+import { type HostRow, idKey, type RecordRow, type SkipReason } from '../frontier/state/schema.js';
+import { findEntry } from '../frontier/state/spellings.js';
+import { isHtml } from '../html/media-type.js';
+import { type CrawlOptions, DEFAULTS } from '../options/options.js';
+import type { Ending, Summary } from '../options/summary.js';
+import { connect } from '../store/open.js';
+import type { StoreReader } from '../store/store.js';
+import { temporaryFolder } from '../store/temporary.js';
+import { hostOf, withoutWww } from '../url/parts.js';
+import type { Roots } from '../url/root.js';
+import type { Anchors, Link } from './links.js';
+import { ACTS, broken, EXCLUDED, type LookUp, unchecked, type Verdict } from './verdicts.js';
+
+/** What a check keeps of each file that it reads, as its record's data. */
+export interface FileData {
+  links: Link[];
+  anchors: Anchors;
+}
+
+/** 999 is how some large sites turn robots away. */
+const BLOCKING = new Set([401, 403, 407, 429, 999]);
+const OUR_OWN_LIMITS = new Set<ErrorCode>([
+  'private-address',
+  'robots-unavailable',
+  'too-large',
+  'stage-error',
+  'render-crash',
+  'render-incomplete',
+]);
+
+const SKIPPED: Partial<Record<SkipReason, Verdict>> = {
+  scope: EXCLUDED,
+  exclude: EXCLUDED,
+  include: EXCLUDED,
+  action: ACTS,
+  depth: unchecked('beyond --depth'),
+  robots: unchecked('disallowed by robots.txt'),
+  trap: unchecked('it leads into a trap'),
+  'too-long': unchecked('the URL is too long'),
+};
+
+export const CUT_SHORT: Record<Ending, string> = {
+  done: 'a page limit was reached first',
+  'max-pages': '--max-pages was reached first',
+  'max-time': '--max-time was reached first',
+  signal: 'the check was stopped first',
+  closed: 'the check was stopped first',
+};
+
+/** Crawls into a temporary store, which lasts as long as `work`. */
+export async function withCrawl<T>(
+  roots: Roots,
+  options: CrawlOptions,
+  work: (store: StoreReader, summary: Summary) => Promise<T>,
+): Promise<T> {
+  const folder = temporaryFolder();
+  const db = path.join(folder.path, 'store');
+  let summary: Summary | undefined;
+  const onSummary = (result: Summary): void => {
+    summary = result;
+  };
+  try {
+    await crawl(roots, { ...options, db, nofollow: false, onSummary }).forEach(() => {});
+    const store = await connect({ db, crawl: DEFAULTS.crawl }, { log: {} });
+    return await work(store, summary as Summary).finally(() => store.close());
+  } finally {
+    folder.remove();
+  }
+}
+
+export async function readRow<T>(
+  store: StoreReader,
+  table: 'urls' | 'records' | 'hosts',
+  key: string,
+): Promise<T | undefined> {
+  const [json] = await store.get(table, [key]);
+  return json === undefined ? undefined : JSON.parse(json);
+}
+
+/** `ownHosts` are those of the site that is being checked, without their `www.`. */
+export function lookUpIn(store: StoreReader, ending: Ending, ownHosts: ReadonlySet<string>): LookUp {
+  return async (url): ReturnType<LookUp> => {
+    const isOwn = ownHosts.has(withoutWww(hostOf(url)));
+    const entry = (await findEntry(store, url))?.entry;
+    if (entry?.reason !== undefined) return SKIPPED[entry.reason] ?? ACTS;
+    const row = entry?.id === undefined ? undefined : await readRow<RecordRow>(store, 'records', idKey(entry.id));
+    if (row === undefined) return onUnvisited(await readRow<HostRow>(store, 'hosts', hostOf(url)), isOwn, ending);
+
+    const { record } = row;
+    if (record.outcome === 'redirect') return { kind: 'redirect', location: record.location };
+    if (record.outcome === 'failed') {
+      const { code, message } = record.error;
+      return { kind: kindOfFailure(record.error), status: record.status ?? null, reason: `${code}: ${message}` };
+    }
+    const { status } = record;
+    if (record.outcome === 'ok') {
+      const { anchors } = (record.data ?? {}) as Partial<FileData>;
+      const isPage = isHtml(record.contentType);
+      if (record.contentType === 'text/css') return { kind: 'resource', status };
+      return { kind: 'resource', status, anchors: anchors ?? (isPage ? 'unread' : undefined) };
+    }
+    // Object stores such as S3 answer 403 for a file that is not there.
+    const isBlocked = BLOCKING.has(status) && !(isOwn && status === 403);
+    return { kind: isBlocked ? 'blocked' : 'broken', status, reason: `HTTP ${status}` };
+  };
+}
+
+function kindOfFailure({ code, message }: CrawlError): Verdict['kind'] {
+  // The status of a proxy's answer to a tunnel, or of robots.txt.
+  const status = statusIn(message) ?? 0;
+  if (code === 'challenge' || BLOCKING.has(status)) return 'blocked';
+  if (code === 'robots-unavailable' && status >= 500) return 'broken';
+  return OUR_OWN_LIMITS.has(code) ? 'unchecked' : 'broken';
+}
+
+function statusIn(message: string): number | null {
+  const digits = /\b(?:HTTP|status) (\d{3})\b/.exec(message)?.[1];
+  return digits === undefined ? null : Number(digits);
+}
+
+function onUnvisited(host: HostRow | undefined, isOwn: boolean, ending: Ending): Verdict {
+  const reason = host?.left?.reason;
+  if (reason === undefined) return { ...unchecked(CUT_SHORT[ending]), isCutShort: true };
+  const status = statusIn(reason);
+  if (BLOCKING.has(status ?? 0) || /challenge/i.test(reason))
+    return { kind: 'blocked', status, reason, isCutShort: isOwn };
+  // A host that served some requests and then fell silent may only have had enough of us.
+  const hasServed = host !== undefined && host.pages > host.failed;
+  if (!isOwn && (status !== null || !hasServed)) return broken(`its host keeps failing: ${reason}`, status);
+  return { ...unchecked(`its host stopped answering: ${reason}`), isCutShort: true };
+}
