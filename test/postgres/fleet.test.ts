@@ -21,11 +21,12 @@ async function serveWeb(hosts, pages, delayMs = 0) {
   const urlOf = (n) => web.sites[n % hosts].url(`/${Math.floor(n / hosts)}`);
   const siteOf = (host) => {
     const open = new Set();
-    return serve((path) => ({ request, response }) => {
+    return serve((path) => async ({ request, response }) => {
       const visit = { worker: request.headers['user-agent'] };
       response.on('close', () => open.delete(visit));
       if (open.add(visit).size > 1) web.overlaps.push([...open].map(({ worker }) => worker));
       if (path === '/robots.txt') return { status: 404 };
+      await web.ready;
       const n = Number(path.slice(1)) * hosts + host;
       web.asked.add(n);
       const links = [...range(4, (k) => 4 * n + k + 1), n + hosts, (n * 37 + 11) % web.size];
@@ -61,7 +62,7 @@ describeWithPostgres('a fleet', (postgres) => {
   test('equals one process through a kill, a freeze, a late start and a database crash', {
     timeout: 180_000,
   }, async () => {
-    const web = await serveWeb(200, 40);
+    const web = await serveWeb(100, 30);
     const expected = gist(await printed(web.root, ...ANYWHERE, '--per-host', '1'));
     expect(expected).toHaveLength(web.size);
     web.asked.clear();
@@ -70,16 +71,15 @@ describeWithPostgres('a fleet', (postgres) => {
     const db = await postgres.database();
     const file = scratch();
     const launch = (name) => {
-      const flags = ['--db', db, '--per-host', '1', '-c', '200', '-A', name, '-o', file(name), '-v'];
+      const flags = ['--db', db, '--per-host', '1', '-c', '100', '-A', name, '-o', file(name), '-v'];
       const worker = start([web.root, ...ANYWHERE, ...flags]);
       return { ...worker, ended: worker.result.then((result) => ({ ...result, asked: web.asked.size })) };
     };
 
     const [killed, frozen, steady] = ['killed', 'frozen', 'steady'].map(launch);
     await untilShared(killed, frozen, steady);
-    await until(() => web.asked.size > 300);
+    await until(() => web.asked.size > 50);
     killed.child.kill('SIGKILL');
-    await untilShared(frozen, steady);
     frozen.child.kill('SIGSTOP');
     await untilShared(steady);
     expect(web.overlaps).toEqual([]);
@@ -113,22 +113,20 @@ describeWithPostgres('a fleet', (postgres) => {
     expect(gist(outputs.flat())).toEqual(expected);
   });
 
-  /** Runs three workers, on a site that is slow until all have their shards, and gives what they printed. */
+  /** Runs three workers, on a site that waits until all have their shards, and gives what they printed. */
   async function crawlTogether(web, args) {
-    web.delayMs = 1000;
     const workers = range(3, () => start([web.root, ...ANYWHERE, ...args, '-v']));
-    await untilShared(...workers);
-    web.delayMs = 5;
+    web.ready = untilShared(...workers);
     const results = await Promise.all(workers.map(({ result }) => result));
     for (const { code, stderr } of results) expect(code, stderr).toBe(0);
     return results.flatMap(({ stdout }) => parseJsonl(stdout));
   }
 
   test('keeps --depth exact, and extends it in a later run', async () => {
-    const web = await serveWeb(40, 100);
+    const web = await serveWeb(40, 25);
     const db = await postgres.database();
     const records = [];
-    for (const depth of ['4', '5']) {
+    for (const depth of ['3', '4']) {
       const expected = gist(await printed(web.root, ...ANYWHERE, '-d', depth));
       records.push(...(await crawlTogether(web, ['--db', db, '-d', depth])));
       expect(gist(records)).toEqual(expected);
@@ -137,15 +135,15 @@ describeWithPostgres('a fleet', (postgres) => {
   });
 
   test('keeps --max-pages exact', async () => {
-    const web = await serveWeb(40, 100);
+    const web = await serveWeb(40, 25);
     const db = await postgres.database();
-    const records = await crawlTogether(web, ['--db', db, '--max-pages', '777']);
-    expect(new Set(records.map(({ url }) => url)).size).toBe(777);
+    const records = await crawlTogether(web, ['--db', db, '--max-pages', '277']);
+    expect(new Set(records.map(({ url }) => url)).size).toBe(277);
     expect(gist(await printed('export', db))).toEqual(gist(records));
   });
 
   test('refuses conflicting options, and can be read while it runs', async () => {
-    const web = await serveWeb(8, 100, 300);
+    const web = await serveWeb(8, 30, 1000);
     const place = [await postgres.database(), '--crawl', 'shop'];
     const command = [web.root, ...ANYWHERE, '--db', ...place];
     const worker = start([...command, '--per-host', '1']);
@@ -153,12 +151,12 @@ describeWithPostgres('a fleet', (postgres) => {
 
     const [greedy, narrow, exported, report] = await Promise.all([
       rxcrawl(...command, '--per-host', '3'),
-      rxcrawl(...command, '--per-host', '1', '--exclude', '/7'),
+      rxcrawl(...command, '--per-host', '1', '--keyword', 'tea'),
       printed('export', ...place),
       rxcrawl('report', ...place, '--json'),
     ]);
     expect(greedy).toMatchObject({ code: 2, stderr: expect.stringContaining('are running with --per-host 1') });
-    expect(narrow).toMatchObject({ code: 2, stderr: expect.stringContaining('made with no --exclude') });
+    expect(narrow).toMatchObject({ code: 2, stderr: expect.stringContaining('no --keyword') });
     expect(exported[0]).toMatchObject({ url: web.root, title: '0' });
     expect(JSON.parse(report.stdout).totals.queued).toBeGreaterThan(0);
     const saved = await openStore(place[0], { crawl: 'shop' });

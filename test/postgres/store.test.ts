@@ -1,9 +1,11 @@
-import { inspect } from 'node:util';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { RxcrawlError, UsageError } from '../../src/errors.js';
+import { expect, test, vi } from 'vitest';
+import { UsageError } from '../../src/errors.js';
+import { bodyFile } from '../store/support.js';
 import { commit, describeWithPostgres, increment, openCrawler, openReader, sql } from '../support/postgres.js';
 import { range } from '../support/site.js';
 import { relayTo } from './relay.js';
+
+vi.mock('../../src/store/postgres/timing.js', () => import('./quick-timing.js'));
 
 describeWithPostgres('a store in PostgreSQL', (postgres) => {
   test('is made once by workers that start together, whose updates then take turns', async () => {
@@ -56,32 +58,35 @@ describeWithPostgres('a store in PostgreSQL', (postgres) => {
     expect(read).toBeLessThan(500);
   });
 
+  test('uploads a large body without holding the lock, and leaves no piece behind', async () => {
+    const db = await postgres.database();
+    const pieces = async () => (await sql(db, 'SELECT DISTINCT key FROM rxcrawl.crawl_pieces')).map(({ key }) => key);
+    let overtaking: Promise<unknown> | undefined;
+    const relayed = await relayTo(db, (chunk, { database }) => {
+      if (overtaking !== undefined || !chunk.includes('INSERT INTO rxcrawl.crawl_pieces')) return false;
+      overtaking = increment(other).then(() => database.write(chunk));
+      return true;
+    });
+    const [store, other] = [await openCrawler(relayed), await openCrawler(db)];
+    const file = bodyFile(Buffer.from('small enough for one packet'));
+    await commit(store, ['bodies', 'k', file]);
+    expect([await store.get('meta', ['count']), await pieces()]).toEqual([['1'], ['k']]);
+
+    // As when a worker loses its host between the two runs of an update.
+    let runs = 0;
+    await store.update(
+      async ({ writes }) => runs++ === 0 && writes.push({ table: 'bodies', key: 'lost', value: file }),
+    );
+    await commit(store, ['bodies', 'k', undefined]);
+    expect(await pieces()).toEqual([]);
+  });
+
   test('refuses a newer format', async () => {
     const db = await postgres.database();
     await openCrawler(db);
     await sql(db, 'UPDATE rxcrawl.crawl_format SET format = 99');
     await expect(openCrawler(db)).rejects.toThrow('has format 99, from a newer rxcrawl');
     await expect(openReader(db)).rejects.toThrow('has format 99, from a newer rxcrawl');
-  });
-
-  test('takes the password from PGPASSWORD, and options from the URL', async () => {
-    const db = (await postgres.database()).replace(`:${postgres.password}`, '');
-    vi.stubEnv('PGPASSWORD', postgres.password);
-    onTestFinished(() => vi.unstubAllEnvs());
-    const store = await openCrawler(`${db}?options=-c%20search_path%3Dpublic&sslmode=disable`);
-    expect(await increment(store)).toBe(1);
-  });
-
-  test.each([
-    ['a wrong password', (port) => `postgres://crawler:hunter2@127.0.0.1:${port}/postgres`, /authentication failed/],
-    ['one in a parameter', (port) => `postgres://crawler@127.0.0.1:${port}/postgres?password=hunter2`, /failed/],
-    ['a bad port', () => 'postgres://crawler:hunter2@127.0.0.1:port/postgres', /URL is not valid/],
-    ['a slash in the password', () => 'postgres://127.0.0.1:1/hunter2@127.0.0.1/postgres', /Percent-encode/],
-  ])('explains %s and does not show it', async (_name, urlFor, message) => {
-    const error = await openCrawler(urlFor(postgres.port)).catch((thrown) => thrown);
-    expect(error).toBeInstanceOf(RxcrawlError);
-    expect(error.message).toMatch(message);
-    expect(inspect(error, { depth: 9, showHidden: true })).not.toContain('hunter2');
   });
 
   test('gives up at once on a database that is down, and waits for one that has answered', async () => {

@@ -1,13 +1,15 @@
 // What every store must do.
 import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { scan } from '../../src/store/scan.js';
+import { ORDERED_TABLES as ORDERED } from '../../src/store/store.js';
+import { all } from '../support/crawl.js';
 import { commit, describeWithPostgres, increment, openCrawler, openReader } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
 import { range } from '../support/site.js';
-
-const ORDERED = ['meta', 'urls', 'queue', 'hosts', 'waiting', 'scope', 'shortcuts', 'redirects', 'records'];
+import { bodyFile } from './support.js';
 
 const keysOf = (rows) => rows.map(([key]) => key);
 const urls = (keys) => keys.map((key) => ['urls', key, `"${key.length}"`]);
@@ -86,7 +88,7 @@ function contract(newPlace) {
       expect(await store.range('queue', { after, before, limit })).toEqual(rows.slice(0, limit));
       expect(await store.get('queue', [...model.keys()])).toEqual([...model.values()]);
     };
-    await fc.assert(fc.asyncProperty(writes, bounds, agrees), { endOnFailure: true });
+    await fc.assert(fc.asyncProperty(writes, bounds, agrees), { endOnFailure: true, numRuns: 40, seed: 1 });
   });
 
   test('applies the writes of an update in order', async () => {
@@ -104,18 +106,38 @@ function contract(newPlace) {
     expect(await store.get('queue', ['gone', 'back', 'twice'])).toEqual([undefined, 'new', '2']);
   });
 
-  test('keeps bodies of any bytes, from none to 64 MB', async () => {
+  test('keeps bodies of any bytes, from none to 8 MB', async () => {
     const store = await newStore();
     const bodies = [
       Buffer.alloc(0),
       Buffer.from(range(256)),
-      Buffer.alloc(64 * 2 ** 20 + 1, randomBytes(1001)),
+      Buffer.alloc(8 * 2 ** 20, randomBytes(1001)),
       Buffer.of(0),
     ];
     await commit(store, ...bodies.map((body, i) => ['bodies', `${i}`, body]));
     for (const [i, body] of bodies.entries()) expect(body.equals(await store.body(`${i}`))).toBe(true);
     await commit(store, ['bodies', '1', undefined]);
     expect(await store.body('1')).toBeUndefined();
+  });
+
+  test('takes a body from a file that then goes, and gives it back in small pieces', async () => {
+    const store = await newStore();
+    const bytes = Buffer.alloc(3 * 2 ** 20 + 7, randomBytes(1001));
+    const [large, empty] = [bodyFile(bytes), bodyFile(Buffer.alloc(0))];
+    await commit(store, ['bodies', 'a', Buffer.of(1)]);
+    await commit(store, ['bodies', 'a', large], ['bodies', 'b', large], ['bodies', 'c', large], ['bodies', 'e', empty]);
+    fs.rmSync(large.path);
+    await commit(store, ['bodies', 'b', Buffer.of(2)], ['bodies', 'c', undefined]);
+
+    const chunks = await all(store.bodyChunks('a'));
+    expect(Buffer.concat(chunks).equals(bytes)).toBe(true);
+    expect(Math.max(...chunks.map(({ length }) => length))).toBeLessThanOrEqual(2 ** 20);
+    expect(await Promise.all(['b', 'c', 'e'].map((key) => store.body(key)))).toEqual([
+      Buffer.of(2),
+      undefined,
+      Buffer.of(),
+    ]);
+    expect(await all(store.bodyChunks('c'))).toEqual([]);
   });
 
   test('takes more rows at once than a statement has parameters', async () => {

@@ -50,8 +50,6 @@ test('a second opening in the same process is refused, and other processes stay 
 });
 
 test.each([
-  [{ scope: 'path' }, '--scope host'],
-  [{ exclude: 'x' }, 'no --exclude'],
   [{ keyword: 'coffee' }, '--keyword tea'],
   [{ keywordIn: 'html' }, '--keyword-in text'],
 ])('resuming with %o is refused', async (change, saved) => {

@@ -3,7 +3,7 @@ import { messageOf, RxcrawlError } from '../../errors.js';
 export const LOCK_TIMEOUT = '55P03';
 
 /** A lost connection, a server that is stopping, starting or full, a timeout, or a deadlock. */
-const PASSING_STATES = /^(08...|57P0[1235]|53300|25P03|55P03|40P01)$/;
+const TRANSIENT_STATES = /^(08...|57P0[1235]|53300|25P03|55P03|40P01)$/;
 const NETWORK_CODES = /^E(CONN[A-Z]+|PIPE|TIMEDOUT|(HOST|NET)(UNREACH|DOWN)|NOTFOUND|AI_AGAIN|NOENT)$/;
 /** The driver gives these no code. */
 const DRIVER_MESSAGES = /connection terminated|not queryable|timeout|socket disconnected/i;
@@ -13,7 +13,7 @@ export class DatabaseFailure extends RxcrawlError {
   /** PostgreSQL's SQLSTATE, or the system's code. */
   readonly code: string | undefined;
   /** Whether the same request may succeed later. */
-  readonly isPassing: boolean;
+  readonly isTransient: boolean;
 
   constructor(database: string, cause: unknown) {
     // A host with several addresses fails with an error for each, and no message of its own.
@@ -21,11 +21,11 @@ export class DatabaseFailure extends RxcrawlError {
     super(`PostgreSQL at ${database}: ${reason}`, { cause });
     const { code } = cause as NodeJS.ErrnoException;
     this.code = code;
-    this.isPassing =
-      typeof code === 'string' ? PASSING_STATES.test(code) || NETWORK_CODES.test(code) : DRIVER_MESSAGES.test(reason);
+    this.isTransient =
+      typeof code === 'string' ? TRANSIENT_STATES.test(code) || NETWORK_CODES.test(code) : DRIVER_MESSAGES.test(reason);
   }
 }
 
-export function isPassing(error: unknown): error is DatabaseFailure {
-  return error instanceof DatabaseFailure && error.isPassing;
+export function isTransient(error: unknown): error is DatabaseFailure {
+  return error instanceof DatabaseFailure && error.isTransient;
 }

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { encodeArray } from './arrays.js';
 import { tableName } from './schema.js';
 
 /** A B-tree's entry holds about 2,700 bytes, and a URL may be longer. */
 const HEAD_LENGTH = 512;
+const TYPE_IDS = { bytea: 17, text: 25 };
 
 /** Rows are found by `head` and `digest`, and sorted by `head` and `tail`. A short key is all head. */
 export interface SplitKey {
@@ -39,4 +39,19 @@ export function lookup(table: string, column: string): string {
 export function lookupValues(crawl: number, keys: string[]): unknown[] {
   const split = keys.map(splitKey);
   return [crawl, partsOf(split, 'head'), partsOf(split, 'digest')];
+}
+
+/** An array in PostgreSQL's binary form. The driver's text form would escape every quote and double every body. */
+export function encodeArray(type: keyof typeof TYPE_IDS, elements: readonly (string | Buffer)[]): Buffer {
+  // Dimensions, whether there are nulls, the elements' type, their number, and the first index.
+  const header = [1, 0, TYPE_IDS[type], elements.length, 1];
+  const size = elements.reduce((sum, element) => sum + 4 + Buffer.byteLength(element), 4 * header.length);
+  const array = Buffer.allocUnsafe(size);
+  let at = 0;
+  for (const field of header) at = array.writeInt32BE(field, at);
+  for (const element of elements) {
+    const length = typeof element === 'string' ? array.write(element, at + 4) : element.copy(array, at + 4);
+    at = array.writeInt32BE(length, at) + length;
+  }
+  return array;
 }

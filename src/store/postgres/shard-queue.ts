@@ -3,11 +3,8 @@ import type * as BullMq from 'bullmq';
 import type { Database } from './database.js';
 import { DatabaseFailure } from './failure.js';
 import { SCHEMA } from './schema.js';
-import { SHARDS } from './shards.js';
-
-/** How long a dead worker keeps its shards. */
-export const LEASE_MS = 5000;
-const STALLED_CHECK_MS = 1000;
+import { SHARDS } from './shard-leases.js';
+import { LEASE_MS, RENEW_EVERY_MS } from './timing.js';
 
 /** A worker's hold on a shard. */
 export interface Claim {
@@ -43,10 +40,10 @@ export class ShardQueue {
       data: {},
       opts: { jobId: jobIdOf(shard) },
     }));
-    const locking = { lockDuration: LEASE_MS, stalledInterval: STALLED_CHECK_MS, maxStalledCount: 2 ** 31 - 1 };
+    const locking = { lockDuration: LEASE_MS, stalledInterval: RENEW_EVERY_MS, maxStalledCount: 2 ** 31 - 1 };
 
-    return database.persist(async () => {
-      await (await database.line.session()).use((client) => migrate(bullmq, client));
+    return database.retrying(async () => {
+      await (await database.connection.session()).use((client) => migrate(bullmq, client));
       const queue: Queue = new bullmq.Queue(queueName, { connection }, bullmq.createPostgresBackend);
       const worker: Worker = new bullmq.Worker(
         queueName,
@@ -114,5 +111,9 @@ async function migrate(bullmq: typeof BullMq, client: BullMq.PgQueryable): Promi
     if (error instanceof bullmq.SchemaMigrationRequiredError) return 0;
     throw error;
   });
-  if (version < bullmq.LATEST_SCHEMA_VERSION) await bullmq.runMigrations(client, SCHEMA);
+  if (version >= bullmq.LATEST_SCHEMA_VERSION) return;
+  // Even with IF NOT EXISTS, CREATE SCHEMA takes a right on the database, which the schema's owner may lack.
+  const query: BullMq.PgQueryable['query'] = (text, values) =>
+    client.query(text.startsWith('CREATE SCHEMA') ? 'SELECT' : text, values);
+  await bullmq.runMigrations({ query }, SCHEMA);
 }

@@ -1,8 +1,12 @@
+import pLimit from 'p-limit';
+import type { BodyFile } from '../../body-file.js';
 import { RxcrawlError } from '../../errors.js';
-import type { Store, Update, Write } from '../store.js';
-import type { PostgresCrew } from './crew.js';
+import { isBodyFile, type Store, type Update, type Write } from '../store.js';
+import type { PostgresCluster } from './cluster.js';
 import type { Database } from './database.js';
+import type { LargeBodies } from './large-bodies.js';
 import { Reader } from './reader.js';
+import type { Crawl } from './schema.js';
 import type { Transactions } from './transactions.js';
 import { statementsFor } from './writes.js';
 
@@ -11,7 +15,7 @@ export class ReadOnlyStore extends Reader implements Store {
   readonly durable = true;
   readonly #database: Database;
 
-  constructor(database: Database, crawl: number) {
+  constructor(database: Database, crawl: Crawl) {
     super(database.query, crawl);
     this.#database = database;
   }
@@ -25,34 +29,44 @@ export class ReadOnlyStore extends Reader implements Store {
   }
 }
 
+export interface WorkerParts {
+  transactions: Transactions;
+  cluster: PostgresCluster;
+  largeBodies: LargeBodies;
+}
+
 /** A crawl as one of its workers sees it. */
 export class WorkerStore extends Reader implements Store {
   readonly durable = true;
-  readonly cluster: PostgresCrew;
+  readonly cluster: PostgresCluster;
   readonly #database: Database;
-  readonly #crawl: number;
+  readonly #crawl: Crawl;
   readonly #transactions: Transactions;
+  readonly #largeBodies: LargeBodies;
+  readonly #inTurn = pLimit(1);
   #closing: Promise<void> | undefined;
 
-  constructor(database: Database, crawl: number, transactions: Transactions, cluster: PostgresCrew) {
+  constructor(database: Database, crawl: Crawl, { transactions, cluster, largeBodies }: WorkerParts) {
     super(database.query, crawl);
     this.cluster = cluster;
     this.#database = database;
     this.#crawl = crawl;
     this.#transactions = transactions;
+    this.#largeBodies = largeBodies;
   }
 
-  async update<T>(work: (update: Update) => Promise<T>): Promise<T> {
-    const committed = await this.#transactions.run(async (query, fences) => {
-      const writes: Write[] = [];
-      const owns = (host: string): boolean => this.cluster.holdings.mayCommit(host, fences);
-      const result = await this.cluster.entering(() =>
-        work(Object.assign(new Reader(query, this.#crawl), { writes, owns })),
-      );
-      return { result, statements: statementsFor(this.#crawl, writes) };
+  update<T>(work: (update: Update) => Promise<T>): Promise<T> {
+    return this.#inTurn(async () => {
+      const uploads = new Map<string, string>();
+      for (;;) {
+        const { result, notUploaded } = await this.#tryUpdate(work, uploads);
+        for (const [id, file] of notUploaded) uploads.set(id, await this.#largeBodies.upload(file));
+        if (notUploaded.size > 0) continue;
+        this.cluster.entered();
+        if (uploads.size > 0) await this.#largeBodies.discardUploads();
+        return result;
+      }
     });
-    this.cluster.entered();
-    return committed;
   }
 
   close(): Promise<void> {
@@ -60,9 +74,33 @@ export class WorkerStore extends Reader implements Store {
     return this.#closing;
   }
 
+  /** Commits nothing if the work writes a file that is not among `uploads`, which are by its path and key. */
+  #tryUpdate<T>(
+    work: (update: Update) => Promise<T>,
+    uploads: Map<string, string>,
+  ): Promise<{ result: T; notUploaded: Map<string, BodyFile> }> {
+    return this.#transactions.run(async (query, fences) => {
+      const writes: Write[] = [];
+      const owns = (host: string): boolean => this.cluster.leases.mayCommit(host, fences);
+      const update = Object.assign(new Reader(query, this.#crawl), { writes, owns });
+      const result = await this.cluster.entering(() => work(update));
+      const bodies = new Map<string, string | undefined>();
+      const notUploaded = new Map<string, BodyFile>();
+      for (const { table, key, value } of writes) {
+        if (table === 'bodies') bodies.set(key, isBodyFile(value) ? uploads.get(value.path + key) : undefined);
+        if (isBodyFile(value) && !uploads.has(value.path + key)) notUploaded.set(value.path + key, value);
+      }
+      const isReady = notUploaded.size === 0;
+      const statements = isReady
+        ? [...statementsFor(this.#crawl.id, writes), ...this.#largeBodies.statementsFor(bodies)]
+        : [];
+      return { result: { result, notUploaded }, statements };
+    });
+  }
+
   async #close(): Promise<void> {
     this.#database.stopRetrying();
-    await this.cluster.leave();
+    await this.#inTurn(() => this.cluster.leave());
     await this.#transactions.close();
     await this.#database.close();
   }

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
 import { RxcrawlError } from '../../errors.js';
+import type { Connection, Query, Session, Statement } from './connection.js';
 import type { Database } from './database.js';
 import { DatabaseFailure, LOCK_TIMEOUT } from './failure.js';
-import type { Line } from './line.js';
 import { SCHEMA, tableName } from './schema.js';
-import { type Query, type Session, SILENCE_MS, type Statement } from './session.js';
+import { SILENCE_MS } from './timing.js';
 
-/** By shard: the number of the latest claim on it, which is the only one that may commit. */
+/** Fencing tokens. By shard, the number of the latest claim on it, which is the only one that may commit. */
 export type Fences = Record<string, number>;
 
 /** Reads what it needs, and gives its result and the statements to commit. It may be run again. */
@@ -17,25 +18,23 @@ const LONGEST_SILENCE_MS = 40_000;
 const TRANSFER_MS = 30_000;
 const RECEIPTS = tableName('receipts');
 
-/** Runs one transaction at a time in the whole fleet, under a lock on the crawl's row, and each exactly once. */
+/** Runs one transaction at a time in the whole cluster, under a lock on the crawl's row, and each exactly once. */
 export class Transactions {
   readonly #database: Database;
-  readonly #line: Line;
+  readonly #connection: Connection;
   readonly #crawl: number;
   readonly #writer = randomUUID();
   #serial = 0;
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   constructor(database: Database, crawl: number) {
     this.#database = database;
-    this.#line = database.newLine();
+    this.#connection = database.newConnection();
     this.#crawl = crawl;
   }
 
   run<T>(work: Work<T>): Promise<T> {
-    const result = this.#last.then(() => this.#commitOnce(work, ++this.#serial));
-    this.#last = Promise.allSettled([result]).then(() => {});
-    return result;
+    return this.#inTurn(() => this.#commitOnce(work, ++this.#serial));
   }
 
   /** Shuts out the earlier owners of some shards. A fence never comes down, however late a claim arrives. */
@@ -49,16 +48,15 @@ export class Transactions {
 
   /** Waits for what is under way. */
   async close(): Promise<void> {
-    await this.#last;
     const tidy = { text: `DELETE FROM ${RECEIPTS} WHERE writer = $1`, values: [this.#writer] };
-    await Promise.allSettled([this.#line.query(tidy)]);
+    await this.#inTurn(() => this.#connection.query(tidy)).catch(() => {});
   }
 
   #commitOnce<T>(work: Work<T>, serial: number): Promise<T> {
     let unconfirmed: { result: T } | undefined;
     let silenceMs = SILENCE_MS;
-    return this.#database.persist(async () => {
-      const session = await this.#line.session();
+    return this.#database.retrying(async () => {
+      const session = await this.#connection.session();
       try {
         const fences = await this.#lock(session, silenceMs);
         // If this try is cut short because the process is busy rather than frozen, the next one gets longer.
@@ -112,7 +110,7 @@ export class Transactions {
 
   /** The server's own timeout misses a process that froze in the middle of a statement or of its answer. */
   async #evictStuckHolder(): Promise<void> {
-    await this.#line.query({
+    await this.#connection.query({
       text: `
         SELECT pg_terminate_backend(pid) FROM pg_stat_activity
         WHERE backend_xid = (SELECT xmax FROM ${SCHEMA}.crawls WHERE id = $1) AND usename = current_user

@@ -1,16 +1,14 @@
-import fs from 'node:fs';
-import type { Write } from '../store.js';
-import { encodeArray } from './arrays.js';
-import { lookup, lookupValues, partsOf, splitKey } from './keys.js';
-import { tableName, VALUE_TYPES } from './schema.js';
-import type { Statement } from './session.js';
+import { isBodyFile, type Write } from '../store.js';
+import type { Statement } from './connection.js';
+import { encodeArray, lookup, lookupValues, partsOf, splitKey } from './keys.js';
+import { tableName, valueTypeOf } from './schema.js';
 
 /** A statement is closed once its values pass this size. The server holds each one in memory whole. */
 const STATEMENT_BYTES = 8 * 1024 * 1024;
 
 type Put = [key: string, value: string | Buffer];
 
-/** The few statements that have the effect of `writes` applied in order. */
+/** The few statements that have the effect of `writes` applied in order, but for the pieces of large bodies. */
 export function statementsFor(crawl: number, writes: readonly Write[]): Statement[] {
   const statements: Statement[] = [];
   for (const [table, rows] of lastValues(writes)) {
@@ -22,8 +20,9 @@ export function statementsFor(crawl: number, writes: readonly Write[]): Statemen
         deleted.push(key);
         continue;
       }
-      puts.push([key, typeof value !== 'string' && 'path' in value ? fs.readFileSync(value.path) : value]);
-      bytes += value.length;
+      const stored = isBodyFile(value) ? Buffer.alloc(0) : value;
+      puts.push([key, stored]);
+      bytes += stored.length;
       if (bytes < STATEMENT_BYTES) continue;
       statements.push(put(crawl, table, puts));
       [puts, bytes] = [[], 0];
@@ -41,7 +40,7 @@ function lastValues(writes: readonly Write[]): Map<Write['table'], Map<string, W
 }
 
 function put(crawl: number, table: Write['table'], rows: Put[]): Statement {
-  const type = VALUE_TYPES[table];
+  const type = valueTypeOf(table);
   const keys = rows.map(([key]) => splitKey(key));
   const values = rows.map(([, value]) => value);
   return {

@@ -1,9 +1,11 @@
 import { expect, test, vi } from 'vitest';
-import { fairShare, SHARDS, shardOf } from '../../src/store/postgres/shards.js';
+import { fairShare, SHARDS, shardOf } from '../../src/store/postgres/shard-leases.js';
 import { commit, describeWithPostgres, openCrawler, sql } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
 import { range } from '../support/site.js';
 import { relayTo } from './relay.js';
+
+vi.mock('../../src/store/postgres/timing.js', () => import('./quick-timing.js'));
 
 const NAMES = range(1000, (i) => `host${i}.test`);
 /** One from each shard. */
@@ -23,7 +25,7 @@ async function join(db, handOver = async () => {}) {
 
 test('shares add up to all the shards and differ by one at most, for any number of workers', () => {
   for (let workers = 1; workers <= 2 * SHARDS; workers++) {
-    const all = range(workers, (ahead) => fairShare({ awake: workers - 1, ahead }));
+    const all = range(workers, (ahead) => fairShare({ active: workers - 1, ahead }));
     expect(all.reduce((sum, share) => sum + share)).toBe(SHARDS);
     expect(Math.max(...all) - Math.min(...all)).toBeLessThanOrEqual(1);
   }

@@ -1,42 +1,40 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '../../log.js';
 import type { Cluster } from '../store.js';
-import { isPassing } from './failure.js';
-import { type Holding, Holdings } from './holdings.js';
-import type { Presence } from './presence.js';
-import { LEASE_MS, type ShardQueue } from './shard-queue.js';
-import { fairShare, SHARDS } from './shards.js';
+import { isTransient } from './failure.js';
+import type { Membership } from './membership.js';
+import { fairShare, SHARDS, type ShardLease, ShardLeases } from './shard-leases.js';
+import type { ShardQueue } from './shard-queue.js';
+import { HEARTBEAT_MS, LEASE_MS, RENEW_EVERY_MS } from './timing.js';
 import type { Transactions } from './transactions.js';
 
-const BEAT_MS = 250;
-const RENEW_EVERY_MS = 1000;
 const LONGEST_LEASE_MS = 120_000;
 
 type Member = Parameters<Cluster['join']>[0];
 
-export interface CrewParts {
-  presence: Presence;
+export interface ClusterParts {
+  membership: Membership;
   queue: ShardQueue;
   transactions: Transactions;
   log: Log;
 }
 
 /** Keeps this worker's leases alive, and its number of shards at a fair share. */
-export class PostgresCrew implements Cluster {
+export class PostgresCluster implements Cluster {
   readonly member: string;
-  readonly holdings: Holdings = new Holdings();
-  readonly #parts: CrewParts;
+  readonly leases: ShardLeases = new ShardLeases();
+  readonly #parts: ClusterParts;
   readonly #leaving = new AbortController();
   #hasPeers = false;
   #hasEntered = false;
   #leaseMs = LEASE_MS;
   #renewedAt = 0;
-  #beating: Promise<void> | undefined;
+  #heartbeats: Promise<void> | undefined;
   #balancing: Promise<void> | undefined;
 
-  constructor(parts: CrewParts) {
+  constructor(parts: ClusterParts) {
     this.#parts = parts;
-    this.member = parts.presence.member;
+    this.member = parts.membership.member;
   }
 
   hasPeers(): boolean {
@@ -44,7 +42,7 @@ export class PostgresCrew implements Cluster {
   }
 
   owns(host: string): boolean {
-    return this.holdings.maySend(host);
+    return this.leases.maySend(host);
   }
 
   /**
@@ -53,10 +51,10 @@ export class PostgresCrew implements Cluster {
    */
   async entering<T>(work: () => Promise<T>): Promise<T> {
     if (this.#hasEntered) return work();
-    const { presence } = this.#parts;
-    this.#hasPeers = (await presence.roll()).present > 0;
+    const { membership } = this.#parts;
+    this.#hasPeers = (await membership.peers()).present > 0;
     const result = await work();
-    await presence.enter();
+    await membership.enter();
     return result;
   }
 
@@ -66,28 +64,28 @@ export class PostgresCrew implements Cluster {
   }
 
   async join(member: Member): Promise<void> {
-    this.#beating ??= this.#beatUntilLeaving(member);
+    this.#heartbeats ??= this.#heartbeatUntilLeaving(member);
   }
 
   /** Call it once no request is out and every visit is committed. */
   async leave(): Promise<void> {
     this.#leaving.abort();
-    await this.#beating;
+    await this.#heartbeats;
     await this.#balancing;
-    await this.#release(this.holdings.closeAllBut(0));
+    await this.#release(this.leases.closeAllBut(0));
     await this.#parts.queue.close();
   }
 
-  async #beatUntilLeaving(member: Member): Promise<void> {
+  async #heartbeatUntilLeaving(member: Member): Promise<void> {
     const { signal } = this.#leaving;
-    // The next beat tries again. If the database stays away, the store's own reads end the run.
+    // The next heartbeat tries again. If the database stays away, the store's own reads end the run.
     const failed = (error: unknown): void => {
-      if (isPassing(error)) this.#parts.log.debug?.(error.message);
+      if (isTransient(error)) this.#parts.log.debug?.(error.message);
       else member.fail(error);
     };
     while (!signal.aborted) {
       const startedAt = performance.now();
-      const share = await this.#beat().catch(failed);
+      const share = await this.#heartbeat().catch(failed);
       // Not awaited: leases must be renewed while a handover takes its time.
       if (share !== undefined && !signal.aborted) {
         this.#balancing ??= this.#balance(share, member)
@@ -96,7 +94,7 @@ export class PostgresCrew implements Cluster {
             this.#balancing = undefined;
           });
       }
-      await sleep(BEAT_MS, undefined, { signal }).catch(() => {});
+      await sleep(HEARTBEAT_MS, undefined, { signal }).catch(() => {});
       // Otherwise a page that blocks the process for longer than a lease would pass from worker to worker for ever.
       const beatMs = Math.ceil(performance.now() - startedAt);
       this.#leaseMs = Math.min(LONGEST_LEASE_MS, Math.max(this.#leaseMs, 2 * beatMs));
@@ -104,52 +102,52 @@ export class PostgresCrew implements Cluster {
   }
 
   /** Gives this worker's share. */
-  async #beat(): Promise<number> {
-    const { presence, queue } = this.#parts;
-    await presence.enter();
+  async #heartbeat(): Promise<number> {
+    const { membership, queue } = this.#parts;
+    await membership.enter();
     if (performance.now() > this.#renewedAt + RENEW_EVERY_MS) {
-      await this.#renew(this.holdings.all);
+      await this.#renew(this.leases.all);
       await queue.freeStalled();
       this.#renewedAt = performance.now();
     }
-    return fairShare(await presence.roll());
+    return fairShare(await membership.peers());
   }
 
-  async #renew(holdings: Holding[]): Promise<void> {
-    if (holdings.length === 0) return;
+  async #renew(leases: ShardLease[]): Promise<void> {
+    if (leases.length === 0) return;
     const until = Date.now() + this.#leaseMs;
-    const lost = await this.#parts.queue.renew(holdings, this.#leaseMs);
-    for (const holding of holdings) this.holdings.extend(holding, lost.includes(holding) ? 0 : until);
+    const lost = await this.#parts.queue.renew(leases, this.#leaseMs);
+    for (const lease of leases) this.leases.extend(lease, lost.includes(lease) ? 0 : until);
   }
 
   async #balance(share: number, member: Member): Promise<void> {
-    const closed = this.holdings.closeAllBut(share);
+    const closed = this.leases.closeAllBut(share);
     if (closed.length > 0) {
       await member.handOver();
       await this.#release(closed);
     }
-    const taken = await this.#take(share - this.holdings.all.length);
-    if (taken + closed.length > 0) this.#parts.log.info?.(`Serving ${this.holdings.all.length} of ${SHARDS} shards`);
+    const taken = await this.#take(share - this.leases.all.length);
+    if (taken + closed.length > 0) this.#parts.log.info?.(`Serving ${this.leases.all.length} of ${SHARDS} shards`);
   }
 
   async #take(wanted: number): Promise<number> {
     const { queue, transactions } = this.#parts;
-    const taken: Holding[] = [];
+    const taken: ShardLease[] = [];
     while (taken.length < wanted && !this.#leaving.signal.aborted) {
       const until = Date.now() + LEASE_MS;
       const claim = await queue.claim();
       if (claim === undefined) break;
-      taken.push(this.holdings.add(claim, until));
+      taken.push(this.leases.add(claim, until));
     }
     if (taken.length === 0) return 0;
     await transactions.raiseFences(Object.fromEntries(taken.map(({ shard, number }) => [shard, number])));
     await this.#renew(taken);
-    for (const holding of taken) holding.isOpen = true;
+    for (const lease of taken) lease.isOpen = true;
     return taken.length;
   }
 
-  #release(holdings: Holding[]): Promise<void> {
-    for (const holding of holdings) this.holdings.remove(holding);
-    return this.#parts.queue.release(holdings);
+  #release(leases: ShardLease[]): Promise<void> {
+    for (const lease of leases) this.leases.remove(lease);
+    return this.#parts.queue.release(leases);
   }
 }

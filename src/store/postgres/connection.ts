@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import type * as Pg from 'pg';
 import type { Address } from './address.js';
 import { DatabaseFailure } from './failure.js';
+import { SILENCE_MS } from './timing.js';
 
 /** With a name, it is parsed and planned once for each session. */
 export interface Statement {
@@ -12,8 +13,6 @@ export interface Statement {
 
 export type Query = <Row>(statement: Statement) => Promise<Row[]>;
 
-/** How long a worker may sit on a lock and say nothing before the server ends its session. */
-export const SILENCE_MS = 5000;
 const GOODBYE_MS = 1000;
 
 // Every statement is a look-up by primary key. A plan made while a table was small must not scan it once it is large.
@@ -24,7 +23,7 @@ const SETTINGS = `
   SET idle_in_transaction_session_timeout = ${SILENCE_MS}; SET lock_timeout = '10s';
   SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3`;
 
-/** One connection. Statements go out without waiting for earlier answers, and run in order. Any failure ends it. */
+/** One session on the server. Statements go out without waiting for earlier answers, and run in order. Any failure ends it. */
 export class Session {
   readonly client: Pg.Client;
   readonly #database: string;
@@ -77,5 +76,31 @@ export class Session {
 
   get #socket(): Socket {
     return this.client.connection.stream as Socket;
+  }
+}
+
+/** A session that is opened when it is first wanted, and again whenever it has ended. */
+export class Connection {
+  readonly #create: () => Session;
+  #current: { session: Session; opened: Promise<void> } | undefined;
+
+  constructor(create: () => Session) {
+    this.#create = create;
+  }
+
+  async session(): Promise<Session> {
+    if (this.#current === undefined || this.#current.session.isOver) {
+      const session = this.#create();
+      this.#current = { session, opened: session.open() };
+    }
+    const { session, opened } = this.#current;
+    await opened;
+    return session;
+  }
+
+  readonly query: Query = async (statement) => (await this.session()).query(statement);
+
+  async end(): Promise<void> {
+    await this.#current?.session.end();
   }
 }
