@@ -31,7 +31,7 @@ export class LargeBodies {
     const name = this.#prefix + this.#uploads++;
     const text = `
       INSERT INTO ${PIECES} SELECT $1, $2, $3 + n, substring($4::bytea FROM n * ${PIECE_BYTES} + 1 FOR ${PIECE_BYTES})
-      FROM generate_series(0, (length($4) - 1) / ${PIECE_BYTES}) AS n ON CONFLICT DO NOTHING`;
+      FROM generate_series(0, (length($4::bytea) - 1) / ${PIECE_BYTES}) AS n ON CONFLICT DO NOTHING`;
     let number = 0;
     for await (const bytes of fs.createReadStream(file.path, { highWaterMark: PIECE_BYTES * PIECES_A_STATEMENT })) {
       await this.#database.query({ name: 'upload', text, values: [this.#crawl, name, number, bytes] });
