@@ -1,9 +1,13 @@
-import { randomBytes } from 'node:crypto';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { createHash, randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import os from 'node:os';
 import zlib from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { Budget } from '../../src/http/body/budget.js';
+import { scratch } from '../support/scratch.js';
 import { range, serve, typed } from '../support/site.js';
-import { endless, fetchOnce, open, serveRaw, stalled } from './harness.js';
+import { endless, fetchOnce, isInstalled, open, serveRaw, setEnv, stalled } from './harness.js';
 
 const MB = 1024 * 1024;
 const HTML = { 'content-type': 'text/html' };
@@ -131,4 +135,99 @@ describe('the memory budget', () => {
       expect((await Promise.all(waiting)).map(({ body }) => body?.length)).toEqual([3 * MB, 3 * MB]);
     },
   );
+});
+
+test('downloads that stall, even with all the memory budget, hold up no other', async () => {
+  const site = await serve({ '/stalled': stalled(200, HTML, Buffer.alloc(63 * MB)), '/large': Buffer.alloc(5 * MB) });
+  const { send, get } = await open(site.url());
+  const stalls = range(2, () => send(site.url('/stalled')));
+  await expect.poll(() => stalls.every(({ heard }) => heard)).toBe(true);
+  await expect
+    .poll(() => [...site.sockets].every((socket) => socket.writableLength === 0), { timeout: 30_000 })
+    .toBe(true);
+  const replies = await Promise.all(range(4, () => get(site.url('/large'))));
+  expect(replies.map(({ body }) => body?.length)).toEqual(range(4, () => 5 * MB));
+});
+
+describe.skipIf(!isInstalled('zstd'))('zstd', () => {
+  const zstd = (input, ...flags) => execFileSync('zstd', ['-c', ...flags], { input });
+  const fetchZstd = async (body, options = {}) =>
+    fetchOnce((await serve({ '/': { headers: { 'content-encoding': 'zstd' }, body } })).url(), options);
+  const text = range(60_000, (i) => (i * i) % 9973).join(' ');
+
+  test.each([[['-1']], [['-19', '--no-check']], [['--zstd=wlog=10']], [[`--stream-size=${text.length}`]]])(
+    'is read when made with %j',
+    async (flags) => expect((await fetchZstd(zstd(text, ...flags))).text === text).toBe(true),
+  );
+
+  test('may have several frames, some empty or to be skipped', async () => {
+    const skippable = Buffer.from('502a4d1802000000abcd', 'hex');
+    expect((await fetchZstd(Buffer.concat([skippable, zstd('a'), zstd(''), skippable, zstd('b')]))).text).toBe('ab');
+  });
+
+  test.each([
+    ['a bomb', () => zstd(Buffer.alloc(50 * MB)), 'too-large'],
+    ['a window that browsers refuse', () => zstd(text, '--zstd=wlog=30'), 'protocol'],
+    ['a missing end', () => zstd(text).subarray(0, -40), 'truncated'],
+    ['a block of an unknown kind', () => Buffer.from('28b52ffd00580f000061', 'hex'), 'protocol'],
+  ])('fails on %s', async (_, make, code) => {
+    expect((await fetchZstd(make(), { maxBodyBytes: MB })).error.code).toBe(code);
+  });
+});
+
+describe('a body that may be spooled', () => {
+  const toFile = { spools: () => true };
+  const bytes = Buffer.alloc(6 * MB, randomBytes(1000));
+  function useFolder() {
+    const file = scratch();
+    setEnv('TMPDIR', file());
+    return { file, list: () => fs.readdirSync(file()) };
+  }
+
+  test.each([
+    ['plain', HTML, bytes],
+    ['compressed', GZIP, zlib.gzipSync(bytes)],
+  ])('is a private file until it is released, if large: %s', async (_, headers, body) => {
+    const { list } = useFolder();
+    const site = await serve({ '/': { headers, body }, '/small': 'small' });
+    const { send, get } = await open(site.url());
+    expect(await get(site.url('/small'), toFile)).toMatchObject({ text: 'small', file: undefined });
+    const exchange = send(site.url(), toFile);
+    const reply = await exchange.reply;
+    const digest = createHash('sha256').update(bytes).digest('base64url');
+    expect(reply).toMatchObject({ body: undefined, file: { length: bytes.length, digest } });
+    expect([fs.readFileSync(reply.file.path).equals(bytes), fs.statSync(reply.file.path).mode & 0o77]).toEqual([
+      true,
+      0,
+    ]);
+    exchange.release();
+    expect(list()).toEqual([]);
+  });
+
+  test('leaves no file if it is too large or is given up', async () => {
+    const { list } = useFolder();
+    const site = await serve({ '/': endless(HTML), '/stalled': stalled(200, HTML, bytes) });
+    const { get, send, client } = await open(site.url(), { maxBodyBytes: 8 * MB });
+    expect((await get(site.url(), toFile)).error.code).toBe('too-large');
+    await expect.poll(list).toEqual([]);
+    send(site.url('/stalled'), toFile);
+    await expect.poll(list, { timeout: 20_000 }).toHaveLength(1);
+    await client.close();
+    await expect.poll(list).toEqual([]);
+  });
+
+  test('clears away the files of crawls that were killed, and no others', async () => {
+    const { file, list } = useFolder();
+    const [machine, { pid: dead }] = [os.hostname().replace(/\W/g, '_'), spawnSync('true')];
+    const kept = ['other', `rxcrawl-body-${machine}-${process.ppid}-a`, `rxcrawl-body-elsewhere-${dead}-b`];
+    for (const name of [...kept, `rxcrawl-body-${machine}-${dead}-c`]) file(name, '');
+    fs.utimesSync(file('rxcrawl-body-elsewhere-1-d', ''), 1, 1);
+    await fetchOnce((await serve({ '/': bytes })).url(), {}, toFile);
+    await expect.poll(() => list().sort()).toEqual(kept.sort());
+  });
+
+  test('ends the crawl, and fails no URL, if the disk is at fault', async () => {
+    setEnv('TMPDIR', scratch()('missing'));
+    await expect(fetchOnce((await serve({ '/': bytes })).url(), {}, toFile)).rejects.toThrow(/set TMPDIR.*ENOENT/);
+  });
 });

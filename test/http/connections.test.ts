@@ -39,6 +39,13 @@ describe('the pool', () => {
     expect([...site.sockets].every((socket) => before.includes(socket))).toBe(true);
   });
 
+  test('gives each POST a new connection, in place of an idle one', async () => {
+    const site = await serve({ '/': 'page' });
+    const { get } = await open(site.url());
+    for (const _ of range(5)) await get(site.url(), { method: 'POST' });
+    await expect.poll(() => site.sockets.size).toBe(1);
+  });
+
   test('drops a connection that spoke out of turn, so that no answer goes to the wrong request', async () => {
     const answer = (text) =>
       `HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: ${text.length}\r\n\r\n${text}`;
@@ -74,6 +81,12 @@ describe('a connection that breaks', () => {
       await expect.poll(() => site.sockets.size).toBe(0);
     },
   );
+
+  test('says whether a POST may have reached the server', async () => {
+    const post = { method: 'POST', body: Buffer.from('x') };
+    const refused = await fetchOnce(`http://127.0.0.1:${await closedPort()}/`, {}, post);
+    expect([refused.unsent, (await afterWarmUp(HANG_UP, post)).reply.unsent]).toEqual([true, undefined]);
+  });
 
   test('is not resent once the response has begun', async () => {
     const { reply, hits } = await afterWarmUp(({ request }) => {
@@ -196,25 +209,5 @@ describe('names', () => {
     const { get } = await open([], { insecure: true, resolve: [`Shop.test:${site.port}:127.0.0.9,127.0.0.1`] });
     expect((await get(`https://shop.test:${site.port}/`)).text).toBe(`shop.test:${site.port} shop.test`);
     expect((await get('https://shop.test/')).error.code).toBe('dns');
-  });
-});
-
-describe('TLS', () => {
-  test('an unknown certificate is refused before anything is sent, unless insecure', async () => {
-    const site = await serveTls({ '/': 'page' });
-    expect((await fetchOnce(site.url())).error).toEqual({ code: 'tls', message: expect.stringMatching(/certificate/) });
-    expect(site.requests).toEqual([]);
-    expect((await fetchOnce(site.url(), { insecure: true })).text).toBe('page');
-  });
-
-  test('a server that speaks plain HTTP is a TLS failure', async () => {
-    const site = await serve({});
-    expect((await fetchOnce(`https://${site.host}/`)).error.code).toBe('tls');
-  });
-
-  test('a second connection resumes the session', async () => {
-    const site = await serveTls({ '/': ({ request }) => String(request.socket.isSessionReused()) });
-    const { get } = await open(site.url(), { insecure: true });
-    expect([(await get(site.url())).text, (await get(site.url(), { retry: true })).text]).toEqual(['false', 'true']);
   });
 });

@@ -47,6 +47,14 @@ describe('the jar', () => {
     expect(jarWith(from, setCookie).headerFor(to)).toBe(sent ? 'c=1' : '');
   });
 
+  test("takes a script's cookies, but lets it neither read, set nor replace an HttpOnly one", () => {
+    const url = 'https://a.test/';
+    const jar = jarWith(url, 'sid=1; HttpOnly', '__Host-t=1; Secure; Path=/');
+    for (const text of ['sid=2', 'x=1; HttpOnly', 'far=1; Domain=b.test', 'tea=thé']) jar.receiveFromScript(url, text);
+    expect(jar.headerFor(url)).toBe('sid=1; __Host-t=1; tea=th\xc3\xa9');
+    expect(jar.forScripts(url)).toEqual(['__Host-t=1', 'tea=thé']);
+  });
+
   test('replaces, deletes, and puts longer paths first', () => {
     const jar = jarWith('https://a.test/', 'a=1', 'b=1', 'c=1', 'd=1; Path=/x', 'a=2', 'b=; Max-Age=0');
     expect(jar.headerFor('https://a.test/x')).toBe('d=1; a=2; c=1');
@@ -140,6 +148,23 @@ describe('a cookie file', () => {
     expect(error).toBeInstanceOf(RxcrawlError);
     expect(error.message).toMatch(cause);
     expect([error.message.includes(cookies), error.message.includes('hush')]).toEqual([true, false]);
+  });
+
+  test.each([
+    ['\tFALSE\t/\tFALSE\t0\thush\t1\n127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\t1\nhush', 'line 1, line 3'],
+    ['[null, {"name": "sid", "value": "1", "domain": "127.0.0.1"}, {"name": "hush"}]', 'cookie 1, cookie 3'],
+  ])('is not spoilt by odd entries, whose places are named: %j', async (content, places) => {
+    const [site, warn, cookies] = [await serve({}), vi.fn(), scratch()('jar', content)];
+    await fetchOnce(site.url(), { cookies, log: { warn } });
+    expect(site.requests[0].headers.cookie).toBe('sid=1');
+    expect(warn.mock.calls).toEqual([[`Skipped in ${cookies}, as no valid cookie: ${places}`]]);
+  });
+
+  test('from Playwright gives localStorage to its own origin alone', async () => {
+    const origins = [{ origin: 'https://a.test', localStorage: [{ name: 'pass', value: 'thé' }, { name: 3 }] }];
+    const { client } = await open([], { cookies: scratch()('state.json', JSON.stringify({ cookies: [], origins })) });
+    const given = ['https://a.test', 'http://a.test', 'https://www.a.test'].map((at) => client.localStorageFor(at));
+    expect(given).toEqual([[['pass', 'thé']], [], []]);
   });
 
   test('gives the same cookies in either format', () => {

@@ -1,9 +1,10 @@
+import { spawnSync } from 'node:child_process';
 import http from 'node:http';
 import https from 'node:https';
 import net from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import tls from 'node:tls';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { openHttpClient } from '../../src/http/client.js';
 import { Trust } from '../../src/http/trust.js';
 import { listen } from '../support/site.js';
@@ -21,11 +22,20 @@ export const DEFAULTS = {
   loginField: {},
   proxy: '',
   resolve: [],
+  http1: false,
   insecure: false,
   allowPrivate: false,
   log: {},
   lookup: knowing({}),
 };
+
+/** Sets an environment variable until the test ends. */
+export function setEnv(name, value) {
+  vi.stubEnv(name, value);
+  onTestFinished(() => vi.unstubAllEnvs());
+}
+
+export const isInstalled = (command) => spawnSync(command, ['-V']).status === 0;
 
 /** A client for a user who typed `roots`. Its `get` sends a request, waits for the reply and releases it. */
 export async function open(roots, options = {}) {

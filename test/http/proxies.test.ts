@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { Proxies } from '../../src/http/connect/proxies.js';
 import { serve } from '../support/site.js';
 import { serveTls } from '../support/tls.js';
-import { closedPort, fetchOnce, knowing, open, serveProxy, serveSocks } from './harness.js';
+import { closedPort, fetchOnce, knowing, open, serveProxy, serveSocks, setEnv } from './harness.js';
 
 const LOGIN = `Basic ${btoa('kit:p@ss%')}`;
 const withLogin = (url) => url.replace('//', '//kit:p%40ss%@');
@@ -36,6 +36,7 @@ test('certificates are checked inside a tunnel', async () => {
 
 test.each([
   ['socks5h', 'far.test'],
+  ['socks', 'far.test'],
   ['socks5', '127.0.0.1'],
 ])('%s is asked for %s', async (scheme, host) => {
   const [site, proxy] = [await serve({ '/': 'page' }), await serveSocks()];
@@ -51,6 +52,23 @@ test('a failure names the proxy, and not its password', async () => {
   const port = await closedPort();
   const absent = await fetchOnce('http://far.test/', { proxy: withLogin(`http://127.0.0.1:${port}`) });
   expect(absent.error.message).toBe(`far.test: proxy 127.0.0.1:${port}: connection refused`);
+});
+
+test('a variable that names no proxy matters only to a request that would use it', async () => {
+  const site = await serve({ '/': 'page' });
+  for (const [name, value] of Object.entries({ http_proxy: 'odd://proxy.test', no_proxy: '127.0.0.1' }))
+    setEnv(name, value);
+  const { get } = await open(site.url(), { proxy: undefined });
+  expect((await get(site.url())).text).toBe('page');
+  await expect(get('http://far.test/')).rejects.toThrow(/^http_proxy needs an http/);
+});
+
+test("a request's own proxy replaces the crawl's, and shares no connection with it", async () => {
+  const [site, usual, own] = [await serveTls({ '/': 'page' }), await serveProxy(), await serveProxy()];
+  setEnv('no_proxy', '');
+  const { get } = await open(site.url(), { proxy: usual.url(), insecure: true });
+  for (const proxy of [undefined, own.url(), '', own.url(), undefined]) await get(site.url(), { proxy });
+  expect([usual.requests.length, own.requests.length, site.sockets.size, site.count('/')]).toEqual([1, 1, 3, 5]);
 });
 
 describe('the choice of proxy', () => {

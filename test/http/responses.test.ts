@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { HtmlContent } from '../../src/html/content.js';
 import { moved, serve } from '../support/site.js';
 import { fetchOnce, open, serveProxy, serveRaw } from './harness.js';
 import { PAGE, READABLE, UNREADABLE } from './untidy-responses.js';
@@ -36,6 +37,53 @@ test('headers come by lower-case name as latin1, repeated ones joined, cookies l
     'x-word': 'voil\xc3\xa0',
     constructor: 'c',
   });
+});
+
+test('each X-Robots-Tag line stands alone', async () => {
+  const site = await serve({ '/': { headers: { 'x-robots-tag': ['otherbot: noindex', 'nofollow'] }, body: '' } });
+  const { headers, body } = await fetchOnce(site.url());
+  expect(new HtmlContent({ url: site.url(), headers, body })).toMatchObject({ nofollow: true, noindex: false });
+});
+
+test('credentials and echoes of our own headers are kept out of the headers that may be saved', async () => {
+  const names = [
+    'authorization',
+    'proxy-authorization',
+    'cookie',
+    'x-auth-token',
+    'x-api-key',
+    'x-csrf-token',
+    'x-mine',
+  ];
+  const secret = Object.fromEntries(names.map((name) => [name, 'hush']));
+  const plain = {
+    'www-authenticate': 'Basic',
+    'x-next-page-token': '2',
+    'x-author': 'Ida',
+    'cache-control': 'no-cache',
+  };
+  const site = await serve({ '/': { headers: { ...secret, ...plain } } });
+  const reply = await fetchOnce(site.url(), { headers: { 'X-Mine': 'hush', 'Cache-Control': 'no-cache' } });
+  expect(reply).toMatchObject({ headers: plain, secretHeaders: secret });
+  expect(JSON.stringify(reply.headers)).not.toContain('hush');
+});
+
+test.each([
+  ['bytes 0-3/9', {}, 'truncated'],
+  ['bytes 5-8/9', {}, 'truncated'],
+  ['', {}, 'truncated'],
+  ['bytes 0-3/4', {}, 'part'],
+  ['bytes 0-3/9', { range: 'bytes=0-3' }, 'part'],
+])('a 206 of "%s" to a request with %j gives %s', async (contentRange, headers, expected) => {
+  const site = await serve({ '/': { status: 206, headers: { 'content-range': contentRange }, body: 'part' } });
+  const { error, text } = await fetchOnce(site.url(), { headers });
+  expect(error?.code ?? text).toBe(expected);
+});
+
+test('a bar is escaped in the path, and not in the query', async () => {
+  const site = await serve({});
+  await fetchOnce(site.url('/a|b/c|d?e=f|g'));
+  expect(site.asked()).toEqual(['/a%7Cb/c%7Cd?e=f|g']);
 });
 
 test.each([

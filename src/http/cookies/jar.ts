@@ -95,7 +95,9 @@ export class CookieJar {
   }
 
   forScripts(url: string): string[] {
-    return this.#cookiesFor(url).flatMap((cookie) => (cookie.httpOnly ? [] : pairOf(cookie)));
+    return this.#cookiesFor(url).flatMap((cookie) =>
+      cookie.httpOnly ? [] : Buffer.from(pairOf(cookie), 'latin1').toString(),
+    );
   }
 
   #cookiesFor(url: string): StoredCookie[] {

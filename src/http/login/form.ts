@@ -1,3 +1,4 @@
+import type { PageDocument, PageElement } from '../../../operators/types/content.js';
 import { HtmlContent } from '../../html/content.js';
 import { isHtml } from '../../html/media-type.js';
 import type { Answer } from '../types.js';
@@ -21,20 +22,20 @@ export interface PasswordForm {
 const PASSWORD_INPUT = /type\s*=\s*["']?password/i;
 const BUTTONS = new Set(['submit', 'image', 'button', 'reset']);
 
-function typeOf(control: Element): string {
+function typeOf(control: PageElement): string {
   const type = control.getAttribute('type')?.toLowerCase();
   if (control.localName === 'button') return type === 'button' || type === 'reset' ? type : 'submit';
   return control.localName === 'input' ? (type ?? 'text') : control.localName;
 }
 
-function nameOf(control: Element): string {
+function nameOf(control: PageElement): string {
   return control.getAttribute('name') ?? '';
 }
 
-function controlsByForm(document: Document): Map<Element, Element[]> {
-  const forms = new Map<Element, Element[]>();
+function controlsByForm(document: PageDocument): Map<PageElement, PageElement[]> {
+  const forms = new Map<PageElement, PageElement[]>();
   // A form opened between a table's rows is left empty by the parser, and owns the controls that follow it.
-  let emptied: Element | undefined;
+  let emptied: PageElement | undefined;
   for (const element of document.querySelectorAll('form, input, select, textarea, button')) {
     if (element.localName === 'form') {
       emptied = element.children.length === 0 ? element : undefined;
@@ -49,7 +50,7 @@ function controlsByForm(document: Document): Map<Element, Element[]> {
   return forms;
 }
 
-function selectedValues(select: Element): string[] {
+function selectedValues(select: PageElement): string[] {
   const options = [...select.querySelectorAll('option')];
   const enabled = options.filter((option) => option.closest('[disabled]') === null);
   let chosen = options.filter((option) => option.hasAttribute('selected'));
@@ -59,7 +60,7 @@ function selectedValues(select: Element): string[] {
     .map((option) => option.getAttribute('value') ?? option.textContent.trim().replace(/\s+/g, ' '));
 }
 
-function entriesOf(control: Element, charset: string): Entry[] {
+function entriesOf(control: PageElement, charset: string): Entry[] {
   const [type, name, value] = [typeOf(control), nameOf(control), control.getAttribute('value')];
   if (type === 'image') return ['x', 'y'].map((axis) => [name === '' ? axis : `${name}.${axis}`, '0']);
   if (name === '') return [];
@@ -70,7 +71,7 @@ function entriesOf(control: Element, charset: string): Entry[] {
   return [[name, value ?? (type === 'submit' && control.localName === 'input' ? 'Submit' : '')]];
 }
 
-function describe(form: Element, controls: Element[], page: HtmlContent): PasswordForm {
+function describe(form: PageElement, controls: PageElement[], page: HtmlContent): PasswordForm {
   const submitter = controls.find((control) => ['submit', 'image'].includes(typeOf(control)));
   const setting = (name: string): string =>
     (submitter?.getAttribute(`form${name}`) ?? form.getAttribute(name) ?? '').trim();

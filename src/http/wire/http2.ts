@@ -143,10 +143,12 @@ export class Http2Connection implements Connection {
     stream.on('response', ({ ':status': status = 0, 'content-length': length = 0 }, _, raw?: string[]) => {
       isAnswered = true;
       bytesLeft = method === 'HEAD' || status === 304 ? 0 : Number(length);
+      // Not sooner: Node may emit 'data' before 'response'.
+      stream.on('data', onData);
       onBytes();
       receiver?.onHead(status, fieldsOf(raw ?? []));
     });
-    stream.on('data', onData).on('error', ignore);
+    stream.on('error', ignore);
     // Not on 'end', which a stream that was cut short emits too.
     stream.on('close', () => {
       // A paused stream still holds its last bytes, if the server has closed the connection after sending them.
