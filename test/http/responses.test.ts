@@ -42,7 +42,8 @@ test('headers come by lower-case name as latin1, repeated ones joined, cookies l
 test('each X-Robots-Tag line stands alone', async () => {
   const site = await serve({ '/': { headers: { 'x-robots-tag': ['otherbot: noindex', 'nofollow'] }, body: '' } });
   const { headers, body } = await fetchOnce(site.url());
-  expect(new HtmlContent({ url: site.url(), headers, body })).toMatchObject({ nofollow: true, noindex: false });
+  const page = new HtmlContent({ url: site.url(), headers, body });
+  expect([page.nofollow, page.noindex]).toEqual([true, false]);
 });
 
 test('credentials and echoes of our own headers are kept out of the headers that may be saved', async () => {

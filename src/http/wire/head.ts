@@ -1,4 +1,5 @@
 import type { ResponseHeaders } from '../../../operators/types/record.js';
+import { joinRobotsLines } from '../../html/robots-directives.js';
 import { HttpError } from '../failure.js';
 import type { Answer, Body } from '../types.js';
 
@@ -39,8 +40,7 @@ function trimEnd(value: string): string {
 }
 
 function joinLines(name: string, lines: string[]): string {
-  // A line may name the crawler that it is for. An empty list element, which HTTP allows, shows where each ends.
-  if (name === 'x-robots-tag') return lines.join(', , ');
+  if (name === 'x-robots-tag') return lines.reduce(joinRobotsLines);
   if (name !== 'location') return lines.join(', ');
   if (new Set(lines).size > 1) throw new HttpError('protocol', 'the response has Location headers that disagree');
   return lines[0] as string;
