@@ -8,30 +8,42 @@ const LOCALES = ['en', 'de', 'fr', 'es', 'it', 'pt', 'nl', 'sv', 'pl', 'ru'];
 const MAX_DATE_LINE = 300;
 /** A pager shows this many pages on each side of the current one, at most. */
 const PAGER_REACH = 10;
-const MIN_SESSION_ID = 8;
+/** Bounds the passes over a page's text. */
+const MAX_ECHOES = 24;
 
-const SAYS_EMPTY =
-  /\b(?:not (?:be )?found|nothing (?:was )?(?:found|here|to show)|does(?: not|n.t) exist|no (?:more |matching )?(?:results|matches|posts|products|items|entries|articles|records))\b/i;
+const PAGE_NUMBER = /(?:[?&;](?:page|paged|p|pg|offset|start|skip|from)=|\/page[-/]?)(\d+)/i;
+const SAYS_EMPTY = new RegExp(
+  '\\b(?:not (?:be )?found|nothing (?:was )?(?:found|here|to show)|does(?: not|n.t) exist|' +
+    'no (?:more |matching )?(?:results|matches|posts|products|items|entries|articles|records))\\b',
+  'i',
+);
+/** How many things match a choice of filters: `12 results`, or `Green (12)`. */
+const MATCH_COUNT = /\(\d+\)|\b\d+(?: of \d+)? (?:results?|matches|items?|products?)\b/gi;
+/** The same page in another form, or a way to pass it on. */
+const OTHER_FORM = /(?<![a-z])(?:ics|ical|icalendar|feed|rss|atom|print|share|sharer)(?![a-z])/i;
+/** A session id is long, and a page hands it on to its links in general. */
+const MIN_SESSION_ID = 8;
+const MIN_SESSION_PATHS = 3;
 
 const datePattern = lazy((): RegExp => {
   const namesOf = (unit: 'month' | 'weekday'): string => {
     const days = Array.from({ length: 12 }, (_, month) => new Date(2001, month, 15));
-    const names = LOCALES.flatMap((locale) =>
-      (locale === 'en' ? (['long', 'short'] as const) : (['long'] as const)).flatMap((style) =>
-        days.map(new Intl.DateTimeFormat(locale, { [unit]: style }).format),
-      ),
+    const formats = [...LOCALES.map((locale) => [locale, 'long']), ['en', 'short']];
+    const names = formats.flatMap(([locale, style]) =>
+      days.map(new Intl.DateTimeFormat(locale, { [unit]: style }).format),
     );
     return `(?<!\\p{L})(?:${[...new Set(names)].join('|')})(?!\\p{L})`;
   };
   const day = '\\b\\d\\d?(?:st|nd|rd|th)?\\b';
   const forms = [
-    '\\b\\d{4}[-/.]\\d\\d?(?:[-/.]\\d\\d?)?(?!\\d)T?',
-    '\\b\\d\\d?[-/.]\\d\\d?[-/.]\\d{2,4}\\b',
+    '\\b\\d{4}([-/.])[01]?\\d\\1[0-3]?\\d(?!\\d)T?|\\b\\d{4}[-/][01]\\d\\b|\\b[01]\\d/\\d{4}\\b',
+    '\\b[0-3]?\\d([-/.])[0-3]?\\d\\2\\d{4}\\b',
     '\\d+年(?:\\d+月)?(?:\\d+日)?',
     `(?:${day}\\.? (?:of |de )?)?${namesOf('month')}\\.?(?: ${day})?(?:,? (?:de )?\\d{3,4}\\b)?`,
     namesOf('weekday'),
+    // Other years would take a longer stretch out of pages that are numbered than a trap's run may be.
     '\\b(?:19|20)\\d\\d\\b|\\bweek \\d\\d?\\b',
-    '\\d\\d?:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?(?: ?[ap]m\\b)?',
+    '\\b[0-2]?\\d:[0-5]\\d:[0-5]\\d(?:\\.\\d+)?|\\b[01]?\\d:[0-5]\\d ?[ap]m\\b|\\b(?:at )[0-2]?\\d:[0-5]\\d\\b',
     '\\b(?:generated|rendered|created|served|loaded) in [\\d.,]+',
   ];
   return new RegExp(forms.join('|'), 'giu');
@@ -42,39 +54,58 @@ export function withoutDates(line: string): string {
   return line.length > MAX_DATE_LINE || !/\d/.test(line) ? line : line.replace(datePattern(), '');
 }
 
-/** Whether the text says that there is nothing at this URL, as a soft 404 or an empty list does. */
-export function saysEmpty(text: string): boolean {
-  return SAYS_EMPTY.test(text);
+/** Whether the URL is that of a numbered page of a list. */
+export function isNumbered(url: string): boolean {
+  return PAGE_NUMBER.test(url);
 }
 
-/** Leaves out what only repeats the page's own URL: its path, its parameters' values, and page numbers near its own. */
-export function withoutEcho(text: string, url: string): string {
-  const target = targetOf(url);
-  const { pathname, searchParams } = new URL(url);
-  const echoes = [percentDecode(target), target, percentDecode(pathname), ...searchParams.values()];
-  const numbers = (target.match(/\d+/g) ?? []).slice(-4).map(Number);
-  return echoes
-    .filter((echo) => echo.length > 2 && /\D/.test(echo))
-    .reduce((rest, echo) => rest.replaceAll(echo, ''), text)
-    .replace(/\d+/g, (digits) => (numbers.some((own) => Math.abs(own - Number(digits)) <= PAGER_REACH) ? '' : digits));
+/** Leaves out the page's own number in its list, and those that a pager shows beside it. */
+export function withoutPageNumbers(text: string, url: string): string {
+  const own = Number(PAGE_NUMBER.exec(url)?.[1]);
+  return text.replace(/ ?\d+/g, (digits) => (Math.abs(own - Number(digits)) <= PAGER_REACH ? '' : digits));
 }
 
 /**
- * Gives a function that strips a link of the state which `url` hands on to it: the same filters, a session id, or its
- * own address to come back to.
+ * Leaves out what only repeats the URL, on two kinds of page: one that says it is empty, as a soft 404 does, and one
+ * that lists the filters which were chosen and counts their matches. On any other, its address may be all that tells a real page apart.
  */
-export function stateRemover(url: string): (link: string) => string {
-  const own = new URL(url).searchParams;
+export function withoutEcho(text: string, url: string): string {
+  const target = targetOf(url);
+  const isEmpty = SAYS_EMPTY.test(text);
+  if (!isEmpty && (!target.includes('&') || text.includes(target))) return text;
+  const { pathname, searchParams } = new URL(url);
+  const words = [...searchParams].flat().filter((word) => word.length > 1 && /\p{L}/u.test(word));
+  const paths = isEmpty && target.length > 1 ? [percentDecode(target), target, percentDecode(pathname)] : [];
+  const patterns = [...paths, ...words]
+    .slice(0, MAX_ECHOES)
+    .map((echo) => echo.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'));
+  // With the punctuation around them, which would otherwise still tell how many there were.
+  const rest =
+    patterns.length === 0
+      ? text
+      : text.replace(new RegExp(`[,:;|+ ]{0,3}(?<!\\w)(?:${patterns.join('|')})(?!\\w)`, 'gi'), '');
+  return isEmpty && isNumbered(url) ? rest.replace(/\d+/g, '') : rest.replace(MATCH_COUNT, '');
+}
+
+/**
+ * A page's links without the state that it hands on to them: its filters, its session id, or its own address to come
+ * back to. Links to the page in another form are left out.
+ */
+export function withoutState(links: readonly string[], url: string): string[] {
+  const own = new URL(url);
   const target = percentDecode(targetOf(url));
-  const isState = ([name, value]: [string, string]): boolean =>
-    own
-      .getAll(name)
-      .some((mine) => mine === value || (mine.length >= MIN_SESSION_ID && mine.length === value.length)) ||
-    (target.length > 1 && percentDecode(value).endsWith(percentDecode(target)));
-  return (link) => {
-    const at = link.indexOf('?');
-    if (at === -1) return link;
-    const kept = [...new URLSearchParams(link.slice(at))].filter((parameter) => !isState(parameter));
-    return kept.length === 0 ? link.slice(0, at) : `${link.slice(0, at)}?${kept.map((p) => p.join('=')).join('&')}`;
-  };
+  const parsed = links.flatMap((link) => URL.parse(link) ?? []);
+  const sessionNames = [...own.searchParams].slice(0, MAX_ECHOES).flatMap(([name, { length }]) => {
+    const paths = parsed.flatMap((link) => (link.searchParams.get(name)?.length === length ? link.pathname : []));
+    return length >= MIN_SESSION_ID && new Set(paths).size >= MIN_SESSION_PATHS ? name : [];
+  });
+  const ownNumbers = target.match(/\d{4}[-/]\d[\d/-]*\d/)?.[0];
+  return parsed.flatMap(({ host, pathname, searchParams, href }) => {
+    if (ownNumbers !== undefined && href.includes(ownNumbers) && OTHER_FORM.test(href)) return [];
+    const isState = ([name, value]: [string, string]): boolean =>
+      sessionNames.includes(name) ||
+      (pathname === own.pathname && own.searchParams.has(name, value)) ||
+      (target.length > 1 && percentDecode(value).endsWith(percentDecode(target)));
+    return `${host}${pathname}?${[...searchParams].filter((parameter) => !isState(parameter)).join('&')}`;
+  });
 }

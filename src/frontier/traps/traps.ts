@@ -4,12 +4,11 @@ import { scan } from '../../store/scan.js';
 import type { StoreReader, Update } from '../../store/store.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
 import { hostOf } from '../../url/parts.js';
-import { saysEmpty, stateRemover, withoutDates, withoutEcho } from './features.js';
+import { isNumbered, withoutDates, withoutEcho, withoutPageNumbers, withoutState } from './features.js';
 import { shapeOf } from './shape.js';
 
 /** The parts of a page that tell whether it is barren. Each may be computed on first use. */
 export interface PageFeatures {
-  readonly body: { readonly length: number };
   readonly title: string;
   readonly wholeText: string;
   readonly pictures: readonly string[];
@@ -17,17 +16,20 @@ export interface PageFeatures {
 }
 
 /** This many barren pages in a row make a trap. It is also the longest gap that a sparse archive may have. */
-export const TRAP_RUN = 500;
+const TRAP_RUN = 400;
 /** How many of them must have been reached from barren pages. Pages with content may name any number of empty ones. */
 const MIN_FOLLOWED = 50;
 /** After this many pages of a shape that show nothing new, a link to another of them is no longer news. */
 const FRUITLESS_RUN = 20;
-/** While a host's pages have content, one is examined for each so many links that they give. */
+/** While a host's pages have content, ever more of their links may pass between two pages that are examined. */
+const LINKS_EARNED = 5;
 const LINKS_UNEXAMINED = 200;
 const MIN_LINKS_COUNTED = 4;
-/** A page of a list that is this much shorter than the first ones has lost its items. */
-const SHRUNK_BYTES = 64;
-const PAGING = /(?:[?&;](?:page|paged|p|pg|offset|start|skip|from)=|\/page[-/]?)\d+/i;
+/** After a barren page, a host's next pages are all read, until this many in a row have had content. */
+const TRUSTED_STREAK = 8;
+/** A list's first pages are read. If most show more than their numbers, a page that shows only its number is barren. */
+const LIST_SAMPLE = 4;
+const LIST_SAMPLE_WITH_ITEMS = 3;
 
 const MAX_FEATURES = 2 ** 20;
 const MAX_SHAPES = 10_000;
@@ -50,8 +52,9 @@ interface Shape {
   group?: Group;
   /** Pages in a row that neither showed anything new nor led to one that did. */
   fruitless: number;
-  /** For a list: the sizes of its first two pages. */
-  sizes?: number[];
+  /** For the numbered pages of a list: how many were sampled, and how many of those had items. */
+  sampled: number;
+  withItems: number;
 }
 
 interface Host {
@@ -81,10 +84,13 @@ export class Traps {
   barrenShape(request: Request, page: PageFeatures): string | undefined {
     const { url, barrenShape: mark } = request;
     const host = this.#host(hostOf(url));
-    const hasShrunk = PAGING.test(url) && this.#hasShrunk(url, page.body.length);
-    const name = host.isWatched || mark !== undefined ? shapeOf(url) : undefined;
-    const known = name === undefined ? undefined : this.#shapes.get(name);
-    const isSuspect = mark !== undefined || hasShrunk || (known?.fruitless ?? 0) > 0 || this.#isTrap(known?.group);
+    const list = isNumbered(url) ? this.#shape(shapeOf(url)) : undefined;
+    const known = list ?? (host.isWatched ? this.#shapes.get(shapeOf(url)) : undefined);
+    const isSuspect =
+      mark !== undefined ||
+      (host.isWatched && host.streak < TRUSTED_STREAK) ||
+      (list !== undefined && list.sampled < LIST_SAMPLE) ||
+      (known !== undefined && (known.fruitless > 0 || this.#isTrap(known.group)));
     if (!isSuspect && host.unexamined > 0) {
       host.unexamined -= Math.max(page.links.length, MIN_LINKS_COUNTED);
       return undefined;
@@ -92,9 +98,9 @@ export class Traps {
 
     // A title is at hand, whereas text has to be read. One that is new, its numbers aside, settles most pages.
     const hasNewTitle = this.#isNew(url, `title ${page.title.replace(/\d+/g, '')}`);
-    const text = hasNewTitle && !isSuspect ? undefined : ownText(url, page, hasShrunk);
+    const text = hasNewTitle && !isSuspect ? undefined : this.#ownText(url, page, list);
     if (text === undefined || this.#showsNews(url, text, page.pictures)) {
-      host.unexamined = Math.min(++host.streak * 10, LINKS_UNEXAMINED);
+      host.unexamined = Math.min(++host.streak * LINKS_EARNED, LINKS_UNEXAMINED);
       if (known !== undefined) known.fruitless = 0;
       const parent = host.isWatched && request.parent !== null ? this.#shapes.get(shapeOf(request.parent)) : undefined;
       if (parent !== undefined) parent.fruitless = 0;
@@ -103,7 +109,7 @@ export class Traps {
     }
 
     Object.assign(host, { unexamined: 0, streak: 0, isWatched: true } satisfies Host);
-    const own = name ?? shapeOf(url);
+    const own = shapeOf(url);
     const shape = this.#shape(own);
     shape.fruitless++;
     if (this.#linksToNews(url, own, page.links)) {
@@ -165,21 +171,27 @@ export class Traps {
   }
 
   #linksToNews(url: string, own: string, links: readonly string[]): boolean {
-    const withoutState = stateRemover(url);
-    const candidates = links.filter((link) => {
-      // A stage may have put anything there.
-      if (typeof link !== 'string') return false;
-      const name = shapeOf(link);
-      return name !== own && (this.#shapes.get(name)?.fruitless ?? 0) < FRUITLESS_RUN;
-    });
-    return this.#anyNew(url, candidates.map(withoutState));
+    const isElsewhere = (name: string): boolean =>
+      name !== own && (this.#shapes.get(name)?.fruitless ?? 0) < FRUITLESS_RUN;
+    // A stage may have put anything among the links.
+    const candidates = links.filter((link) => typeof link === 'string' && isElsewhere(shapeOf(link)));
+    return candidates.length > 0 && this.#anyNew(url, withoutState(candidates, url));
   }
 
-  #hasShrunk(url: string, size: number): boolean {
-    const shape = this.#shape(shapeOf(url));
-    shape.sizes ??= [];
-    if (shape.sizes.length < 2) shape.sizes.push(size);
-    return size <= Math.min(...shape.sizes) - SHRUNK_BYTES;
+  #ownText(url: string, page: PageFeatures, list: Shape | undefined): string {
+    const text = withoutEcho(`${page.title}\n${page.wholeText}`, url);
+    if (list === undefined) return text;
+    const items = withoutPageNumbers(text, url);
+    if (list.sampled >= LIST_SAMPLE) return list.withItems >= LIST_SAMPLE_WITH_ITEMS ? items : text;
+    list.sampled++;
+    if (
+      this.#anyNew(
+        url,
+        items.split('\n').map((line) => `item ${line}`),
+      )
+    )
+      list.withItems++;
+    return text;
   }
 
   #endRuns(shape: Shape | undefined, mark: string | undefined): void {
@@ -212,7 +224,7 @@ export class Traps {
   }
 
   #shape(name: string): Shape {
-    const shape = this.#shapes.get(name) ?? { fruitless: 0 };
+    const shape = this.#shapes.get(name) ?? { fruitless: 0, sampled: 0, withItems: 0 };
     this.#shapes.set(name, shape);
     return shape;
   }
@@ -231,10 +243,4 @@ function rootOf(group: Group): Group {
   let root = group;
   while (root.merged !== undefined) root = root.merged;
   return root;
-}
-
-/** A page's own address is all that tells some real pages apart, so it is left out only where the page is empty. */
-function ownText(url: string, page: PageFeatures, hasShrunk: boolean): string {
-  const text = `${page.title}\n${page.wholeText}`;
-  return hasShrunk || saysEmpty(text) ? withoutEcho(text, url) : text;
 }
