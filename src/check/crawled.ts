@@ -2,8 +2,9 @@
 
 import path from 'node:path';
 import type { CrawlError, ErrorCode } from '../../operators/types/record.js';
+import type { SkipReason } from '../../operators/types/totals.js';
 import { crawl } from '../crawl.js';
-import { type HostRow, idKey, type RecordRow, type SkipReason } from '../frontier/state/schema.js';
+import { type HostRow, idKey, type RecordRow } from '../frontier/state/schema.js';
 import { findEntry } from '../frontier/state/spellings.js';
 import { isHtml } from '../html/media-type.js';
 import { type CrawlOptions, DEFAULTS } from '../options/options.js';

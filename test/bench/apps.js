@@ -7,7 +7,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { MARK, piecesMade } from './apps/content.js';
-import { SETUPS } from './apps/setups.js';
+import { ORIGIN, SETUPS } from './apps/setups.js';
 import { freshFolder, workFolder } from './measure.js';
 import { hasWget2, RXCRAWL } from './tools.js';
 
@@ -32,10 +32,10 @@ const TOOLS = {
 };
 
 /** Crawls through a proxy that counts what passes, and forwards to nothing but the application. */
-async function crawl(commandFor, url) {
+async function crawl(commandFor, port) {
   const seen = { urls: [], texts: new Set(), marks: new Set() };
   const proxy = http.createServer((request, response) => {
-    if (!request.url.startsWith(`${new URL(url).origin}/`)) return void response.writeHead(403).end();
+    if (!request.url.startsWith(`${ORIGIN}/`)) return void response.writeHead(403).end();
     if (seen.urls.length === CAP) return void tool.kill('SIGKILL');
     seen.urls.push(request.url);
     const headers = { ...request.headers, 'accept-encoding': 'identity' };
@@ -45,12 +45,12 @@ async function crawl(commandFor, url) {
       response.writeHead(answer.statusCode, answer.headers).end(body);
     };
     http
-      .get(request.url, { headers }, (answer) => relay(answer).catch(() => response.destroy()))
+      .get(request.url, { port, headers }, (answer) => relay(answer).catch(() => response.destroy()))
       .on('error', () => response.destroy());
   });
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
   const address = `http://127.0.0.1:${proxy.address().port}`;
-  const [program, ...args] = commandFor(url, address);
+  const [program, ...args] = commandFor(`${ORIGIN}/`, address);
   const env = { PATH: process.env.PATH, http_proxy: address, https_proxy: address };
   const tool = spawn(program, args, {
     cwd: freshFolder(),
@@ -79,9 +79,9 @@ for (const name of names) {
   };
   try {
     const before = piecesMade();
-    const url = await SETUPS[name]({ root, folder: `${workFolder}/${name}`, start, onEnd });
+    const port = await SETUPS[name]({ root, folder: `${workFolder}/${name}`, start, onEnd });
     for (const [tool, commandFor] of Object.entries(TOOLS)) {
-      const { urls, texts, marks } = await crawl(commandFor, url);
+      const { urls, texts, marks } = await crawl(commandFor, port);
       const requests = `${urls.length} requests${urls.length === CAP ? ' (stopped)' : ''}`;
       const content = `${marks.size} of ${piecesMade() - before} pieces of content`;
       console.log(`${name.padEnd(10)}${tool.padEnd(9)}${requests}, ${texts.size} distinct pages, ${content}`);

@@ -1,11 +1,14 @@
 // Each application is set up in `folder` from Debian's packages, unpacked in `root`, and serves on loopback.
-// `start` runs a program until the scenario ends. Each gives the URL to crawl.
+// `start` runs a program until the scenario ends. Each gives its port.
 import { execFile, execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import http from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../../support/free-port.js';
 import { piece, words } from './content.js';
+
+/** Where the tools find each application. It has no port, because wget2 1.99 does not pass one on to a proxy. */
+export const ORIGIN = 'http://127.0.0.1';
 
 const range = (length, each) => Array.from({ length }, (_, i) => each(i));
 const copy = (from, to) =>
@@ -22,8 +25,6 @@ async function dokuwiki({ root, folder, start }) {
   copy(`${root}/var/lib/dokuwiki`, folder);
   copy(`${root}/etc/dokuwiki`, `${folder}/conf`);
   fs.writeFileSync(`${folder}/inc/preload.php`, `<?php define('DOKU_CONF', '${folder}/conf/');`);
-  const init = `${folder}/inc/init.php`;
-  fs.writeFileSync(init, fs.readFileSync(init, 'utf8').replaceAll('/etc/dokuwiki/', `${folder}/conf/`));
   // The proxy is a closed port, so that the wiki fetches nothing itself. A new page is marked nofollow for `indexdelay`.
   const settings = {
     savedir: `${folder}/data`,
@@ -46,12 +47,12 @@ async function dokuwiki({ root, folder, start }) {
     const head = `====== ${words(3)} ======\n${near.join(' ')}\n\n`;
     return [name, head + words(80), head + piece()];
   });
-  const save = `require '${init}'; $pages = json_decode(stream_get_contents(STDIN));
+  const save = `require '${folder}/inc/init.php'; $pages = json_decode(stream_get_contents(STDIN));
     foreach ([1, 2] as $version) { foreach ($pages as $page) saveWikiText($page[0], $page[$version], 'edit'); sleep(2); }`;
   execFileSync('php', ['-r', save], { input: JSON.stringify(pages), stdio: ['pipe', 'ignore', 'ignore'] });
   const port = await freePort();
   await servePhp(start, folder, port);
-  return `http://127.0.0.1:${port}/doku.php`;
+  return port;
 }
 
 /** A repository of 12 files in three folders, with 30 commits, a second branch and two tags. */
@@ -68,7 +69,11 @@ async function cgit({ root, folder, onEnd }) {
     if (i === 9 || i === 19) git('tag', `v${i}`);
     if (i === 24) git('branch', 'stable');
   }
-  fs.writeFileSync(`${folder}/cgitrc`, `virtual-root=/\nrepo.url=tea\nrepo.path=${repository}/.git\n`);
+  // By default cgit marks every page nofollow, and neither tool goes past the first.
+  fs.writeFileSync(
+    `${folder}/cgitrc`,
+    `robots=index, follow\nvirtual-root=/\nrepo.url=tea\nrepo.path=${repository}/.git\n`,
+  );
   const server = http.createServer((request, response) => {
     const [path, query = ''] = request.url.split('?');
     if (path === '/robots.txt') return void response.end(fs.readFileSync(`${root}/usr/share/cgit/robots.txt`));
@@ -92,7 +97,7 @@ async function cgit({ root, folder, onEnd }) {
   const port = await freePort();
   server.listen(port, '127.0.0.1');
   onEnd(() => server.close());
-  return `http://127.0.0.1:${port}/`;
+  return port;
 }
 
 /** 60 posts over five years, in 5 categories and with 12 tags, each with three comments. */
@@ -105,15 +110,14 @@ async function wordpress({ root, folder, start }) {
 
   copy(`${root}/usr/share/wordpress`, site);
   const port = await freePort();
-  const url = `http://127.0.0.1:${port}`;
   const constants = {
     ...{
       DB_NAME: 'blog',
       DB_USER: 'root',
       DB_PASSWORD: '',
       DB_HOST: `localhost:${socket}`,
-      WP_HOME: url,
-      WP_SITEURL: url,
+      WP_HOME: ORIGIN,
+      WP_SITEURL: ORIGIN,
     },
     ...{ WP_HTTP_BLOCK_EXTERNAL: true, DISABLE_WP_CRON: true, WP_DEFAULT_THEME: 'twentytwentyone' },
   };
@@ -150,7 +154,7 @@ async function wordpress({ root, folder, start }) {
     delete_option('rewrite_rules');`;
   execFileSync('php', [...extensions, '-r', install], { input: JSON.stringify(posts) });
   await servePhp(start, site, port, extensions);
-  return `${url}/`;
+  return port;
 }
 
 export const SETUPS = { dokuwiki, cgit, wordpress };
