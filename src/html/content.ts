@@ -197,13 +197,13 @@ export class HtmlContent implements Content {
     return this.#once('pictures', () => picturesIn(this.#tree, this.#quickResolve()));
   }
 
-  get document(): PageDocument & Document {
+  get document(): PageDocument {
     if (this.#document === undefined) {
       const resolve: Resolve = (reference) => this.resolve(reference);
       const source = { url: this.url, base: this.base, html: this.#hasTree ? this.html : '', resolve };
       this.#document = this.#syntax === 'xml' ? xmlDocumentOf(source) : htmlDocumentOf(source, this.xml);
     }
-    return this.#document as PageDocument & Document;
+    return this.#document;
   }
 
   /** The selectors that have matched something here. The content selector is tried now if nothing has used it. */
