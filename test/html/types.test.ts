@@ -26,7 +26,14 @@ test('a program that imports rxcrawl gets a typed document and no DOM globals', 
   fs.symlinkSync(PROJECT, `${folder}/node_modules/rxcrawl`, 'junction');
   fs.writeFileSync(`${folder}/program.mts`, PROGRAM);
   const typeRoots = [`${PROJECT}node_modules/@types`];
-  const compilerOptions = { lib: ['es2023'], module: 'nodenext', types: ['node'], typeRoots, strict: true, noEmit: true };
+  const compilerOptions = {
+    lib: ['es2023'],
+    module: 'nodenext',
+    types: ['node'],
+    typeRoots,
+    strict: true,
+    noEmit: true,
+  };
   fs.writeFileSync(`${folder}/tsconfig.json`, JSON.stringify({ compilerOptions, files: ['program.mts'] }));
   const tsc = `${PROJECT}node_modules/typescript/bin/tsc`;
   const { status, stdout } = spawnSync(process.execPath, [tsc, '-p', folder], { encoding: 'utf8' });
@@ -46,5 +53,7 @@ test('linkedom has every member that the types list', () => {
   expect(missing(paragraph.firstChild, 'PageNode')).toEqual([]);
   expect(missing(paragraph, 'PageNode', 'PageParent', 'PageElement')).toEqual([]);
   expect(missing(document, 'PageNode', 'PageParent', 'PageDocument')).toEqual([]);
-  expect([document.querySelectorAll('p'), paragraph.childNodes, document.body.children].every(Array.isArray)).toBe(true);
+  expect([document.querySelectorAll('p'), paragraph.childNodes, document.body.children].every(Array.isArray)).toBe(
+    true,
+  );
 });
