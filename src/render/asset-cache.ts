@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Answer } from '../http/types.js';
 import type { Fulfilment } from './protocol.js';
 
@@ -9,6 +10,8 @@ export interface Fetched {
   reusable: boolean;
 }
 
+export const NOT_FETCHED: Fetched = { response: undefined, reusable: false };
+
 /** A crawl is one moment in a site's life, so a file that a browser would merely revalidate is reused too. */
 export function isReusable({ status, headers }: Answer): boolean {
   const control = headers['cache-control'] ?? '';
@@ -18,18 +21,16 @@ export function isReusable({ status, headers }: Answer): boolean {
   return !/no-cache|max-age=0\b/i.test(control) || 'etag' in headers || 'last-modified' in headers;
 }
 
-function sizeOf(key: string, { body }: Fulfilment): number {
-  return key.length + body.length + ENTRY_OVERHEAD_BYTES;
-}
-
-/** Scripts and styles, for the whole crawl. When it is full, the one used longest ago goes. */
+/** Scripts and styles, for the whole crawl. */
 export class AssetCache {
-  readonly #kept = new Map<string, Fulfilment>();
+  readonly #kept: LRUCache<string, Fulfilment>;
   readonly #underWay = new Map<string, Promise<Fetched>>();
-  #freeBytes: number;
 
   constructor(capacityBytes: number) {
-    this.#freeBytes = capacityBytes;
+    this.#kept = new LRUCache({
+      maxSize: capacityBytes,
+      sizeCalculation: ({ body }, key) => key.length + body.length + ENTRY_OVERHEAD_BYTES,
+    });
   }
 
   /** `wait` wraps the time spent on a fetch that another page began. */
@@ -39,11 +40,7 @@ export class AssetCache {
     wait: (shared: Promise<Fetched>) => Promise<Fetched>,
   ): Promise<Fulfilment | undefined> {
     const kept = this.#kept.get(key);
-    if (kept !== undefined) {
-      this.#kept.delete(key);
-      this.#kept.set(key, kept);
-      return kept;
-    }
+    if (kept !== undefined) return kept;
     const shared = this.#underWay.get(key);
     if (shared !== undefined) {
       const { response, reusable } = await wait(shared);
@@ -53,21 +50,10 @@ export class AssetCache {
     // What ends another page's fetch need not end this page.
     this.#underWay.set(
       key,
-      own.catch(() => ({ response: undefined, reusable: false })),
+      own.catch(() => NOT_FETCHED),
     );
     const { response, reusable } = await own.finally(() => this.#underWay.delete(key));
-    if (reusable && response !== undefined) this.#keep(key, response);
+    if (reusable && response !== undefined) this.#kept.set(key, response);
     return response;
-  }
-
-  #keep(key: string, response: Fulfilment): void {
-    if (this.#kept.has(key)) return;
-    this.#kept.set(key, response);
-    this.#freeBytes -= sizeOf(key, response);
-    for (const [oldKey, old] of this.#kept) {
-      if (this.#freeBytes >= 0) break;
-      this.#kept.delete(oldKey);
-      this.#freeBytes += sizeOf(oldKey, old);
-    }
   }
 }

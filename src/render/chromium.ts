@@ -3,9 +3,9 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Browser, BrowserContext, BrowserType, CDPSession } from 'playwright-core';
 import { messageOf, RxcrawlError } from '../errors.js';
 import { type TemporaryFolder, temporaryFolder } from '../store/temporary.js';
-import { type Janitor, startJanitor } from './janitor.js';
+import { type Cleanup, startCleanup } from './cleanup.js';
+import { within } from './deadline.js';
 import { SWITCHES, UNWANTED_SWITCHES } from './switches.js';
-import { within } from './within.js';
 
 const LAUNCH_MS = 60_000;
 const ANSWER_MS = 10_000;
@@ -37,20 +37,20 @@ export class Chromium {
   readonly #browser: Browser;
   readonly #session: CDPSession;
   readonly #folder: TemporaryFolder;
-  readonly #janitor: Janitor;
+  readonly #cleanup: Cleanup;
   #closing: Promise<void> | undefined;
 
-  private constructor(browser: Browser, session: CDPSession, folder: TemporaryFolder, janitor: Janitor) {
+  private constructor(browser: Browser, session: CDPSession, folder: TemporaryFolder, cleanup: Cleanup) {
     this.#browser = browser;
     this.#session = session;
     this.#folder = folder;
-    this.#janitor = janitor;
+    this.#cleanup = cleanup;
   }
 
   static async launch(executable: string): Promise<Chromium> {
     const playwright = await loadPlaywright();
     const folder = temporaryFolder();
-    const janitor = startJanitor(folder.path);
+    const cleanup = startCleanup(folder.path);
     const ownTmpdir = Buffer.byteLength(folder.path) <= MAX_TMPDIR_BYTES ? { TMPDIR: folder.path } : {};
     try {
       const profile = await playwright.launchPersistentContext(path.join(folder.path, 'profile'), {
@@ -70,10 +70,10 @@ export class Chromium {
       const session = await browser.newBrowserCDPSession();
       const { processInfo } = await session.send('SystemInfo.getProcessInfo');
       const main = processInfo.find(({ type }) => type === 'browser');
-      if (main !== undefined) janitor.watch(main.id);
-      return new Chromium(browser, session, folder, janitor);
+      if (main !== undefined) cleanup.watch(main.id);
+      return new Chromium(browser, session, folder, cleanup);
     } catch (cause) {
-      await janitor.sweep();
+      await cleanup.run();
       folder.remove();
       throw launchFailure(executable, cause);
     }
@@ -108,7 +108,7 @@ export class Chromium {
 
   async #close(): Promise<void> {
     // Nothing in the profile is worth an orderly shutdown, which a hung browser would never finish.
-    await this.#janitor.sweep();
+    await this.#cleanup.run();
     await this.#browser.close().catch(() => {});
     this.#folder.remove();
   }

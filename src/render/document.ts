@@ -4,12 +4,12 @@ import type { RenderRequest } from './types.js';
 
 /**
  * Refuses inside the tab what we would refuse anyway, which saves a round trip for each image.
- * A frame is no part of the page's DOM: its address is a link, and is crawled as a page of its own.
+ * A frame with an address of its own is a link, and is crawled as a page.
  */
-const POLICY = "img-src data: blob:; font-src data:; media-src 'none'; frame-src 'none'; object-src 'none'";
+const POLICY = "img-src data: blob:; font-src data:; media-src 'none'; frame-src blob:; object-src 'none'";
 
 /** The page that was fetched, as an answer that the browser is sure to show. */
-export function documentOf({ status, headers, body, charset, cookies }: RenderRequest): Fulfilment {
+export function documentOf({ status, headers, body, charset }: RenderRequest, cookies: string[]): Fulfilment {
   const xml = mediaTypeOf(headers['content-type']) === 'application/xhtml+xml';
   const ownPolicy = headers['content-security-policy'];
   return fulfilment(
@@ -20,6 +20,6 @@ export function documentOf({ status, headers, body, charset, cookies }: RenderRe
       'content-security-policy': ownPolicy === undefined ? POLICY : `${ownPolicy}, ${POLICY}`,
     },
     body,
-    cookies(),
+    cookies,
   );
 }

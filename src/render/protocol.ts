@@ -43,6 +43,9 @@ const WITHHELD = new Set([
   'critical-ch',
 ]);
 
+/** The browser refuses such a cookie without that attribute. */
+const NEEDS_SECURE = /^__(?:Host|Secure)-/i;
+
 /** `cookies` show in `document.cookie`, where apps look for a token to send back. */
 export function fulfilment(
   status: number,
@@ -56,7 +59,7 @@ export function fulfilment(
     responsePhrase: status < 300 ? 'OK' : 'Not OK',
     responseHeaders: Object.entries(headers)
       .filter(([name]) => !WITHHELD.has(name))
-      .concat(cookies.map((pair) => ['set-cookie', `${pair}; Path=/`]))
+      .concat(cookies.map((pair) => ['set-cookie', `${pair}; Path=/${NEEDS_SECURE.test(pair) ? '; Secure' : ''}`]))
       .map(([name, value]) => ({ name, value })),
     body: body?.toString('base64') ?? '',
   };

@@ -2,23 +2,47 @@ import { HtmlContent } from '../html/content.js';
 import type { Answer, Reply } from '../http/types.js';
 import type { Renderer, RenderRequest } from './types.js';
 
-/** Runs an HTML answer's scripts, and gives the answer that a server would have sent for the result. */
+type WithBody = Answer & { body: Buffer };
+
+export interface RenderedAnswer {
+  /** What a server would have sent for the result. */
+  answer: Reply;
+  /** The URLs that the page loaded, or wanted and was refused. */
+  loaded?: string[];
+  /** Where `answer` is a failure because the page is incomplete: what there was of it, whose links are still good. */
+  partial?: WithBody;
+}
+
+/** Runs an HTML answer's scripts. */
+export async function renderPage(
+  renderer: Renderer,
+  url: string,
+  source: WithBody,
+  network: Pick<RenderRequest, 'send' | 'client'>,
+): Promise<RenderedAnswer> {
+  const { status, headers, body, resent } = source;
+  const { charset } = new HtmlContent({ url, body, headers });
+  const rendered = await renderer.render({ url, status, headers, body, charset, ...network });
+  if (rendered.kind === 'failure') return { answer: { kind: 'failure', error: rendered.error, status, resent } };
+  if (rendered.kind === 'redirect') return { answer: { ...source, body: undefined, location: rendered.location } };
+  const { 'content-length': _length, 'content-encoding': _coding, ...kept } = headers;
+  const { html, loaded, incomplete } = rendered;
+  const answer = {
+    ...source,
+    mediaType: 'text/html',
+    headers: { ...kept, 'content-type': 'text/html; charset=utf-8' },
+    body: Buffer.from(html),
+  };
+  if (incomplete === undefined) return { answer, loaded };
+  return { answer: { kind: 'failure', error: incomplete, status, resent }, partial: answer };
+}
+
 export async function renderAnswer(
   renderer: Renderer,
   url: string,
-  answer: Answer & { body: Buffer },
-  client: Pick<RenderRequest, 'send' | 'cookies'>,
+  source: WithBody,
+  { send, cookies }: Pick<RenderRequest, 'send'> & { cookies(): string[] },
 ): Promise<Reply> {
-  const { status, headers, body, resent } = answer;
-  const { charset } = new HtmlContent({ url, body, headers });
-  const rendered = await renderer.render({ url, status, headers, body, charset, ...client });
-  if (rendered.kind === 'failure') return { kind: 'failure', error: rendered.error, status, resent };
-  if (rendered.kind === 'redirect') return { ...answer, body: undefined, location: rendered.location };
-  const { 'content-length': _length, 'content-encoding': _coding, ...kept } = headers;
-  return {
-    ...answer,
-    mediaType: 'text/html',
-    headers: { ...kept, 'content-type': 'text/html; charset=utf-8' },
-    body: Buffer.from(rendered.html),
-  };
+  const client = { cookiesForScripts: cookies, setScriptCookie: (): void => {}, localStorageFor: (): [] => [] };
+  return (await renderPage(renderer, url, source, { send, client })).answer;
 }

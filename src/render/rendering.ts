@@ -1,16 +1,16 @@
 import { unescape as unescapeUrl } from 'node:querystring';
 import type { ErrorCode } from '../../operators/types/record.js';
 import { messageOf } from '../errors.js';
-import type { AssetCache } from './asset-cache.js';
-import { Clock } from './clock.js';
+import { originOf } from '../url/parts.js';
+import { PageCookies } from './cookies.js';
+import { Deadline, within } from './deadline.js';
 import { documentOf } from './document.js';
-import { lookExpression, type Snapshot, type Wait } from './in-page/scripts.js';
+import { lookExpression, type PageSnapshot, SCROLL_EXPRESSION, type Snapshot, type Wait } from './in-page/scripts.js';
 import type { BrowserRequest, PausedRequest } from './protocol.js';
-import { Relay } from './relay.js';
-import type { Occupant, Tab } from './tab.js';
+import { Relay, type RelayParts } from './relay.js';
+import type { Tab, TabListener } from './tab.js';
 import { Traffic } from './traffic.js';
 import type { Rendered, RenderOptions, RenderRequest } from './types.js';
-import { within } from './within.js';
 
 /** For the tab's previous page to make way. */
 const HANDOVER_MS = 3000;
@@ -28,32 +28,37 @@ export function failure(code: ErrorCode, message: string): Rendered {
 }
 
 /** One attempt at one page in one tab. */
-export class Rendering implements Occupant {
+export class Rendering implements TabListener {
   readonly attempt: Promise<Attempt>;
   readonly #tab: Tab;
   readonly #page: RenderRequest;
   readonly #options: RenderOptions;
   readonly #traffic = new Traffic();
-  readonly #clock: Clock;
+  readonly #deadline: Deadline;
   readonly #relay: Relay;
+  readonly #cookies: PageCookies;
   readonly #handover: NodeJS.Timeout | undefined;
   #phase: 'navigating' | 'served' | 'running' | 'over' = 'navigating';
+  /** The page as it stood before the scroll that is under way. */
+  #beforeScroll: PageSnapshot | undefined;
   #resolve!: (attempt: Attempt) => void;
   #reject!: (error: unknown) => void;
 
-  constructor(tab: Tab, page: RenderRequest, options: RenderOptions, cache: AssetCache) {
+  constructor(tab: Tab, page: RenderRequest, parts: RelayParts) {
+    const { options } = parts;
     this.#tab = tab;
     this.#page = page;
     this.#options = options;
-    this.#clock = new Clock(options.timeoutMs, () => this.#guard(this.#lookOneLastTime()));
-    this.#relay = new Relay(page, options, cache, this.#clock);
+    this.#deadline = new Deadline(options.timeoutMs, () => this.#guard(this.#lookOneLastTime()));
+    this.#cookies = new PageCookies(page, () => tab.cookies());
+    this.#relay = new Relay(page, parts, this.#deadline, this.#cookies);
     this.attempt = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
     });
     this.#handover = tab.uses > 0 ? setTimeout(() => this.onGone(), HANDOVER_MS) : undefined;
-    tab.occupant = this;
-    this.#guard(tab.navigate(page.url));
+    tab.listener = this;
+    this.#guard(tab.navigate(page.url, page.client.localStorageFor(originOf(page.url))));
   }
 
   onPaused(paused: PausedRequest): void {
@@ -66,11 +71,14 @@ export class Rendering implements Occupant {
     if (this.#phase !== 'served') return;
     this.#phase = 'running';
     clearTimeout(this.#handover);
-    this.#guard(this.#options.waitFor === undefined ? this.#settle() : this.#awaitElement());
+    this.#guard(this.#run());
   }
 
-  onRequestBegan(id: string, request: BrowserRequest): void {
-    if (this.#phase === 'running') this.#traffic.began(id, request);
+  onRequestBegan(id: string, request: BrowserRequest, resourceType: string): void {
+    if (this.#phase !== 'running') return;
+    this.#traffic.began(id, request);
+    // A call to an API is noted only once the relay has let it through.
+    if (resourceType !== 'XHR' && resourceType !== 'Fetch') this.#relay.noteLoaded(request, resourceType);
   }
 
   onRequestFinished(id: string): void {
@@ -78,7 +86,8 @@ export class Rendering implements Occupant {
   }
 
   onLeaving(url: string): void {
-    if (this.#phase === 'running' && /^https?:/.test(url)) this.#end({ kind: 'redirect', location: url });
+    if (this.#phase !== 'running' || !/^https?:/.test(url)) return;
+    this.#end(this.#beforeScroll ? this.#resultOf(this.#beforeScroll) : { kind: 'redirect', location: url });
   }
 
   onGone(): void {
@@ -91,7 +100,7 @@ export class Rendering implements Occupant {
     const expected = this.#phase === 'navigating' && paused.frameId === this.#tab.frameId;
     const serves = expected && (isPage || this.#tab.uses === 1);
     if (serves) this.#phase = 'served';
-    this.#tab.answer(paused, serves ? documentOf(this.#page) : undefined);
+    this.#tab.answer(paused, serves ? documentOf(this.#page, this.#cookies.toShow()) : undefined);
   }
 
   async #serve(paused: PausedRequest): Promise<void> {
@@ -104,25 +113,40 @@ export class Rendering implements Occupant {
     }
   }
 
+  async #run(): Promise<void> {
+    let snapshot = await (this.#options.waitFor === undefined ? this.#settle() : this.#look('found'));
+    for (let scrolls = 0; scrolls < this.#options.scroll; scrolls++) {
+      if (this.#phase !== 'running' || snapshot.kind !== 'page' || !snapshot.mayBringMore) break;
+      this.#beforeScroll = snapshot;
+      this.#traffic.forgetRepeats();
+      await this.#tab.evaluate(SCROLL_EXPRESSION);
+      snapshot = this.#fuller(await this.#settle());
+      if (snapshot === this.#beforeScroll) break;
+    }
+    this.#end(this.#resultOf(snapshot));
+  }
+
   /** The page has settled when it comes to rest without a request having stirred meanwhile. */
-  async #settle(): Promise<void> {
-    while (this.#phase === 'running') {
+  async #settle(): Promise<Snapshot> {
+    for (;;) {
       await this.#traffic.idle();
       const { steps } = this.#traffic;
       const snapshot = await this.#look('quiet');
-      if (steps === this.#traffic.steps) this.#end(this.#judge(snapshot));
+      if (steps === this.#traffic.steps || this.#phase !== 'running') return snapshot;
     }
   }
 
-  async #awaitElement(): Promise<void> {
-    this.#end(this.#judge(await this.#look('found')));
+  /** A scroll that brought nothing, or too much, is undone. */
+  #fuller(snapshot: Snapshot): Snapshot {
+    const before = this.#beforeScroll;
+    return before === undefined || (snapshot.kind === 'page' && snapshot.size > before.size) ? snapshot : before;
   }
 
   async #lookOneLastTime(): Promise<void> {
     const running = this.#phase === 'running';
     const snapshot = running ? await within(LAST_LOOK_MS, this.#look('none')) : undefined;
     if (snapshot === undefined) this.#end(this.#timeout("the page's scripts were still running"), !running);
-    else this.#end(this.#judge(snapshot));
+    else this.#end(this.#resultOf(this.#fuller(snapshot)));
   }
 
   #look(wait: Wait): Promise<Snapshot> {
@@ -130,11 +154,23 @@ export class Rendering implements Occupant {
     return this.#tab.evaluate(lookExpression({ wait, url: this.#page.url, selector, maxLength })) as Promise<Snapshot>;
   }
 
-  #judge(snapshot: Snapshot): Rendered {
+  #resultOf(snapshot: Snapshot): Rendered {
     const { waitFor, maxBodyBytes } = this.#options;
+    const message = this.#relay.failure;
+    const incomplete = message === undefined ? undefined : { code: 'render-incomplete' as const, message };
+    if (snapshot.kind === 'page' && Buffer.byteLength(snapshot.html) <= maxBodyBytes) {
+      // The element that the user waits for is proof enough that the page came.
+      const isProven = waitFor !== undefined && this.#beforeScroll === undefined;
+      return {
+        kind: 'page',
+        html: snapshot.html,
+        loaded: [...this.#relay.loaded],
+        incomplete: isProven ? undefined : incomplete,
+      };
+    }
+    if (incomplete !== undefined) return { kind: 'failure', error: incomplete };
     if (snapshot.kind === 'unparsed') return this.#timeout('the page was still loading');
     if (snapshot.kind === 'unmatched') return this.#timeout(`nothing matched "${waitFor}"`);
-    if (snapshot.kind === 'page' && Buffer.byteLength(snapshot.html) <= maxBodyBytes) return snapshot;
     return failure('too-large', `the rendered page is larger than ${maxBodyBytes} bytes`);
   }
 
@@ -150,16 +186,25 @@ export class Rendering implements Occupant {
   }
 
   #end(rendered: Rendered, tabFailed = false): void {
+    if (this.#phase === 'over') return;
     this.#leave();
-    this.#resolve({ rendered, tabFailed });
+    const resolve = (): void => this.#resolve({ rendered, tabFailed });
+    if (rendered.kind === 'failure') resolve();
+    else within(LAST_LOOK_MS, this.#keepCookies()).then(resolve, resolve);
+  }
+
+  async #keepCookies(): Promise<void> {
+    // A script's write may still be on its way to the browser's cookie store, and a read waits for it.
+    await within(LAST_LOOK_MS / 2, this.#tab.evaluate('document.cookie')).catch(() => {});
+    await this.#cookies.updateJar();
   }
 
   #leave(): void {
     if (this.#phase === 'over') return;
     this.#phase = 'over';
-    this.#tab.occupant = undefined;
+    this.#tab.listener = undefined;
     clearTimeout(this.#handover);
-    this.#clock.stop();
+    this.#deadline.stop();
     this.#traffic.stop();
     this.#relay.close();
   }

@@ -1,15 +1,16 @@
-import type { BrowserContext, CDPSession } from 'playwright-core';
+import type { BrowserContext, CDPSession, Cookie } from 'playwright-core';
+import { originOf } from '../url/parts.js';
 import type { Chromium } from './chromium.js';
-import { markerFor } from './credentials.js';
-import { PRELUDE } from './in-page/scripts.js';
+import { markerFor } from './cookies.js';
+import { PRELUDE, storageScript } from './in-page/scripts.js';
 import type { BrowserRequest, Fulfilment, PausedRequest } from './protocol.js';
 
 /** Hears from a tab for as long as its page is being rendered there. */
-export interface Occupant {
+export interface TabListener {
   onPaused(paused: PausedRequest): void;
   /** The tab's document has been replaced. */
   onCommit(): void;
-  onRequestBegan(id: string, request: BrowserRequest): void;
+  onRequestBegan(id: string, request: BrowserRequest, resourceType: string): void;
   onRequestFinished(id: string): void;
   /** The document wants to go to another, by a GET. */
   onLeaving(url: string): void;
@@ -22,11 +23,14 @@ const ignore = (): void => {};
 export class Tab {
   readonly chromium: Chromium;
   readonly frameId: string;
-  occupant: Occupant | undefined;
+  listener: TabListener | undefined;
   /** How many pages it has been sent to. */
   uses = 0;
   readonly #context: BrowserContext;
   readonly #session: CDPSession;
+  /** The origins whose localStorage has been given. */
+  readonly #seeded = new Set<string>();
+  #hasCookies = false;
 
   private constructor(chromium: Chromium, context: BrowserContext, session: CDPSession, frameId: string) {
     this.chromium = chromium;
@@ -34,19 +38,21 @@ export class Tab {
     this.#context = context;
     this.#session = session;
     session.on('Fetch.requestPaused', (paused) => {
-      if (this.occupant === undefined) this.answer(paused, undefined);
-      else this.occupant.onPaused(paused);
+      if (this.listener === undefined) this.answer(paused, undefined);
+      else this.listener.onPaused(paused);
     });
     session.on('Page.frameNavigated', ({ frame }) => {
-      if (frame.id === frameId && frame.url !== 'about:blank') this.occupant?.onCommit();
+      if (frame.id === frameId && frame.url !== 'about:blank') this.listener?.onCommit();
     });
     session.on('Page.frameRequestedNavigation', (event) => {
       const leaves = event.frameId === frameId && event.disposition === 'currentTab';
-      if (leaves && event.reason !== 'formSubmissionPost') this.occupant?.onLeaving(event.url);
+      if (leaves && event.reason !== 'formSubmissionPost') this.listener?.onLeaving(event.url);
     });
-    session.on('Network.requestWillBeSent', (event) => this.occupant?.onRequestBegan(event.requestId, event.request));
-    session.on('Network.loadingFinished', ({ requestId }) => this.occupant?.onRequestFinished(requestId));
-    session.on('Network.loadingFailed', ({ requestId }) => this.occupant?.onRequestFinished(requestId));
+    session.on('Network.requestWillBeSent', (event) =>
+      this.listener?.onRequestBegan(event.requestId, event.request, event.type ?? 'Other'),
+    );
+    session.on('Network.loadingFinished', ({ requestId }) => this.listener?.onRequestFinished(requestId));
+    session.on('Network.loadingFailed', ({ requestId }) => this.listener?.onRequestFinished(requestId));
   }
 
   static async open(chromium: Chromium, userAgent: string): Promise<Tab> {
@@ -62,7 +68,7 @@ export class Tab {
       session.send('Fetch.enable'),
     ]);
     const tab = new Tab(chromium, context, session, frameTree.frame.id);
-    page.on('crash', () => tab.occupant?.onGone()).on('close', () => tab.occupant?.onGone());
+    page.on('crash', () => tab.listener?.onGone()).on('close', () => tab.listener?.onGone());
     page.on('dialog', (dialog) =>
       (dialog.type() === 'beforeunload' ? dialog.accept() : dialog.dismiss()).catch(ignore),
     );
@@ -71,9 +77,19 @@ export class Tab {
   }
 
   /** Rejects if the browser will not go there. */
-  async navigate(url: string): Promise<void> {
+  async navigate(url: string, localStorage: [string, string][]): Promise<void> {
+    const origin = originOf(url);
+    const isUsed = this.uses++ > 0;
+    if (localStorage.length > 0 && !this.#seeded.has(origin)) {
+      this.#seeded.add(origin);
+      await this.#session.send('Page.addScriptToEvaluateOnNewDocument', {
+        source: storageScript(origin, localStorage),
+      });
+    }
     // From one route to the next the browser would keep the document, and the last route's content with it.
-    if (this.uses++ > 0 && url.includes('#')) await this.#session.send('Page.navigate', { url: 'about:blank' });
+    if (isUsed && url.includes('#')) await this.#session.send('Page.navigate', { url: 'about:blank' });
+    // The jar has the truth, and an earlier page's cookie would pass for one that this page's script set.
+    if (this.#hasCookies) await this.#context.clearCookies();
     this.#session.send('Network.setCookie', markerFor(url)).catch(ignore);
     const { errorText } = await this.#session.send('Page.navigate', { url });
     if (errorText) throw new Error(errorText);
@@ -96,6 +112,12 @@ export class Tab {
     });
     if (exceptionDetails !== undefined) throw new Error(result.description ?? exceptionDetails.text);
     return result.value;
+  }
+
+  async cookies(): Promise<Cookie[]> {
+    const cookies = await this.#context.cookies().catch(() => []);
+    this.#hasCookies = cookies.length > 1;
+    return cookies;
   }
 
   close(): Promise<void> {

@@ -1,6 +1,6 @@
-import { RecentMap } from '../recent-map.js';
+import { LRUCache } from 'lru-cache';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { BrowserRequest, PausedRequest } from './protocol.js';
-import { Turns } from './turns.js';
 
 /** A request that has been answered this often is a poll, and the page is not waiting for it. */
 const POLL_REPEATS = 3;
@@ -18,7 +18,7 @@ function sameness({ method, url, postData = '' }: BrowserRequest): string {
 export class Traffic {
   /** Grows with each step of a request that the page waits for. */
   steps = 0;
-  readonly #series = new RecentMap<{ turns: Turns; answered: number }>(MAX_SERIES);
+  readonly #series = new LRUCache<string, { inTurn: LimitFunction; answered: number }>({ max: MAX_SERIES });
   /** Begun in the tab and not yet finished there. */
   readonly #open = new Set<string>();
   #serving = 0;
@@ -41,9 +41,9 @@ export class Traffic {
    * fill that host's queue before it was known for a poll.
    */
   serve<Result>({ request, networkId }: PausedRequest, answer: (awaited: boolean) => Promise<Result>): Promise<Result> {
-    const series = this.#series.get(sameness(request)) ?? { turns: new Turns(1), answered: 0 };
+    const series = this.#series.get(sameness(request)) ?? { inTurn: pLimit(1), answered: 0 };
     this.#series.set(sameness(request), series);
-    return series.turns.take(async () => {
+    return series.inTurn(async () => {
       if (series.answered >= POLL_REPEATS) {
         if (this.#open.delete(networkId ?? '')) this.#check();
         return answer(false);
@@ -58,6 +58,11 @@ export class Traffic {
         this.#step();
       }
     });
+  }
+
+  /** A list may ask the same URL for more after each scroll, and that is no poll. */
+  forgetRepeats(): void {
+    for (const series of this.#series.values()) series.answered = Math.min(series.answered, POLL_REPEATS - 1);
   }
 
   idle(): Promise<void> {

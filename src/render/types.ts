@@ -1,5 +1,5 @@
 import type { CrawlError, ResponseHeaders } from '../../operators/types/record.js';
-import type { HttpRequest, Reply } from '../http/types.js';
+import type { HttpClient, HttpRequest, Reply } from '../http/types.js';
 import type { Log } from '../log.js';
 
 export interface RenderOptions {
@@ -7,6 +7,12 @@ export interface RenderOptions {
   browser: string | undefined;
   /** A CSS selector. */
   waitFor: string | undefined;
+  /** How many times to scroll, at most. */
+  scroll: number;
+  tries: number;
+  allowActions: boolean;
+  /** May turn true during the crawl. */
+  hasCredentials: boolean;
   timeoutMs: number;
   maxBodyBytes: number;
   userAgent: string;
@@ -25,15 +31,17 @@ export interface RenderRequest {
   charset: string;
   /**
    * One request through the crawl's client, following no redirect. Rejects only when the crawl must end.
-   * Until the request's `onStart`, the page's clock stands still.
+   * Until the request's `onStart`, the page's deadline stands still.
    */
   send(request: HttpRequest): Promise<Reply>;
-  /** The jar's cookies that the page's scripts may read now, as `name=value`. */
-  cookies(): string[];
+  client: Pick<HttpClient, 'cookiesForScripts' | 'setScriptCookie' | 'localStorageFor'>;
 }
 
 export type Rendered =
-  { kind: 'page'; html: string } | { kind: 'redirect'; location: string } | { kind: 'failure'; error: CrawlError };
+  /** `incomplete` is set where one of the page's own scripts or API calls failed. */
+  | { kind: 'page'; html: string; loaded: string[]; incomplete: CrawlError | undefined }
+  | { kind: 'redirect'; location: string }
+  | { kind: 'failure'; error: CrawlError };
 
 export interface Renderer {
   /** Waits for a free tab. Rejects where `send` does, where no browser can be started, and after `close`. */

@@ -120,7 +120,7 @@ describeInBrowser('what a rendered page holds', () => {
     for (const path of paths) expect(records[path].text, path).toBe('écrit');
   });
 
-  test('a navigation by script or meta refresh is a redirect, and passes the gate', async () => {
+  test('a navigation by script or meta refresh is a redirect, and passes the URL filter', async () => {
     const site = await serve({
       '/script': scripted(`location.replace('/target')`),
       '/later': scripted(`await read('/target.txt'); location.href = '/barred'`, 'Checking'),

@@ -43,7 +43,7 @@ describeInBrowser("the browser's life", () => {
     );
   });
 
-  test('what ends the crawl in a side request ends the rendering with the same error', async () => {
+  test('what ends the crawl in a subrequest ends the rendering with the same error', async () => {
     const renderer = await openRenderer(OPTIONS);
     onTestFinished(() => renderer.close());
     const lost = new RxcrawlError('the login is lost');

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { AssetCache, isReusable } from '../../src/render/asset-cache.js';
-import { Clock } from '../../src/render/clock.js';
+import { Deadline } from '../../src/render/deadline.js';
 import { findBrowser } from '../../src/render/find-browser.js';
 import { fulfilment } from '../../src/render/protocol.js';
 import { scratch } from '../support/scratch.js';
@@ -31,12 +31,12 @@ describe('finding the browser', () => {
   });
 });
 
-test('the clock stands still while anything holds it', () => {
+test('the deadline stands still while anything holds it', () => {
   vi.useFakeTimers();
   const expire = vi.fn();
-  const clock = new Clock(100, expire);
+  const deadline = new Deadline(100, expire);
   vi.advanceTimersByTime(60);
-  const [first, second] = [clock.hold(), clock.hold()];
+  const [first, second] = [deadline.hold(), deadline.hold()];
   first();
   first();
   vi.advanceTimersByTime(1000);

@@ -1,10 +1,19 @@
+import { type Scroller, scroller } from './scroll.js';
 import { serialize } from './serialize.js';
 import { type Watcher, watch } from './watch.js';
 
 /** How long to wait in the page before looking. */
 export type Wait = 'quiet' | 'found' | 'none';
 
-export type Snapshot = { kind: 'page'; html: string } | { kind: 'unparsed' | 'unmatched' | 'too-large' };
+export interface PageSnapshot {
+  kind: 'page';
+  html: string;
+  /** Grows with the page's content, and not with a change of attributes. */
+  size: number;
+  mayBringMore: boolean;
+}
+
+export type Snapshot = PageSnapshot | { kind: 'unparsed' | 'unmatched' | 'too-large' };
 
 export interface Look {
   wait: Wait;
@@ -13,24 +22,38 @@ export interface Look {
   maxLength: number;
 }
 
-function install(watcher: Watcher, serializeDocument: typeof serialize, name: string): void {
+function install(
+  watcher: Watcher,
+  { scroll, mayBringMore }: Scroller,
+  serializeDocument: typeof serialize,
+  name: string,
+): void {
   async function look({ wait, url, selector, maxLength }: Look): Promise<Snapshot> {
     if (wait === 'quiet') await watcher.quiet();
     if (wait === 'found' && selector !== undefined) await watcher.found(selector);
     if (document.readyState === 'loading') return { kind: 'unparsed' };
     if (selector !== undefined && !watcher.has(selector)) return { kind: 'unmatched' };
-    const html = serializeDocument(url);
-    return html.length > maxLength ? { kind: 'too-large' } : { kind: 'page', html };
+    const { html, size } = serializeDocument(url);
+    return html.length > maxLength ? { kind: 'too-large' } : { kind: 'page', html, size, mayBringMore: mayBringMore() };
   }
-  Object.defineProperty(window, name, { value: look });
+  Object.defineProperty(window, name, { value: { look, scroll } });
 }
 
-const ENTRY = '__rxcrawlLook';
+const ENTRY = '__rxcrawl';
 
 /** Runs in each new document. */
-export const PRELUDE: string = `if (window === top) (${install})((${watch})(), ${serialize}, '${ENTRY}')`;
+export const PRELUDE: string = `if (window === top) (${install})((${watch})(), (${scroller})(), ${serialize}, '${ENTRY}')`;
 
 /** An expression that gives a promise of a Snapshot. */
 export function lookExpression(look: Look): string {
-  return `${ENTRY}(${JSON.stringify(look)})`;
+  return `${ENTRY}.look(${JSON.stringify(look)})`;
+}
+
+export const SCROLL_EXPRESSION: string = `${ENTRY}.scroll()`;
+
+/** Runs in each new document of a tab. What the page's own scripts have stored since is kept. */
+export function storageScript(origin: string, items: [string, string][]): string {
+  return `if (location.origin === ${JSON.stringify(origin)}) {
+    for (const [name, value] of ${JSON.stringify(items)}) if (localStorage.getItem(name) === null) localStorage.setItem(name, value);
+  }`;
 }

@@ -19,10 +19,10 @@ export interface Openers {
 
 /** Opens an existing store at its last whole state, and notes any damage. Throws if no whole state can be had. */
 export async function recover(folder: string, format: number, open: Openers): Promise<void> {
-  const flushed = readJson<number>(folder, FLUSHED_FILE) ?? 0;
   const pagesHaveGap = examine(folder, () => readDatabase(path.join(folder, 'pages')))?.gap !== undefined;
   // From here on LevelDB's lock keeps other processes out.
   const pages = await open.pages();
+  const flushed = readJson<number>(folder, FLUSHED_FILE) ?? 0;
   if (pagesHaveGap) noteDamage(folder, `the log of its pages has a gap. ${LOST_PAGES}`, '');
   const reached = format === 1 ? undefined : await pages.lastMark();
   const [lastPage = ''] = await pages.database.keys({ reverse: true, limit: 1 }).all();

@@ -11,19 +11,19 @@ esac
 rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }
 `;
 
-export interface Janitor {
+export interface Cleanup {
   /** Names the browser's main process, which leads a process group. */
   watch(pid: number): void;
   /** Kills the browser and removes its folder, now. */
-  sweep(): Promise<void>;
+  run(): Promise<void>;
 }
 
 /**
  * A small shell that outlives us, to clear up after a kill -9. Where there is no shell, the browser still quits
  * when its pipe closes, and the next crawl sweeps the folder.
  */
-export function startJanitor(folder: string): Janitor {
-  const shell = spawn('/bin/sh', ['-c', SCRIPT, 'rxcrawl-janitor', folder], {
+export function startCleanup(folder: string): Cleanup {
+  const shell = spawn('/bin/sh', ['-c', SCRIPT, 'rxcrawl-cleanup', folder], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
@@ -31,7 +31,7 @@ export function startJanitor(folder: string): Janitor {
   shell.stdin.on('error', () => {});
   return {
     watch: (pid) => void shell.stdin.write(`${pid}\n`),
-    sweep(): Promise<void> {
+    run(): Promise<void> {
       shell.stdin.end();
       return gone;
     },

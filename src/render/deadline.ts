@@ -1,5 +1,5 @@
 /** A page's allowance of time. It stands still while the page is kept waiting by our own politeness. */
-export class Clock {
+export class Deadline {
   readonly #onExpiry: () => void;
   #leftMs: number;
   #since = 0;
@@ -42,4 +42,12 @@ export class Clock {
       Math.max(0, this.#leftMs),
     );
   }
+}
+
+/** What `work` gives, or undefined if it takes too long. */
+export function within<Result>(limitMs: number, work: Promise<Result>): Promise<Result | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => resolve(undefined), limitMs);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }

@@ -1,5 +1,7 @@
+import type { Cookie } from 'playwright-core';
 import { registrableDomain } from '../url/domain.js';
 import { originOf } from '../url/parts.js';
+import type { RenderRequest } from './types.js';
 
 // The real cookies are in the crawl's jar, which knows nothing of who is asking. Left to itself it would let any
 // page act, and read, as the logged-in user. So each site gets a marker cookie in the browser, and the browser
@@ -31,13 +33,47 @@ export function mayCarrySecrets(pageUrl: string, url: string, headers: Record<st
   return sameSite && (headers.cookie ?? '').split('; ').includes(`${MARKER}=1`);
 }
 
-/** The browser's own cookies on a request, among which are any that scripts have set. */
-export function cookiesIn({ cookie = '' }: Record<string, string>): string[] {
-  return cookie.split('; ').filter((pair) => /^[ -~]+$/.test(pair) && pair !== `${MARKER}=1`);
-}
-
 /** The names of the headers that hold secrets, given those that the user set. */
 export function secretHeaders(own: Record<string, string> = {}): string[] {
   const names = Object.keys(own).map((name) => name.toLowerCase());
   return ['cookie', 'authorization', ...names.filter((name) => name !== 'user-agent')];
+}
+
+/** Keeps the jar and one page's `document.cookie` in step. */
+export class PageCookies {
+  readonly #page: RenderRequest;
+  readonly #readTab: () => Promise<Cookie[]>;
+  /** The `name=value` pairs that came from the jar or have gone to it. Any other in the tab was set by a script. */
+  readonly #known = new Set([`${MARKER}=1`]);
+
+  constructor(page: RenderRequest, readTab: () => Promise<Cookie[]>) {
+    this.#page = page;
+    this.#readTab = readTab;
+  }
+
+  /** The jar's cookies that scripts may read, for the browser's next response. */
+  toShow(): string[] {
+    const pairs = this.#page.client.cookiesForScripts(this.#page.url);
+    for (const pair of pairs) this.#known.add(pair);
+    return pairs;
+  }
+
+  /** Updates the jar if the Cookie header of one of the browser's requests has anything new. */
+  async noticeIn(header: string | undefined): Promise<void> {
+    if (header?.split('; ').some((pair) => !this.#known.has(pair))) await this.updateJar();
+  }
+
+  async updateJar(): Promise<void> {
+    const { url, client } = this.#page;
+    const { hostname } = new URL(url);
+    for (const { name, value, domain, path, secure, expires } of await this.#readTab()) {
+      const pair = `${name}=${value}`;
+      const isShared = domain.startsWith('.');
+      if (this.#known.has(pair) || !(isShared || domain === hostname)) continue;
+      this.#known.add(pair);
+      const lasts = expires > 0 && `Expires=${new Date(expires * 1000).toUTCString()}`;
+      const parts = [pair, `Path=${path}`, isShared && `Domain=${domain}`, secure && 'Secure', lasts];
+      client.setScriptCookie(url, parts.filter(Boolean).join('; '));
+    }
+  }
 }
