@@ -29,7 +29,7 @@ export function effectOf(request: ScriptRequest, hasCredentials: boolean): 'read
   }
   if (method !== 'POST' || isAction(request.url, hasCredentials)) return 'acts';
 
-  const graphql = operations.map(({ query }) => query).filter((query) => /^\s*[\w#{][^]*\}\s*$/.test(String(query)));
+  const graphql = operations.map(({ query }) => query).filter((query) => /\}\s*$/.test(String(query)));
   if (graphql.length > 0)
     return graphql.some((query) => /(?:^|[\n}])\s*mutation\b/.test(String(query))) ? 'acts' : 'reads';
   const names = operations.flatMap(({ action, method, operationName }) => [action, method, operationName]);

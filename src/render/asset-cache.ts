@@ -29,7 +29,7 @@ export class AssetCache {
   constructor(capacityBytes: number) {
     this.#kept = new LRUCache({
       maxSize: capacityBytes,
-      sizeCalculation: ({ body }, key) => key.length + body.length + ENTRY_OVERHEAD_BYTES,
+      sizeCalculation: ({ body }, key): number => key.length + body.length + ENTRY_OVERHEAD_BYTES,
     });
   }
 

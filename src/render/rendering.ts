@@ -144,7 +144,7 @@ export class Rendering implements TabListener {
 
   async #lookOneLastTime(): Promise<void> {
     const running = this.#phase === 'running';
-    const snapshot = running ? await within(LAST_LOOK_MS, this.#look('none')) : undefined;
+    const snapshot = (running ? await within(LAST_LOOK_MS, this.#look('none')) : undefined) ?? this.#beforeScroll;
     if (snapshot === undefined) this.#end(this.#timeout("the page's scripts were still running"), !running);
     else this.#end(this.#resultOf(this.#fuller(snapshot)));
   }

@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
 import { anchors, moved, serve, typed } from '../support/site.js';
 import { serveSpa, spaPaths } from '../support/spa.js';
-import { describeInBrowser, javascript, outcomes, plain, rendered, scripted } from './support.js';
+import { describeInBrowser, javascript, outcomes, plain, rendered, scripted, shareBrowser } from './support.js';
 
 describeInBrowser('what a rendered page holds', () => {
+  shareBrowser();
+
   test('an app is crawled by the links that it builds, and nothing is fetched twice or in vain', async () => {
     const app = await serveSpa(14);
     const records = await rendered(app.url(), { select: { price: '.price' } });
@@ -69,20 +71,20 @@ describeInBrowser('what a rendered page holds', () => {
       if (path in pages) return scripted(`say('built'); ${pages[path]}`);
       return path === '/never' ? { ...plain(''), delayMs: 60_000 } : { ...plain('word'), delayMs: 20 };
     });
-    const records = await rendered(Object.keys(pages).map(site.url), { timeoutMs: 4000 });
+    const records = await rendered(Object.keys(pages).map(site.url), { timeoutMs: 3000 });
 
     for (const path of Object.keys(pages)) expect(records[path], path).toMatchObject({ outcome: 'ok', text: 'built' });
   });
 
   test('waitFor waits past what would count as settled, and names an element that never comes', async () => {
     const site = await serve({
-      '/late': scripted(`setTimeout(() => say('late'), 2000)`, 'Loading'),
+      '/late': scripted(`setTimeout(() => say('late'), 1200)`, 'Loading'),
       '/never': scripted('', 'Loading'),
     });
-    const records = await rendered([site.url('/late'), site.url('/never')], { waitFor: 'body > p', timeoutMs: 6000 });
+    const records = await rendered([site.url('/late'), site.url('/never')], { waitFor: 'body > p', timeoutMs: 4000 });
 
     expect(records['/late'].text).toContain('late');
-    expect(records['/never'].error).toEqual({ code: 'timeout', message: 'nothing matched "body > p" after 6 s' });
+    expect(records['/never'].error).toEqual({ code: 'timeout', message: 'nothing matched "body > p" after 4 s' });
   });
 
   test('open shadow trees are read in place, with their slots filled', async () => {
@@ -97,6 +99,46 @@ describeInBrowser('what a rendered page holds', () => {
 
     expect(page.text).toBe('before slotted unfilled after');
     expect(page.links).toEqual([site.url('/inner')]);
+  });
+
+  test('frames that are written inline are read in place, and one with an address is a link', async () => {
+    const frames = `<p>first</p><iframe srcdoc="<script>document.write('scripted')</script><a href=/inner></a>"></iframe>
+      <iframe sandbox srcdoc="sandboxed"></iframe><iframe id="blank"></iframe><iframe hidden srcdoc="hidden"></iframe>
+      <iframe src="data:text/html;base64,${Buffer.from('é 100%').toString('base64')}"></iframe>
+      <iframe id="blob"></iframe><iframe src="/framed"></iframe>`;
+    const script = `blank.contentDocument.write('written'); blank.contentDocument.close();
+      blob.src = URL.createObjectURL(new Blob(['blob'], { type: 'text/html' }))`;
+    const site = await serve({ '/': scripted(script, frames) });
+    const { '/': page } = await rendered(site.url(), { depth: 0 });
+
+    expect(page.text.split(/\n+/)).toEqual(['first', 'scripted', 'sandboxed', 'written', 'é 100%', 'blob']);
+    expect(page.links).toEqual([site.url('/inner'), site.url('/framed')]);
+  });
+
+  test('a page is scrolled while that brings more, up to the limit', async () => {
+    const list = (script, style = '') =>
+      scripted(
+        `let n = 0, busy; const more = async () => {
+           if (busy) return; busy = true; await read('/more'); busy = false;
+           items.insertAdjacentHTML('beforeend', '<p style="height:2000px">' + ++n); };
+         const watch = (target, act) => new IntersectionObserver(([seen]) => seen.isIntersecting && act()).observe(target);
+         ${script}`,
+        `<div id="box" style="${style}"><div id="items"><p style="height:2000px">0</div><hr id="end"></div>`,
+      );
+    const pages = {
+      '/endless': list('watch(end, more)'),
+      '/handler': list(`onscroll = () => n < 2 && more()`),
+      '/box': list(`box.addEventListener('scroll', () => n < 2 && more())`, 'height:200px;overflow:auto'),
+      '/middle': list(`box.style.paddingBottom = '5000px'; watch(end, () => n < 1 && more())`),
+      '/leaves': list(`onscroll = () => { location = '/away' }`),
+      '/sticky': list(`onscroll = () => { box.className = 'stuck'; read('/scrolled') }`),
+    };
+    const site = await serve({ ...pages, '/more': plain('') });
+    const records = await rendered(Object.keys(pages).map(site.url), { scroll: 5 });
+
+    const texts = Object.keys(pages).map((path) => records[path].text.replace(/\s/g, ''));
+    expect(texts).toEqual(['012345', '012', '012', '01', '0', '0']);
+    expect(site.count('/scrolled')).toBe(1);
   });
 
   test('pages of every kind come through: legacy charsets, XHTML, strict policies, attachments', async () => {

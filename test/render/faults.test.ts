@@ -19,14 +19,6 @@ async function crawlPast(script, options = {}) {
 }
 
 describeInBrowser('a page with a fault', () => {
-  test.each([
-    ['loops for ever', 'for (;;);'],
-    ['opens dialogs for ever', `for (;;) alert('again');`],
-  ])('one that %s times out alone', async (_, script) => {
-    const { record } = await crawlPast(script, { timeoutMs: 3000 });
-    expect(record).toMatchObject({ outcome: 'failed', error: { code: 'timeout' } });
-  });
-
   test('one that eats memory crashes alone', async () => {
     const { record } = await crawlPast('for (const all = []; ; ) all.push(new Array(1e6).fill(0.5));', {
       timeoutMs: 60_000,
@@ -34,38 +26,46 @@ describeInBrowser('a page with a fault', () => {
     expect(record).toMatchObject({ outcome: 'failed', error: { code: 'render-crash' } });
   });
 
-  test.each([
-    ['opens dialogs', `alert('a'); confirm('b'); prompt('c'); print(); onbeforeunload = () => 'stay';`],
-    ['opens pop-ups', `for (let n = 0; n < 20; n++) open('/popup');`],
-    ['hangs when it is left', `onpagehide = onbeforeunload = () => { for (;;); };`],
-    ['closes its window', 'close();'],
-    ['throws', `queueMicrotask(() => { throw new Error('oops'); });`],
-  ])('one that %s is harmless', async (_, script) => {
-    const { site, record } = await crawlPast(`${script} say('done')`);
-    expect(record.text).toContain('done');
+  test('one that opens dialogs or pop-ups, hangs when it is left, closes its window or throws is harmless', async () => {
+    const scripts = [
+      `alert('a'); confirm('b'); prompt('c'); print(); onbeforeunload = () => 'stay';`,
+      `for (let n = 0; n < 20; n++) open('/popup');`,
+      `onpagehide = onbeforeunload = () => { for (;;); };`,
+      'close();',
+      `queueMicrotask(() => { throw new Error('oops'); });`,
+      '',
+    ];
+    const site = await serve((path) => scripted(`${scripts[path.slice(1)]} say('done')`));
+    const records = await rendered(
+      scripts.map((_, n) => site.url(`/${n}`)),
+      { concurrency: 1, robots: false },
+    );
+
+    expect(Object.values(records).map(({ text }) => text)).toEqual(scripts.map(() => 'done'));
     expect(site.count('/popup')).toBe(0);
   });
 
-  test('a page that loops does not hold up the pages beside it', async () => {
-    const app = await serveSpa(6, { '/loop': scripted('for (;;);') });
-    const records = await rendered([app.url('/loop'), app.url()], { timeoutMs: 8000 });
+  test('one that loops or opens dialogs for ever times out alone, and holds up no page beside it', async () => {
+    const app = await serveSpa(3, { '/loop': scripted('for (;;);'), '/nag': scripted(`for (;;) alert('again');`) });
+    const records = await rendered(['/loop', '/nag', '/'].map(app.url), { timeoutMs: 4000 });
 
     expect(outcomes(records)).toEqual({
-      ...Object.fromEntries(spaPaths(6).map((path) => [path, 'ok'])),
+      ...Object.fromEntries(spaPaths(3).map((path) => [path, 'ok'])),
       '/loop': 'timeout',
+      '/nag': 'timeout',
     });
   });
 
   test.runIf(canListProcesses)('a dead browser is restarted, and no page is lost or fetched again', async () => {
     const killOnce = ({ nth }) => {
       if (nth === 1) process.kill(browserOf().pid, 'SIGKILL');
-      return spaReply(10, '/api/items/3');
+      return spaReply(5, '/api/items/3');
     };
-    const app = await serveSpa(10, { '/api/items/3': killOnce });
+    const app = await serveSpa(5, { '/api/items/3': killOnce });
     const warnings = [];
     const records = await rendered(app.url(), { log: { warn: (message) => warnings.push(message) } });
 
-    for (const path of spaPaths(10))
+    for (const path of spaPaths(5))
       expect([records[path].title, app.count(path)]).toEqual([expect.stringMatching(/^Item/), 1]);
     expect(warnings).toEqual(['The browser has stopped working: starting another']);
   });

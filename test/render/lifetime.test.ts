@@ -20,7 +20,7 @@ const pageOf = (script, send) => ({
   body: Buffer.from(scripted(script)),
   charset: 'utf-8',
   send,
-  cookies: () => [],
+  client: { cookiesForScripts: () => [], localStorageFor: () => [] },
 });
 
 /** The browser's processes, and any other that names the temporary folder. */

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { scratch } from '../support/scratch.js';
-import { anchors, listen, moved, range, serve } from '../support/site.js';
-import { describeInBrowser, javascript, plain, rendered, scripted } from './support.js';
+import { anchors, HANG_UP, listen, moved, range, serve } from '../support/site.js';
+import { describeInBrowser, javascript, outcomes, plain, rendered, scripted, shareBrowser } from './support.js';
 
 /** A TCP and a UDP port that note every contact, on an address that the crawl was not given. */
 async function tripwire() {
@@ -27,6 +27,8 @@ const showSecrets = ({ request: { headers } }) => ({
 });
 
 describeInBrowser('how a rendered page reaches the network', () => {
+  shareBrowser();
+
   test("scripts read the jar's cookies but for HttpOnly ones, and their own go with their requests", async () => {
     const script = `say('first ' + document.cookie); document.cookie = 'own=3'; await read('/api'); say('then ' + document.cookie);`;
     const site = await serve({
@@ -36,6 +38,98 @@ describeInBrowser('how a rendered page reaches the network', () => {
     const { text } = (await rendered(site.url()))['/'];
     expect(text).toMatch(/^first token=1\s+then (own=3; token=4|token=4; own=3)$/);
     expect(site.requests.at(-1).headers.cookie).toBe('token=1; sid=2; own=3');
+  });
+
+  test("a script's cookie reaches the jar, so a gate that sets one is passed, and prefixed cookies are shown", async () => {
+    const gate = scripted(`document.cookie = 'pass=1'; location.reload()`);
+    const inside = scripted(`say(document.cookie); document.cookie = 'deep=2; path=/next'`, anchors('/next', '/other'));
+    const headers = { 'set-cookie': ['__Host-a=1; Secure; Path=/', '__Secure-b=2; Secure'] };
+    const site = await serve({
+      '/': ({ request }) => (request.headers.cookie ? { headers, body: inside } : gate),
+    });
+    const { '/': page } = await rendered(site.url());
+
+    for (const pair of ['pass=1', '__Host-a=1', '__Secure-b=2']) expect(page.text).toContain(pair);
+    const cookiesOf = (wanted) => site.requests.find(({ path }) => path === wanted).headers.cookie;
+    expect([cookiesOf('/next').includes('deep=2'), cookiesOf('/other').includes('deep=2')]).toEqual([true, false]);
+  });
+
+  test('localStorage from a state file is for its own origin', async () => {
+    const [own, other] = await Promise.all(
+      ['/own', '/other'].map((path) => serve({ [path]: scripted(`say('[' + localStorage.key + ']')`) })),
+    );
+    const state = { cookies: [], origins: [{ origin: own.url(''), localStorage: [{ name: 'key', value: `"</'` }] }] };
+    const cookies = scratch()('state.json', JSON.stringify(state));
+    const records = await rendered([own.url('/own'), other.url('/other')], { cookies, concurrency: 1 });
+
+    expect([records['/own'].text, records['/other'].text]).toEqual([`["</']`, '[undefined]']);
+  });
+
+  test("a page's own failed request is tried again, and one that keeps failing fails the page until a retry", async () => {
+    const tracker = await serve(() => ({ status: 500 }));
+    const once = (failure, reply) => (context) =>
+      context.nth > 1 ? reply : (failure.call?.(null, context) ?? failure);
+    let isDown = true;
+    const asking = (path, init = '{}') => scripted(`say(await read('${path}', ${init}))`);
+    const pages = {
+      '/limited': asking('/api/limited'),
+      '/script': scripted('', '<script src="/app.js" defer></script>'),
+      '/tracked': scripted(`say('ready')`, `<script src="${tracker.url('/t.js')}"></script>`),
+      '/missing': scripted(`await read('/api/missing'); say('ready')`),
+      '/down': scripted(`say(await read('/api/down?key=secret'))`, anchors('/linked')),
+      '/post': asking('/api/post', `{ method: 'POST' }`),
+    };
+    const site = await serve({
+      ...pages,
+      '/linked': 'ready',
+      '/api/limited': once({ status: 429 }, plain('ready')),
+      '/app.js': once({ status: 502 }, javascript(`say('ready')`)),
+      '/api/down?key=secret': () => (isDown ? { status: 500 } : plain('ready')),
+      '/api/post': (context) => (isDown ? HANG_UP(context) : plain('ready')),
+    });
+    const [roots, options] = [Object.keys(pages).map(site.url), { tries: 2, db: scratch()('db') }];
+    const { '/down': down, '/post': post, ...others } = await rendered(roots, options);
+
+    expect(Object.values(others).map(({ text }) => text)).toEqual(range(5, () => 'ready'));
+    expect(down.error).toEqual({
+      code: 'render-incomplete',
+      message: `the page did not get ${site.url('/api/down')}: HTTP 500`,
+    });
+    expect(post.error.code).toBe('render-incomplete');
+    expect([site.count('/api/down?key=secret'), site.count('/api/post'), tracker.count('/t.js')]).toEqual([2, 1, 1]);
+    isDown = false;
+    expect(outcomes(await rendered(roots, { ...options, retryFailed: true }))).toEqual({
+      '/down': 'ok',
+      '/post': 'ok',
+    });
+  });
+
+  test.each([
+    ['no credentials', {}, ['/posts/7/delete', '/search', '/seen']],
+    ['credentials', { user: 'ada:pw' }, ['/search']],
+    [
+      'allowActions',
+      { user: 'ada:pw', allowActions: true },
+      ['/cart/add?id=1', '/posts/7', '/posts/7/delete', '/search', '/seen'],
+    ],
+  ])('with %s, a script sends only what may be sent', async (_, options, sent) => {
+    const script = `await read('/posts/7/delete'); await read('/cart/add?id=1'); await read('/posts/7', { method: 'DELETE' });
+      for (const path of ['/search', '/seen']) await read(path, { method: 'POST' })`;
+    const site = await serve({ '/': scripted(script, 'Home') });
+    const warnings = [];
+    await rendered(site.url(), { ...options, log: { warn: (message) => warnings.push(message) } });
+
+    expect(site.asked()).toEqual(['/', ...sent]);
+    expect(warnings.some((message) => message.includes(`DELETE ${site.url('/posts/7')}`))).toBe(!options.allowActions);
+  });
+
+  test('assets include what only a script asked for, also what the browser was refused', async () => {
+    const script = `new Image().src = '/made.png'; new Audio('/made.mp3').load();
+      await new FontFace('f', 'url(/made' + '.woff2)').load().catch(() => {}); await import('/lazy.js'); say(await read('/data'))`;
+    const site = await serve({ '/': scripted(script), '/lazy.js': javascript(''), '/data': plain('data') });
+    const records = await rendered(site.url(), { assets: true, db: scratch()('db') });
+
+    expect(Object.keys(records).sort()).toEqual(['/', '/data', '/lazy.js', '/made.mp3', '/made.png', '/made.woff2']);
   });
 
   test('no route leads past the guard on private addresses', async () => {
@@ -84,7 +178,7 @@ describeInBrowser('how a rendered page reaches the network', () => {
       },
       '/next': 'The next page in the tab',
       '/detour': moved(url),
-      '/slow': { delayMs: 2500, body: '' },
+      '/slow': { delayMs: 1500, body: '' },
       '/worker.js': javascript(escapes),
     });
     const records = await rendered([site.url(), site.url('/next')], { depth: 0, concurrency: 1 });
@@ -138,7 +232,7 @@ describeInBrowser('how a rendered page reaches the network', () => {
     const site = await serve({
       '/': scripted(
         `for (const url of ['${api.url('/closed')}', '${api.url('/closed.js')}', '/detour', '${api.url('/open')}']) say(await read(url));
-         say(await read('${api.url('/guarded')}', { method: 'DELETE' }))`,
+         say(await read('${api.url('/guarded')}', { headers: { 'x-own': '1' } }))`,
         `<script src="${api.url('/closed.js')}"></script>`,
       ),
       '/detour': moved(api.url('/closed')),
@@ -194,11 +288,11 @@ describeInBrowser('how a rendered page reaches the network', () => {
 
   test("waiting for the host's pace does not use up a page's time", async () => {
     const site = await serve((path) =>
-      path === '/' ? scripted(`for (const n of [1, 2, 3, 4]) say(await read('/' + n))`) : plain(path),
+      path === '/' ? scripted(`for (const n of [1, 2, 3]) say(await read('/' + n))`) : plain(path),
     );
-    const { '/': page } = await rendered(site.url(), { delayMs: 1200, timeoutMs: 3000 });
+    const { '/': page } = await rendered(site.url(), { delayMs: 1100, timeoutMs: 3000, robots: false });
 
-    expect(page.text.split(/\s+/)).toEqual(['/1', '/2', '/3', '/4']);
+    expect(page.text.split(/\s+/)).toEqual(['/1', '/2', '/3']);
   });
 
   test('the size limit holds for what a page fetches and for what it builds', async () => {

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { effectOf } from '../../src/render/actions.js';
 import { AssetCache, isReusable } from '../../src/render/asset-cache.js';
 import { Deadline } from '../../src/render/deadline.js';
 import { findBrowser } from '../../src/render/find-browser.js';
@@ -24,11 +25,44 @@ describe('finding the browser', () => {
     expect(findBrowser(file('mine'))).toBe(file('mine'));
   });
 
+  test.runIf(process.platform === 'linux').each([
+    ['HOME', 'Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge'],
+    ['ProgramFiles(x86)', 'Microsoft/Edge/Application/msedge.exe'],
+    ['LOCALAPPDATA', 'Google/Chrome/Application/chrome.exe'],
+  ])('looks in %s for %s', (variable, program) => {
+    const file = scratch();
+    fs.mkdirSync(path.dirname(file(program)), { recursive: true });
+    fs.chmodSync(file(program, ''), 0o755);
+    vi.stubEnv('PATH', '').stubEnv(variable, file());
+    expect(findBrowser(undefined)).toBe(file(program));
+  });
+
   test.runIf(process.platform === 'linux')('says what to install', () => {
     vi.stubEnv('PATH', scratch()());
     expect(() => findBrowser(undefined)).toThrow(/none is on PATH.*apt install chromium.*--browser/);
     expect(() => findBrowser('/no/such/browser')).toThrow('The browser /no/such/browser is not a program');
   });
+});
+
+test.each([
+  ['GET /api/posts?page=2', '', 'reads'],
+  ['GET /js/edit.js?ver=3', '', 'reads'],
+  ['GET /posts/7/delete', '', 'acts'],
+  ['OPTIONS /posts/7/delete', '', 'reads'],
+  ['PUT /api/settings', '{}', 'acts'],
+  ['POST /api/search', '_method=delete', 'acts'],
+  ['POST /cart/add.js', '', 'acts'],
+  ['POST /graphql', '{"query":"query Mutations { mutation { id } }"}', 'reads'],
+  ['POST /graphql', '[{"query":"{ me }"},{"query":"fragment F on T { id } mutation { seen }"}]', 'acts'],
+  ['POST /graphql', '{"operationName":"ProfileQuery"}', 'reads'],
+  ['POST /admin-ajax.php', 'action=load_more', 'reads'],
+  ['POST /admin-ajax.php', 'action=delete_post', 'acts'],
+  ['POST /api/products/_search', '{"query":"tea"}', 'reads'],
+  ['POST /api/list/7/items', '{}', 'unclear'],
+  ['POST /api/notifications/seen', 'null', 'unclear'],
+])("a script's %s with the body '%s': %s", (line, body, effect) => {
+  const [method, target] = line.split(' ');
+  expect(effectOf({ method, url: `http://app.test${target}`, body: Buffer.from(body) }, true)).toBe(effect);
 });
 
 test('the deadline stands still while anything holds it', () => {

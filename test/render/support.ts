@@ -1,6 +1,7 @@
 import fs from 'node:fs';
-import { describe } from 'vitest';
+import { afterAll, beforeAll, describe, vi } from 'vitest';
 import { crawl } from '../../src/index.js';
+import { Chromium } from '../../src/render/chromium.js';
 import { findBrowser } from '../../src/render/find-browser.js';
 import { typed } from '../support/site.js';
 
@@ -18,6 +19,27 @@ const skips = !hasBrowser() && process.env.RXCRAWL_TEST_ALL !== '1';
 export function describeInBrowser(name, suite) {
   if (skips) process.stderr.write(`Skipped, because there is no Chromium on PATH: ${name}\n`);
   describe.skipIf(skips)(name, { timeout: 120_000 }, suite);
+}
+
+/** Lets a suite's crawls share one browser, which takes longer to start than most tests to run. Each gets new tabs. */
+export function shareBrowser() {
+  let browser;
+  beforeAll(async () => {
+    browser = await Chromium.launch(findBrowser(undefined));
+    vi.spyOn(Chromium, 'launch').mockImplementation(async () => {
+      const contexts = [];
+      return {
+        newContext: (userAgent) => contexts[contexts.push(browser.newContext(userAgent)) - 1],
+        attempt: (limitMs, work) => browser.attempt(limitMs, work),
+        answers: () => browser.answers(),
+        close: () => Promise.allSettled(contexts.map(async (context) => (await context).close())),
+      };
+    });
+  });
+  afterAll(() => {
+    vi.restoreAllMocks();
+    return browser.close();
+  });
 }
 
 /** Crawls under `render`, and gives the records by their path, query and route. */
