@@ -30,6 +30,15 @@ export interface CommitBatchParts {
   committed(tx: Transaction): void;
 }
 
+export interface CommitBatchHooks {
+  /** There is something to commit. */
+  added(): void;
+  /** A commit is over, and no other has begun. */
+  committed(tx: Transaction): void;
+}
+
+type Work = (tx: Transaction) => Promise<void> | void;
+
 interface Pending {
   host: Host;
   /** The queue that the request came from: a host that was retired meanwhile has another. */
@@ -42,25 +51,25 @@ interface Pending {
 export class CommitBatch {
   /** As of the last commit. */
   state: State;
-  /** Jobs taken and not yet committed that may count toward the page limit. */
+  /** Requests taken and not yet committed that may count toward the page limit. */
   booked = 0;
   /** Outcomes that are waiting or being committed. */
   backlog = 0;
+  /** Runs commits, and reads that must not overlap one, one at a time. */
   readonly exclusive: LimitFunction = pLimit(1);
-  onAmended: (tx: Transaction) => void = () => {};
   readonly #parts: CommitBatchParts;
-  readonly #added: () => void;
+  readonly #hooks: CommitBatchHooks;
   #pending: Pending[] = [];
-  #notes = new Map<string, HostNote>();
+  #notes = new Map<Host, HostNote | undefined>();
 
-  constructor(parts: CommitBatchParts, added: () => void) {
+  constructor(parts: CommitBatchParts, hooks: CommitBatchHooks) {
     this.#parts = parts;
+    this.#hooks = hooks;
     this.state = parts.state;
-    this.#added = added;
   }
 
   get hasEntries(): boolean {
-    return this.#pending.length > 0 || this.#notes.size > 0;
+    return this.#notes.size > 0;
   }
 
   book(host: Host, request: QueuedRequest, change: 1 | -1 = 1): void {
@@ -76,38 +85,30 @@ export class CommitBatch {
   add(host: Host, outcome: Outcome, slot: Slot | undefined): void {
     this.#pending.push({ host, queue: host.queue, outcome, slot });
     this.backlog++;
-    // Only a page is stored as the canary: robots.txt may answer while every page is refused.
-    if (!host.hasStoredCanary && outcome.kind === 'visited' && outcome.result.record.outcome === 'ok') {
-      host.hasStoredCanary = true;
-      this.note(host, { canary: outcome.request.url });
-    }
-    this.#added();
+    this.note(host);
   }
 
-  leave(host: Host): void {
-    if (host.hasLeft) return;
-    host.hasLeft = true;
-    this.note(host, { leave: host.leaving });
+  /** Has the next commit store what is then known of a host, and read its row again. */
+  note(host: Host, extra: HostNote | undefined = this.#notes.get(host)): void {
+    this.#notes.set(host, extra);
+    this.#hooks.added();
   }
 
-  note(host: Host, note: HostNote): void {
-    this.#notes.set(host.name, { ...this.#notes.get(host.name), ...note });
-    this.#added();
-  }
-
-  async commit(withMaintenance: boolean): Promise<Transaction> {
+  /** Commits what has been gathered. Call it within `exclusive`. */
+  async commit(withMaintenance: boolean): Promise<void> {
     const pending = this.#pending;
-    const notes = this.#notes;
     const outcomes = pending.map(({ outcome }) => outcome);
+    const notes = Array.from(this.#notes, ([host, extra]) => ({
+      name: host.name,
+      note: { ...host.takeNote(), ...extra },
+    }));
     this.#pending = [];
     this.#notes = new Map();
 
-    const tx = await this.#apply(async (books) => {
-      if (withMaintenance && needsMaintenance(books.state)) await maintain(books);
-      await applyOutcomes(books, outcomes);
-      for (const [name, note] of notes) if (books.update.owns(name)) Object.assign(books.hosts.change(name), note);
-      // So that a host's count is read again even where its outcome was thrown away.
-      for (const { host } of pending) books.hosts.change(host.name);
+    const tx = await this.#transact(async (tx) => {
+      if (withMaintenance && needsMaintenance(tx.state)) await maintain(tx);
+      await applyOutcomes(tx, outcomes);
+      for (const { name, note } of notes) tx.hosts.change(name).note = tx.update.owns(name) ? note : undefined;
     });
 
     for (const { host, queue, outcome, slot } of pending) {
@@ -116,23 +117,24 @@ export class CommitBatch {
       this.unbook(host, outcome.request);
     }
     this.backlog -= pending.length;
-    return tx;
+    this.#hooks.committed(tx);
   }
 
-  /** Commits any change to the books, along with how far the reader has got, and passes on the new records. */
-  amend(work: (tx: Transaction) => Promise<void> | void): Promise<Transaction> {
+  /** Commits any other change, at any time. A running frontier takes up the requests that it queues. */
+  amend(work: Work): Promise<Transaction> {
     return this.exclusive(async () => {
-      const tx = await this.#apply(work);
-      this.onAmended(tx);
+      const tx = await this.#transact(work);
+      this.#hooks.committed(tx);
       return tx;
     });
   }
 
-  async #apply(work: (tx: Transaction) => Promise<void> | void): Promise<Transaction> {
+  /** Every commit also saves how far the reader has got, and passes on its new records. */
+  async #transact(work: Work): Promise<Transaction> {
     const { store, filter, outbox, committed } = this.#parts;
-    const tx = await Transaction.commit(store, filter, async (books) => {
-      await work(books);
-      outbox.saveCheckpoint(books.update);
+    const tx = await Transaction.commit(store, filter, async (tx) => {
+      await work(tx);
+      outbox.saveCheckpoint(tx.update);
     });
     this.state = tx.state;
     committed(tx);

@@ -1,42 +1,43 @@
-const WITNESSES = 8;
+const MAX_PROBE_URLS = 8;
 /** Time for the crawl's own traffic to settle a doubt before a request is spent on it. */
-const FIRST_CHECK_MS = 100;
-const LONGEST_CHECK_MS = 5000;
+const FIRST_PROBE_MS = 100;
+const LONGEST_PROBE_MS = 5000;
 
-/** Tells our own network's failure from a host's. Pure: every time is a parameter. */
-export class Network {
+/** Tells our own network's failure from a host's, by whether other hosts answer. Pure: every time is a parameter. */
+export class Connectivity {
   /** A running mean of how long answers take. */
   typicalMs = 0;
   /** When the latest request that got an answer went out. */
   #workedAt: number | undefined;
   /** By host, a URL that answered. */
-  readonly #witnesses = new Map<string, string>();
+  readonly #probeUrls = new Map<string, string>();
   /** Hosts that used to answer, and have failed since the last answer from anywhere. */
   readonly #failing = new Set<string>();
   #doubtedAt = 0;
-  #checkAt = Number.POSITIVE_INFINITY;
-  #checkAfterMs = FIRST_CHECK_MS;
+  #probeAt = Number.POSITIVE_INFINITY;
+  #probeAfterMs = FIRST_PROBE_MS;
 
-  answered(host: string, url: string, startedAt: number, now: number): void {
+  /** `url` is left out where it may not be asked for again. */
+  answered(host: string, url: string | undefined, startedAt: number, now: number): void {
     this.typicalMs += (now - startedAt - this.typicalMs) / 16;
     this.#workedAt = Math.max(this.#workedAt ?? 0, startedAt);
     if (this.#failing.size > 0) this.#failing.clear();
     if (startedAt > this.#doubtedAt) {
-      this.#checkAt = Number.POSITIVE_INFINITY;
-      this.#checkAfterMs = FIRST_CHECK_MS;
+      this.#probeAt = Number.POSITIVE_INFINITY;
+      this.#probeAfterMs = FIRST_PROBE_MS;
     }
-    if (this.#witnesses.has(host)) return;
-    this.#witnesses.set(host, url);
-    if (this.#witnesses.size > WITNESSES) this.#witnesses.delete(this.#witnesses.keys().next().value as string);
+    if (url === undefined || this.#probeUrls.has(host)) return;
+    this.#probeUrls.set(host, url);
+    if (this.#probeUrls.size > MAX_PROBE_URLS) this.#probeUrls.delete(this.#probeUrls.keys().next().value as string);
   }
 
   /** A host has been out of reach from `since` on. */
   lost(host: string, usedToAnswer: boolean, since: number, now: number): void {
-    this.#witnesses.delete(host);
+    this.#probeUrls.delete(host);
     if (usedToAnswer) this.#failing.add(host);
     if (this.workedSince(since)) return;
     this.#doubtedAt = Math.max(this.#doubtedAt, since);
-    this.#checkAt = Math.min(this.#checkAt, now + this.#checkAfterMs);
+    this.#probeAt = Math.min(this.#probeAt, now + this.#probeAfterMs);
   }
 
   /** True also where nothing has ever answered, and so there is nothing to compare with. */
@@ -49,22 +50,22 @@ export class Network {
   }
 
   /** When to ask a host that answered before whether it still does. */
-  get checkAt(): number {
-    return this.#witnesses.size === 0 ? Number.POSITIVE_INFINITY : this.#checkAt;
+  get probeAt(): number {
+    return this.#probeUrls.size === 0 ? Number.POSITIVE_INFINITY : this.#probeAt;
   }
 
-  /** The URL to ask now. Witnesses take turns. */
-  takeWitness(): string {
-    const [host, url] = this.#witnesses.entries().next().value as [string, string];
-    this.#witnesses.delete(host);
-    this.#witnesses.set(host, url);
-    this.#checkAt = Number.POSITIVE_INFINITY;
+  /** The URL to ask for now. The hosts take turns. */
+  takeProbeUrl(): string {
+    const [host, url] = this.#probeUrls.entries().next().value as [string, string];
+    this.#probeUrls.delete(host);
+    this.#probeUrls.set(host, url);
+    this.#probeAt = Number.POSITIVE_INFINITY;
     return url;
   }
 
-  witnessFailed(host: string, now: number): void {
+  probeFailed(host: string, now: number): void {
     this.#failing.add(host);
-    this.#checkAfterMs = Math.min(LONGEST_CHECK_MS, this.#checkAfterMs * 2);
-    if (!this.workedSince(this.#doubtedAt)) this.#checkAt = now + this.#checkAfterMs;
+    this.#probeAfterMs = Math.min(LONGEST_PROBE_MS, this.#probeAfterMs * 2);
+    if (!this.workedSince(this.#doubtedAt)) this.#probeAt = now + this.#probeAfterMs;
   }
 }

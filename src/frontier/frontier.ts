@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Observable } from 'rxjs';
-import { clock } from '../clock.js';
+import { type Clock, systemClock } from '../clock.js';
 import type { Settings } from '../options/settings.js';
 import { Alarm } from './alarm.js';
 import { CommitBatch, type CommitBatchParts } from './commit-batch.js';
@@ -8,19 +7,25 @@ import { Handover } from './handover.js';
 import { Scheduler } from './scheduler.js';
 import type { Slot } from './slot.js';
 import { needsMaintenance } from './state/maintenance.js';
-import { readState } from './state/transaction.js';
+import type { State } from './state/schema.js';
+import { readState, type Transaction } from './state/transaction.js';
 import type { Completion } from './task.js';
 
 /** Visits that may await their commit or their reader, beyond those in slots. */
 const BACKLOG = 192;
 const GATHER_MS = 20;
-const TICK_MS = 100;
+/** How often to see what a cluster's other workers have done. */
+const POLL_MS = 100;
 
 export type FetchInternal = (slot: Slot) => Promise<Completion>;
 
 export interface FrontierParts extends CommitBatchParts {
   settings: Settings;
-  /** Nothing is queued, waiting, in flight or uncommitted, but for what a limit or a lost host leaves behind. */
+  clock?: Clock;
+  /**
+   * Nothing is queued, waiting, in flight or uncommitted, but for what a limit or a lost host leaves behind.
+   * The frontier goes on working, and says so again after any `commits.amend` that leaves it so.
+   */
   exhausted(): void;
   failed(error: unknown): void;
 }
@@ -29,22 +34,29 @@ export interface FrontierParts extends CommitBatchParts {
 export class StoredFrontier {
   readonly commits: CommitBatch;
   readonly #parts: FrontierParts;
+  readonly #clock: Clock;
+  readonly #alarm: Alarm;
   readonly #scheduler: Scheduler;
   readonly #handover: Handover;
-  readonly #alarm = new Alarm();
+  /** Set from `start` to `stop`. */
   #fetchInternal: FetchInternal | undefined;
   #syncing: Promise<void> | undefined;
+  #gathering: { until: number; end(): void } | undefined;
+  #pollAt = Number.POSITIVE_INFINITY;
   #isStale = false;
-  #ticker: NodeJS.Timeout | undefined;
-  #stopped = false;
 
   constructor(parts: FrontierParts) {
-    const { settings, store, filter } = parts;
-    const wake = (): void => this.#alarm.ring();
+    const { settings, store, filter, clock = systemClock } = parts;
+    const alarm = new Alarm(clock, () => this.#advance());
     this.#parts = parts;
-    this.commits = new CommitBatch(parts, () => this.#sync());
-    this.#scheduler = new Scheduler({ settings, store, filter, commits: this.commits, wake });
-    this.#handover = new Handover(this.#scheduler, this.commits, store.cluster);
+    this.#clock = clock;
+    this.#alarm = alarm;
+    this.commits = new CommitBatch(parts, {
+      added: (): void => this.#sync(),
+      committed: (tx): void => this.#committed(tx),
+    });
+    this.#scheduler = new Scheduler({ settings, store, filter, commits: this.commits, clock, alarm });
+    this.#handover = new Handover(this.#scheduler, this.commits, store.cluster, clock);
   }
 
   get isAtPageLimit(): boolean {
@@ -52,49 +64,53 @@ export class StoredFrontier {
   }
 
   async start(fetchInternal: FetchInternal): Promise<void> {
-    this.#fetchInternal = fetchInternal;
     const { store, outbox, failed } = this.#parts;
+    this.#fetchInternal = fetchInternal;
     outbox.onRoom = (): void => this.#alarm.ring();
-    this.commits.onAmended = (tx): void => {
-      if (this.#stopped) return;
-      this.#scheduler.pool.committed(tx.hosts.changes, tx.state);
-      this.#sync();
-    };
-    this.#ticker = setInterval(() => this.#tick(), TICK_MS);
-    await store.cluster?.join({ handOver: () => this.#handover.begin(), fail: failed });
+    if (store.cluster !== undefined) {
+      this.#pollAt = this.#clock.now() + POLL_MS;
+      this.#alarm.ringAt(this.#pollAt);
+      await store.cluster.join({ handOver: () => this.#handover.begin(), fail: failed });
+    }
     this.#sync();
   }
 
   /** Fills the free slots, and gives those that are for pages. Internal requests are made here. */
   lease(): Slot[] {
-    const slots = this.#scheduler.grant(this.#hasRoom);
     this.#alarm.silence();
-    if (this.#wantsReading) this.#sync();
+    const slots = this.#scheduler.grant(this.#hasRoom);
+    if (this.#gathering !== undefined || this.#wantsReading) this.#sync();
     for (const slot of slots) if (slot.task.kind !== 'page') this.#runInternal(slot).catch(this.#parts.failed);
     return slots.filter(({ task }) => task.kind === 'page');
   }
 
-  async #runInternal(slot: Slot): Promise<void> {
-    this.finish(slot, await (this.#fetchInternal as FetchInternal)(slot));
-    this.#alarm.ring();
-  }
-
+  /** Emits once, when there may be more to lease. */
   alarm(): Observable<void> {
     return this.#alarm.next();
   }
 
+  /** With no reply, the outcome is committed as it is. With no outcome either, the request is queued again. */
   finish(slot: Slot, completion: Completion): void {
     this.#scheduler.finish(slot, completion);
   }
 
   /** Aborts the requests that are out, whose URLs stay queued, and commits the visits that have finished. */
   async stop(): Promise<void> {
-    this.#stopped = true;
-    clearInterval(this.#ticker);
+    this.#fetchInternal = undefined;
+    this.#alarm.stop();
     this.#scheduler.stop();
     this.#handover.abandon();
+    this.#gathering?.end();
     await this.#syncing;
     if (this.commits.hasEntries) await this.commits.exclusive(() => this.commits.commit(false));
+  }
+
+  async #runInternal(slot: Slot): Promise<void> {
+    this.finish(slot, await (this.#fetchInternal as FetchInternal)(slot));
+  }
+
+  get #isRunning(): boolean {
+    return this.#fetchInternal !== undefined;
   }
 
   readonly #hasRoom = (): boolean => {
@@ -104,7 +120,7 @@ export class StoredFrontier {
   };
 
   get #wantsHosts(): boolean {
-    return this.#scheduler.pool.wantsHosts(this.commits.state, this.#scheduler.lanes.promising);
+    return this.#scheduler.pool.wantsHosts(this.commits.state, this.#scheduler.ready.promising);
   }
 
   get #wantsReading(): boolean {
@@ -115,53 +131,78 @@ export class StoredFrontier {
     return this.commits.hasEntries || needsMaintenance(this.commits.state);
   }
 
-  #tick(): void {
-    this.#scheduler.reclaimSlots();
+  /** A commit has a fixed cost, so while no slot is waiting for its links, more visits are given time to join it. */
+  get #canGather(): boolean {
+    const { backlog, state } = this.commits;
+    const waiting = state.totals.queued - backlog - this.#scheduler.slots.size;
+    return (
+      this.#isRunning && backlog < BACKLOG / 2 && waiting > this.#parts.settings.concurrency && !this.#wantsReading
+    );
+  }
+
+  get #isExhausted(): boolean {
+    const { state } = this.commits;
+    if (needsMaintenance(state)) return false;
+    return (this.isAtPageLimit && state.revisits === 0) || state.waitingHosts === state.leftHosts;
+  }
+
+  /** The alarm's time has come. */
+  #advance(): void {
+    const now = this.#clock.now();
+    this.#scheduler.advance();
+    if (this.#gathering !== undefined && this.#gathering.until <= now) this.#gathering.end();
+    if (this.#pollAt <= now) {
+      this.#pollAt = now + POLL_MS;
+      this.#isStale = true;
+      this.#sync();
+    }
+    this.#alarm.ringAt(Math.min(this.#pollAt, this.#gathering?.until ?? this.#pollAt));
+  }
+
+  #committed({ hosts, state }: Transaction): void {
+    if (!this.#isRunning) return;
+    this.#scheduler.pool.committed(hosts.changes, state);
+    this.#scheduler.limitsChanged();
     this.#alarm.ring();
-    if (this.#parts.store.cluster === undefined) return;
-    this.#isStale = true;
     this.#sync();
   }
 
   #sync(): void {
-    if (this.#stopped) return;
-    this.#syncing ??= this.#syncUntilIdle().catch(this.#parts.failed);
+    if (this.#gathering !== undefined && !this.#canGather) this.#gathering.end();
+    if (this.#isRunning) this.#syncing ??= this.#syncUntilIdle().catch(this.#parts.failed);
   }
 
   async #syncUntilIdle(): Promise<void> {
-    const { pool } = this.#scheduler;
+    let seen: State;
     do {
-      await this.#gather();
-      await this.commits.exclusive(async () => {
-        if (this.#isStale) await this.#catchUp();
-        if (this.#wantsCommit && !this.#stopped) await this.#commit();
-        this.#handover.advance();
-        if (this.#isExhausted && !this.#stopped) this.#parts.exhausted();
-        if (this.#wantsHosts && !this.#stopped) await pool.findHosts(this.commits.state);
-        if (pool.hasLowQueues && !this.#stopped) await pool.refillQueues();
-      });
-    } while (!this.#stopped && (this.#wantsCommit || this.#wantsReading));
+      await new Promise(setImmediate);
+      if (this.#canGather) await this.#gather();
+      seen = await this.commits.exclusive(() => this.#syncOnce());
+    } while (this.#isRunning && (this.#wantsCommit || this.#wantsReading || seen !== this.commits.state));
     this.#syncing = undefined;
   }
 
-  /** A commit has a fixed cost, so while no slot is waiting for its links, more visits are given time to join it. */
-  async #gather(): Promise<void> {
-    const deadline = clock() + GATHER_MS;
-    await new Promise(setImmediate);
-    while (this.#canWait && clock() < deadline) await sleep(1);
+  #gather(): Promise<void> {
+    return new Promise((resolve) => {
+      const end = (): void => {
+        this.#gathering = undefined;
+        resolve();
+      };
+      this.#gathering = { until: this.#clock.now() + GATHER_MS, end };
+      this.#alarm.ringAt(this.#gathering.until);
+    });
   }
 
-  get #canWait(): boolean {
-    const { backlog, state } = this.commits;
-    const waiting = state.totals.queued - backlog - this.#scheduler.slots.size;
-    return !this.#stopped && backlog < BACKLOG / 2 && waiting > this.#parts.settings.concurrency && !this.#wantsReading;
-  }
-
-  async #commit(): Promise<void> {
-    const tx = await this.commits.commit(true);
-    this.#scheduler.pool.committed(tx.hosts.changes, tx.state);
-    this.#scheduler.limitsChanged();
-    this.#alarm.ring();
+  /** Gives the state that it has dealt with. */
+  async #syncOnce(): Promise<State> {
+    const { pool } = this.#scheduler;
+    if (this.#isStale) await this.#catchUp();
+    if (this.#isRunning && this.#wantsCommit) await this.commits.commit(true);
+    this.#handover.advance();
+    if (this.#isRunning && this.#isExhausted) this.#parts.exhausted();
+    if (this.#isRunning && this.#wantsHosts) await pool.findHosts(this.commits.state);
+    if (this.#isRunning && pool.hasLowQueues) await pool.refillQueues();
+    return this.commits.state;
   }
 
   /** Learns what the other workers have done. */
@@ -170,11 +211,5 @@ export class StoredFrontier {
     this.commits.state = await readState(this.#parts.store);
     this.#scheduler.pool.lookAgain();
     this.#scheduler.limitsChanged();
-  }
-
-  get #isExhausted(): boolean {
-    const { state } = this.commits;
-    if (needsMaintenance(state)) return false;
-    return (this.isAtPageLimit && state.revisits === 0) || state.waitingHosts === state.leftHosts;
   }
 }

@@ -1,10 +1,10 @@
-import { clock } from '../clock.js';
+import type { Clock } from '../clock.js';
 import type { Cluster } from '../store/store.js';
 import type { CommitBatch } from './commit-batch.js';
 import type { Host } from './hosts/host.js';
 import type { Scheduler } from './scheduler.js';
 
-/** How long the visits under way get to finish before they are aborted, for the next owner to repeat. */
+/** How long the visits under way get to finish before those that can be repeated are aborted, for the next owner. */
 const GRACE_MS = 2000;
 
 /** Lets go of the hosts that pass to another worker, so that the two never have requests out at once. */
@@ -12,36 +12,39 @@ export class Handover {
   readonly #scheduler: Scheduler;
   readonly #commits: CommitBatch;
   readonly #cluster: Cluster | undefined;
+  readonly #clock: Clock;
   #waiting: (() => void)[] = [];
   #deadline = 0;
   #abandoned = false;
 
-  constructor(scheduler: Scheduler, commits: CommitBatch, cluster: Cluster | undefined) {
+  constructor(scheduler: Scheduler, commits: CommitBatch, cluster: Cluster | undefined, clock: Clock) {
     this.#scheduler = scheduler;
     this.#commits = commits;
     this.#cluster = cluster;
+    this.#clock = clock;
   }
 
   begin(): Promise<void> {
     if (this.#abandoned) return Promise.resolve();
-    if (this.#waiting.length === 0) this.#deadline = clock() + GRACE_MS;
+    if (this.#waiting.length === 0) this.#deadline = this.#clock.now() + GRACE_MS;
     return new Promise((resolve) => this.#waiting.push(resolve));
   }
 
   /** Call it between commits. It ends a handover one call after the last host has gone, once that is committed. */
   advance(): void {
     if (this.#waiting.length === 0) return;
-    const { pool, slots, judge } = this.#scheduler;
+    const { pool, slots, failures } = this.#scheduler;
     const leaving = new Set([...pool.busy].filter(({ name }) => !this.#cluster?.owns(name)));
     if (leaving.size === 0) this.#done();
-    // Slots, not `host.active`: side requests from other hosts' pages may go on for ever.
+    // Slots, not `host.active`: subrequests from other hosts' pages may go on for ever.
     const inUse = new Set<Host>();
     for (const slot of slots) {
-      if (leaving.has(slot.host) && clock() > this.#deadline) this.#scheduler.revoke(slot);
+      if (leaving.has(slot.host) && slot.isRepeatable && this.#clock.now() > this.#deadline)
+        this.#scheduler.revoke(slot);
       else inUse.add(slot.host);
     }
     for (const host of leaving) {
-      judge.dismiss(host);
+      failures.requeuePending(host);
       if (inUse.has(host) || host.queue.out > 0) continue;
       this.#passOnPause(host);
       pool.retire(host);
@@ -56,7 +59,8 @@ export class Handover {
   }
 
   #passOnPause(host: Host): void {
-    if (host.nextStart > clock()) this.#commits.note(host, { pausedUntil: host.nextStart });
+    const pauseMs = host.nextStart - this.#clock.now();
+    if (pauseMs > 0) this.#commits.note(host, { pauseMs });
   }
 
   #done(): void {

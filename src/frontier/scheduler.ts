@@ -1,115 +1,142 @@
-import { at, clock } from '../clock.js';
-import { failureKind, isUnanswered } from '../http/failure-kind.js';
+import type { Clock } from '../clock.js';
+import { failureKind, isIdempotent, isUnanswered } from '../http/failure-kind.js';
 import type { Exchange, HttpRequest, Reply } from '../http/types.js';
 import type { Settings } from '../options/settings.js';
 import type { Store } from '../store/store.js';
 import { hostOf, originOf, targetOf } from '../url/parts.js';
+import type { Alarm } from './alarm.js';
 import type { CommitBatch } from './commit-batch.js';
-import { Network } from './connectivity.js';
+import { Connectivity } from './connectivity.js';
+import { FailureHandler } from './hosts/failures.js';
 import type { Host } from './hosts/host.js';
+import type { OpenCircuit } from './hosts/origins.js';
 import { HostPool } from './hosts/pool.js';
-import { Judge } from './hosts/retry-policy.js';
-import { closedOutcome } from './outcome.js';
-import { Lanes } from './ready-queues.js';
+import { ReadyQueues } from './ready-queues.js';
 import { Slot, type SlotOwner } from './slot.js';
+import { SortedQueue } from './sorted-queue.js';
 import type { Outcome } from './state/outcomes.js';
 import type { QueuedRequest } from './state/queue.js';
+import { recordOf } from './state/record.js';
 import type { UrlFilter } from './state/url-filter.js';
 import { Subrequests } from './subrequests.js';
 import type { Completion, Task } from './task.js';
 
 /** A Crawl-delay is obeyed up to this, or the host patience if longer. Past it, the host's URLs are left queued. */
 const LONGEST_CRAWL_DELAY_MS = 120_000;
+/** While hosts wait for slots, how often to see whether the others hold more than their share. */
+const SHARES_EVERY_MS = 100;
+const NEVER = Number.POSITIVE_INFINITY;
 
 export interface SchedulerParts {
   settings: Settings;
   store: Store;
   filter: UrlFilter;
   commits: CommitBatch;
-  /** Something may have become ready to lease. */
-  wake(): void;
+  clock: Clock;
+  alarm: Alarm;
 }
 
 /** Grants slots to the hosts that are ready, within the caps, and takes them back. */
 export class Scheduler implements SlotOwner {
   readonly pool: HostPool;
-  readonly lanes: Lanes;
+  readonly ready: ReadyQueues;
+  readonly failures: FailureHandler;
   readonly slots: Set<Slot> = new Set();
   readonly #parts: SchedulerParts;
   readonly #settings: Settings;
-  readonly #network = new Network();
-  readonly judge: Judge;
-  readonly #sides: Subrequests;
+  readonly #clock: Clock;
+  readonly #connectivity = new Connectivity();
+  readonly #subrequests: Subrequests;
+  /** Hosts that wait for a time, soonest first. */
+  readonly #sleeping = new SortedQueue<{ host: Host; until: number }>((a, b) => a.until - b.until);
   /** Hosts whose next URL waits to see whether the visits under way will use up a page limit. */
   readonly #atLimit = new Set<Host>();
+  #checkSharesAt = NEVER;
   #stopped = false;
 
   constructor(parts: SchedulerParts) {
-    const { settings, store, commits, wake } = parts;
-    const changed = (host: Host): void => {
-      this.#review(host, clock());
-      wake();
-    };
+    const { settings, store, commits, clock, alarm } = parts;
+    const changed = (host: Host): void => this.#changed(host, clock.now());
+    const hasFreeSlot = (): boolean => this.#hasFreeSlot;
     this.#parts = parts;
     this.#settings = settings;
-    this.pool = new HostPool(settings, store, changed);
-    this.lanes = new Lanes(settings.concurrency);
-    this.judge = new Judge(settings, this.#network, (slot, outcome) => commits.add(slot.host, outcome, slot));
-    this.#sides = new Subrequests(settings, { changed, hasFreeSlot: (): boolean => this.#hasFreeSlot });
+    this.#clock = clock;
+    this.pool = new HostPool({ settings, store, clock, changed });
+    this.ready = new ReadyQueues(settings.concurrency);
+    this.failures = new FailureHandler(settings, this.#connectivity, (slot, outcome) =>
+      commits.add(slot.host, outcome, slot),
+    );
+    this.#subrequests = new Subrequests({ settings, clock, alarm, changed, hasFreeSlot });
   }
 
   /** Fills the free slots, for as long as `hasRoom` says that the backlog behind them can take more. */
   grant(hasRoom: () => boolean): Slot[] {
     const granted: Slot[] = [];
-    const now = clock();
-    this.#sides.startDue();
-    if (this.#network.checkAt <= now && this.#hasFreeSlot) granted.push(this.#askWitness(now));
+    const now = this.#clock.now();
+    this.#subrequests.startDue();
+    if (this.#connectivity.probeAt <= now && this.#hasFreeSlot) {
+      const url = this.#connectivity.takeProbeUrl();
+      granted.push(this.#open(this.pool.get(hostOf(url)), { kind: 'connectivity-probe', url }, now));
+    }
     while (this.#hasFreeSlot && hasRoom()) {
-      const host = this.lanes.next(now);
+      const host = this.ready.next(now);
       if (host === undefined) break;
       const task = this.#isServable(host) && host.readyAt(now) <= now ? this.#nextTask(host, now) : undefined;
       if (task !== undefined) granted.push(this.#open(host, task, now));
       if (!this.#atLimit.has(host)) this.#review(host, now);
     }
+    this.#setAlarm(now);
     return granted;
   }
 
-  replied(slot: Slot, reply: Reply): void {
-    if (slot.revoked || failureKind(reply) !== undefined) return;
-    const now = clock();
-    this.#leaveWire(slot, reply, now);
-    this.judge.served(slot, reply, now);
-    this.#review(slot.host, now);
-    this.#parts.wake();
+  /** Does what has come due, and sets the alarm for what comes next. */
+  advance(): void {
+    const now = this.#clock.now();
+    for (let next = this.#sleeping.first; next !== undefined && next.until <= now; next = this.#sleeping.first) {
+      this.#sleeping.shift();
+      if (next.host.wakeAt === next.until) next.host.wakeAt = NEVER;
+      this.#review(next.host, now);
+    }
+    this.#subrequests.startDue();
+    if (this.#checkSharesAt <= now) {
+      this.#checkSharesAt = NEVER;
+      const overdue = this.ready.overdue(this.slots, !this.#hasFreeSlot, this.#connectivity.typicalMs, now);
+      for (const slot of overdue) this.revoke(slot);
+    }
+    this.#setAlarm(now);
   }
 
-  async awaitPace(slot: Slot, _previous: Reply): Promise<void> {
-    const { host } = slot;
-    while (host.nextStart > clock()) await new Promise<void>((resolve) => at(host.nextStart, resolve));
-    host.health.started(clock());
+  replied(slot: Slot, reply: Reply): void {
+    if (!slot.isActive || failureKind(reply) !== undefined) return;
+    const now = this.#clock.now();
+    this.#endRequest(slot, reply, now);
+    this.failures.served(slot, reply, now);
+    this.#changed(slot.host, now);
+  }
+
+  awaitPace(slot: Slot, previous: Reply): Promise<void> {
+    return this.#stopped ? new Promise(() => {}) : this.#subrequests.awaitRepeat(slot, previous);
   }
 
   sendSubrequest(slot: Slot, request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply> {
     if (this.#stopped) return new Promise(() => {});
-    return this.#sides.send(slot, this.pool.get(hostOf(request.url)), request, send);
+    return this.#subrequests.send(slot, this.pool.get(hostOf(request.url)), request, send);
   }
 
-  finish(slot: Slot, visit: Completion): void {
+  finish(slot: Slot, completion: Completion): void {
     if (!this.slots.delete(slot)) return;
     const { host, task } = slot;
-    const now = clock();
+    const { reply } = completion;
+    const now = this.#clock.now();
     slot.isOver = true;
-    this.#leaveWire(slot, visit.reply, now);
-    if ('request' in task) this.judge.request(slot, task.request, visit, now);
-    else {
-      const reply = visit.reply as Reply;
-      slot.release();
-      if (task.kind !== 'witness') host.onErrand = false;
-      if (task.kind === 'robots') this.#readRobots(slot, visit, reply, now);
-      else if (task.kind === 'probe') this.judge.probe(slot, reply, now);
-      else if (isUnanswered(reply)) this.#network.witnessFailed(host.name, now);
-    }
-    this.#review(host, now);
+    if (reply === undefined || !('request' in task)) slot.release();
+    else this.replied(slot, reply);
+    this.#endRequest(slot, reply, now);
+    if ('request' in task) this.failures.finished(slot, task.request, completion, now);
+    else if (task.kind === 'robots') this.#robotsFetched(slot, completion, now);
+    else if (task.kind === 'health-check') this.failures.healthChecked(slot, reply as Reply, now);
+    else if (isUnanswered(reply as Reply)) this.#connectivity.probeFailed(host.name, now);
+    this.#changed(host, now);
   }
 
   /** Looks again at the hosts that a page limit held back. */
@@ -117,143 +144,159 @@ export class Scheduler implements SlotOwner {
     if (this.#atLimit.size === 0) return;
     const hosts = [...this.#atLimit];
     this.#atLimit.clear();
-    for (const host of hosts) this.#review(host, clock());
+    for (const host of hosts) this.#changed(host, this.#clock.now());
   }
 
-  /** Takes slots back from silent hosts, where hosts that answer are waiting for them. */
-  reclaimSlots(): void {
-    if (this.#stopped || this.lanes.promising === 0) return;
-    for (const slot of this.lanes.overdue(this.slots, this.#network.typicalMs, clock())) this.revoke(slot);
-  }
-
-  /** Aborts a slot's request and returns its request, untried, to the front of its queue. */
+  /** Aborts a slot's request and returns it, untried, to its place in the queue. */
   revoke(slot: Slot): void {
     const { host, task } = slot;
-    const now = clock();
+    const now = this.#clock.now();
     this.slots.delete(slot);
-    this.#leaveWire(slot, undefined, now);
+    this.#endRequest(slot, undefined, now);
     slot.revoke();
     if ('request' in task) {
       this.#parts.commits.unbook(host, task.request);
       host.queue.putBack(task.request);
-    } else if (task.kind === 'witness') this.#network.witnessFailed(host.name, now);
-    else host.onErrand = false;
-    this.#review(host, now);
+      this.limitsChanged();
+    } else if (task.kind === 'connectivity-probe') this.#connectivity.probeFailed(host.name, now);
+    this.#changed(host, now);
   }
 
   stop(): void {
     this.#stopped = true;
-    this.#sides.stop();
-    for (const slot of this.slots) slot.revoke();
+    this.#subrequests.stop();
+    for (const slot of this.slots) {
+      slot.isActive = false;
+      slot.revoke();
+    }
     this.slots.clear();
-    for (const host of this.pool.busy) clearTimeout(host.timer);
   }
 
   get #hasFreeSlot(): boolean {
-    return !this.#stopped && this.slots.size + this.#sides.borrowedSlots < this.#settings.concurrency;
+    return !this.#stopped && this.slots.size + this.#subrequests.borrowedSlots < this.#settings.concurrency;
   }
 
   #isServable(host: Host): boolean {
     return !this.#stopped && host.queue.stored > 0 && (this.#parts.store.cluster?.owns(host.name) ?? true);
   }
 
-  /** The host's next request. Undefined where its next request needed none, or has to wait. */
+  /** The host's next request. Undefined where its next URL needed none, or has to wait. */
   #nextTask(host: Host, now: number): Task | undefined {
     const { commits, filter } = this.#parts;
-    const { health, access } = host;
-    if (health.wantsProbe && health.canary !== undefined) return { kind: 'probe', url: health.canary };
-    const request = host.queue.peek(now) as QueuedRequest;
-    const { url } = request;
-    if (!request.revisit && !this.#isWithinLimits(host)) return undefined;
+    const { origins, queue } = host;
+    const request = queue.peek(now) as QueuedRequest;
+    // A request that cannot be repeated is not spent on finding out whether the host is back.
+    if (host.isDown && !isIdempotent(request?.method)) host.on('doubt');
+    if (host.needsHealthCheck) return { kind: 'health-check', url: host.healthCheckUrl as string };
+    if (!request.revisit && !this.#isWithinLimits(host, now)) return undefined;
 
+    const { url } = request;
     const reason = filter.refusalNow(request);
-    const closure = access.closure(url, now);
-    const rules = access.rules(url, now);
-    if (this.#settings.robots && rules === undefined && closure === undefined && reason === undefined) {
+    const circuit = origins.circuit(url, now);
+    const rules = origins.rules(url, now);
+    const path = host.deferredPathOf(request);
+    let next: Task | Outcome;
+    if (reason !== undefined) next = { kind: 'skipped', request, reason };
+    else if (circuit !== undefined) next = this.#failUnsent(request, circuit);
+    else if (this.#settings.robots && rules === undefined)
       return { kind: 'robots', url: `${originOf(url)}/robots.txt` };
-    }
-    host.queue.take();
-    this.pool.drawn(host);
+    else if (!request.sitemap && rules?.allows(targetOf(url)) === false)
+      next = { kind: 'skipped', request, reason: 'robots' };
+    else if (path !== undefined && (request.deferred ?? 0) < path.rank)
+      next = { kind: 'retry', request, changes: { deferred: path.rank } };
+    else if (path?.gaveUpFor !== undefined) return void host.leave({ reason: path.gaveUpFor, path: path.name });
+    else if (request.sitemap) next = { kind: 'sitemap', url, request, declared: rules?.sitemaps };
+    else next = { kind: 'page', url, request };
+
+    queue.take();
+    this.pool.noteIfLow(host);
     commits.book(host, request);
-    let outcome: Outcome;
-    if (reason !== undefined) outcome = { kind: 'skipped', request, reason };
-    else if (closure !== undefined) outcome = closedOutcome(request, closure, this.#settings.keywords.length > 0);
-    else if (request.sitemap) return { kind: 'sitemap', url, request, declared: rules?.sitemaps };
-    else if (rules?.allows(targetOf(url)) === false) outcome = { kind: 'skipped', request, reason: 'robots' };
-    else return { kind: 'page', url, request };
-    commits.add(host, outcome, undefined);
+    if ('url' in next) return next;
+    commits.add(host, next, undefined);
     return undefined;
   }
 
-  #isWithinLimits(host: Host): boolean {
+  #failUnsent(request: QueuedRequest, { error, tries }: OpenCircuit): Outcome {
+    if (request.sitemap) return { kind: 'sitemap', request, pages: [], sitemaps: [], failed: true };
+    const record = recordOf(request, { kind: 'failure', error, status: undefined, resent: false }, Date.now(), 0);
+    const dropped = this.#settings.keywords.length > 0 && !request.asset;
+    return { kind: 'visited', request, result: { record: { ...record, tries }, dropped } };
+  }
+
+  #isWithinLimits(host: Host, now: number): boolean {
     const { commits } = this.#parts;
     const { maxPages, maxPagesPerHost } = this.#settings;
     const { visited } = commits.state.totals;
     if (visited + commits.booked < maxPages && host.pages + host.booked < maxPagesPerHost) return true;
+    if (host.active === 0) this.failures.stopAwaitingWall(host, now);
     // With no revisits queued, a used-up limit ends the whole crawl, and no host need be told.
     const isFinal = (visited >= maxPages && commits.state.revisits > 0) || host.pages >= maxPagesPerHost;
-    if (isFinal && host.queue.out === 0) host.leaving = 'limit';
+    if (isFinal && host.queue.out === 0) host.leave({});
     else this.#atLimit.add(host);
     return false;
   }
 
   #open(host: Host, task: Task, now: number): Slot {
-    const slot = this.#occupy(host, task, now);
-    this.lanes.enter(slot);
-    if (!('request' in task)) host.onErrand = true;
-    return slot;
-  }
-
-  #askWitness(now: number): Slot {
-    const url = this.#network.takeWitness();
-    return this.#occupy(this.pool.get(hostOf(url)), { kind: 'witness', url }, now);
-  }
-
-  #occupy(host: Host, task: Task, now: number): Slot {
     const slot = new Slot(this, host, task, now);
     this.slots.add(slot);
     host.active++;
-    host.health.started(now);
+    host.pace.started(now);
+    slot.pace.started(now);
+    if (task.kind === 'robots' || task.kind === 'health-check') host.awaitsInternalRequest = true;
+    if (task.kind !== 'connectivity-probe') this.ready.started(slot);
     return slot;
   }
 
-  #leaveWire(slot: Slot, reply: Reply | undefined, now: number): void {
-    if (!slot.onWire) return;
-    slot.onWire = false;
-    slot.host.active--;
-    this.lanes.leave(slot);
-    if (reply?.status !== undefined) this.#network.answered(slot.host.name, slot.task.url, slot.startedAt, now);
+  #endRequest(slot: Slot, reply: Reply | undefined, now: number): void {
+    const { host, task } = slot;
+    if (!slot.isActive) return;
+    slot.isActive = false;
+    host.active--;
+    if (task.kind === 'robots' || task.kind === 'health-check') host.awaitsInternalRequest = false;
+    this.ready.ended(slot);
+    if (reply?.status === undefined) return;
+    this.#connectivity.answered(host.name, slot.isPlainGet ? task.url : undefined, slot.startedAt, now);
   }
 
-  #readRobots(slot: Slot, visit: Completion, reply: Reply, now: number): void {
+  #robotsFetched(slot: Slot, { robots, reply }: Completion, now: number): void {
     const { host } = slot;
-    this.judge.robots(slot, visit, reply, now);
-    const { crawlDelayMs } = host.access;
-    const asked = `its robots.txt asks for ${crawlDelayMs / 1000} s between requests`;
-    if (crawlDelayMs > Math.max(LONGEST_CRAWL_DELAY_MS, this.#settings.hostPatienceMs))
-      host.leaving = { reason: asked };
-    else if (crawlDelayMs >= 5000) this.#settings.log.warn?.(`${host.name} will be slow: ${asked}`);
+    this.failures.robotsFetched(slot, robots, reply as Reply, now);
+    const { crawlDelayMs } = host.origins;
+    const reason = `its robots.txt asks for ${crawlDelayMs / 1000} s between requests`;
+    if (crawlDelayMs > Math.max(LONGEST_CRAWL_DELAY_MS, this.#settings.hostPatienceMs)) host.leave({ reason });
+    else if (crawlDelayMs >= 5000) this.#settings.log.warn?.(`${host.name} will be slow: ${reason}`);
   }
 
-  /** Puts a host in its lane if it is ready, or sets its timer if it will be. */
+  #changed(host: Host, now: number): void {
+    this.#review(host, now);
+    this.#parts.alarm.ring();
+  }
+
+  /** Puts a host in a ready queue if it is ready, or among the sleeping ones if it will be. */
   #review(host: Host, now: number): void {
     if (!this.#isServable(host)) return;
-    if (host.leaving !== undefined) {
-      this.judge.dismiss(host);
-      if (host.active === 0 && host.queue.out === 0) this.#parts.commits.leave(host);
+    if (host.isLeaving) {
+      this.failures.requeuePending(host);
+      if (host.state !== 'leaving' || host.active > 0 || host.queue.out > 0) return;
+      host.on('quiet');
+      this.#parts.commits.note(host);
       return;
     }
-    this.judge.seekEvidence(host, now);
-    const readyAt = host.readyAt(now);
-    if (readyAt <= now) this.lanes.add(host);
-    else if (Number.isFinite(readyAt) && (host.timer === undefined || readyAt < host.timerAt)) {
-      clearTimeout(host.timer);
-      host.timerAt = readyAt;
-      host.timer = at(readyAt, () => {
-        host.timer = undefined;
-        this.#review(host, clock());
-        this.#parts.wake();
-      });
+    this.failures.seekEvidence(host, now);
+    const until = host.readyAt(now);
+    if (until <= now) this.ready.add(host);
+    else if (until < host.wakeAt) {
+      host.wakeAt = until;
+      this.#sleeping.add({ host, until });
+      this.#parts.alarm.ringAt(until);
     }
+  }
+
+  #setAlarm(now: number): void {
+    const { probeAt } = this.#connectivity;
+    if (this.#checkSharesAt === NEVER && !this.ready.isEmpty) this.#checkSharesAt = now + SHARES_EVERY_MS;
+    // A probe that is already due is waiting for a slot, and the end of any request rings the alarm.
+    const times = [this.#sleeping.first?.until ?? NEVER, this.#checkSharesAt, probeAt > now ? probeAt : NEVER];
+    this.#parts.alarm.ringAt(Math.min(...times));
   }
 }

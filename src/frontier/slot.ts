@@ -1,7 +1,9 @@
+import { isIdempotent } from '../http/failure-kind.js';
 import type { Exchange, HttpRequest, Reply } from '../http/types.js';
-import type { Attempt } from './hosts/health.js';
-import type { Host } from './hosts/host.js';
-import type { Lane } from './ready-queues.js';
+import type { Attempt, Host } from './hosts/host.js';
+import type { Pace } from './hosts/pace.js';
+import type { DeferredPath } from './hosts/paths.js';
+import type { Speed } from './ready-queues.js';
 import type { Task } from './task.js';
 
 /** What a slot asks of the scheduler that granted it. */
@@ -11,21 +13,24 @@ export interface SlotOwner {
   sendSubrequest(slot: Slot, request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply>;
 }
 
-/** The frontier's side of a lease. */
+/** One of the `--concurrency` places in which a request is made and its page is worked on. */
 export class Slot implements Attempt {
   readonly task: Task;
   readonly host: Host;
+  /** Set for a request on a failing path. */
+  readonly path: DeferredPath | undefined;
   readonly startedAt: number;
-  readonly round: number;
-  /** The lane whose share it uses up. Undefined for a check on the network, and once its request is over. */
-  lane: Lane | undefined;
+  readonly pace: Pace;
+  epoch: number;
+  /** The share of the slots that it counts toward. Undefined for a connectivity probe, and once its request is over. */
+  speed: Speed | undefined;
   /** Whether it counts among its host's requests. */
-  onWire = true;
+  isActive = true;
   isOver = false;
   /** Taken back by the frontier: whatever its visit brings is ignored, and its URL stays queued. */
   revoked = false;
-  /** Its side requests that are out. */
-  sides = 0;
+  /** Its subrequests that are out. */
+  subrequests = 0;
   readonly #owner: SlotOwner;
   #exchange: Exchange | undefined;
 
@@ -33,26 +38,46 @@ export class Slot implements Attempt {
     this.#owner = owner;
     this.host = host;
     this.task = task;
+    this.path = 'request' in task ? host.deferredPathOf(task.request) : undefined;
     this.startedAt = now;
-    this.round = host.health.round;
+    this.pace = host.paceOf(this.path);
+    this.epoch = this.pace.epoch;
+  }
+
+  /** The path that a failure would pause, in place of the host. */
+  get pausedPath(): DeferredPath | undefined {
+    return this.pace === this.host.pace ? undefined : this.path;
+  }
+
+  /** Whether its URL may be asked for again to test the host or the network. */
+  get isPlainGet(): boolean {
+    return this.#method === undefined;
+  }
+
+  /** Whether its request may be aborted and sent again. */
+  get isRepeatable(): boolean {
+    return isIdempotent(this.#method);
   }
 
   /** Whether a request is out and no answer has begun. */
   get isUnanswered(): boolean {
-    return this.onWire && this.#exchange?.heard === false;
+    return this.isActive && this.#exchange?.heard === false;
   }
 
+  /** Takes charge of the slot's request, so as to abort it or to free its body. */
   hold(exchange: Exchange): Promise<Reply> {
     this.#exchange?.release();
     this.#exchange = exchange;
-    if (this.revoked) exchange.release();
+    if (this.isOver) exchange.release();
     return exchange.reply;
   }
 
+  /** The reply is whole, so the host may have its next request while this page is worked on. */
   replied(reply: Reply): void {
     this.#owner.replied(this, reply);
   }
 
+  /** Resolves when the host's pace allows the slot another request in place of the one that got `previous`. */
   awaitPace(previous: Reply): Promise<void> {
     return this.#owner.awaitPace(this, previous);
   }
@@ -69,5 +94,9 @@ export class Slot implements Attempt {
   release(): void {
     this.#exchange?.release();
     this.#exchange = undefined;
+  }
+
+  get #method(): string | undefined {
+    return 'request' in this.task ? this.task.request.method : undefined;
   }
 }

@@ -1,8 +1,9 @@
-import { at, clock } from '../clock.js';
-import { describe, failureKind, retryAfterMs } from '../http/failure-kind.js';
+import type { Clock } from '../clock.js';
+import { isRefusal, retryAfterMs } from '../http/failure-kind.js';
 import type { Exchange, HttpRequest, Reply } from '../http/types.js';
 import type { Settings } from '../options/settings.js';
-import type { Host } from './hosts/host.js';
+import type { Alarm } from './alarm.js';
+import type { Attempt, Host } from './hosts/host.js';
 import type { Slot } from './slot.js';
 
 const UNSENT: Reply = {
@@ -10,96 +11,115 @@ const UNSENT: Reply = {
   error: { code: 'connection', message: 'the visit that asked for it is over' },
   status: undefined,
   resent: false,
+  unsent: true,
 };
 
 interface Waiter {
   slot: Slot;
   host: Host;
+  /** It takes the place of the slot's own request, and so needs no further place, in the crawl or on the host. */
+  isRepeat: boolean;
   /** False where the visit is over, and the request is not to be sent. */
   go(isWanted: boolean): void;
 }
 
-export interface SubrequestHooks {
+export interface SubrequestParts {
+  settings: Settings;
+  clock: Clock;
+  alarm: Alarm;
   hasFreeSlot(): boolean;
   /** A host's load or pace has changed. */
   changed(host: Host): void;
 }
 
 /**
- * Paces the requests that a page makes while it is being visited. Each visit may have one out in its own slot, and
- * more in slots that are free. They go before their host's queued URLs.
+ * Paces the further requests that a visit makes, for a stage, a page's script or `intercept`. Each visit may have one
+ * out in its own slot, and more in slots that are free. They go before their host's queued URLs.
  */
 export class Subrequests {
   /** Requests out beyond the first of each visit. */
   borrowedSlots = 0;
-  readonly #settings: Settings;
-  readonly #hooks: SubrequestHooks;
+  readonly #parts: SubrequestParts;
   #waiters: Waiter[] = [];
-  #timer: NodeJS.Timeout | undefined;
 
-  constructor(settings: Settings, hooks: SubrequestHooks) {
-    this.#settings = settings;
-    this.#hooks = hooks;
+  constructor(parts: SubrequestParts) {
+    this.#parts = parts;
   }
 
   async send(slot: Slot, host: Host, request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply> {
-    host.visitors++;
-    const isWanted = await new Promise<boolean>((go) => {
-      this.#waiters.push({ slot, host, go });
-      this.startDue();
-    });
-    if (!isWanted) {
-      host.visitors--;
+    host.subrequests++;
+    if (!(await this.#wait(slot, host, false))) {
+      host.subrequests--;
       return UNSENT;
     }
-    request.onStart?.();
-    const attempt = { startedAt: clock(), round: host.health.round };
-    const exchange = send(request);
+    let exchange: Exchange | undefined;
     try {
+      request.onStart?.();
+      const attempt = { startedAt: this.#parts.clock.now(), pace: host.pace, epoch: host.pace.epoch };
+      exchange = send(request);
       const reply = await exchange.reply;
-      if (failureKind(reply) === 'rate-limited') {
-        const now = clock();
-        const waitMs = Math.min(retryAfterMs(reply), this.#settings.hostPatienceMs);
-        host.health.setBack(attempt, { reason: describe(reply), refused: true, retryAfterMs: waitMs }, now);
-      }
+      this.#backOffIfRefused(host, attempt, reply);
       return reply;
     } finally {
-      exchange.release();
+      exchange?.release();
       host.active--;
-      host.visitors--;
-      if (--slot.sides > 0) this.borrowedSlots--;
+      host.subrequests--;
+      if (--slot.subrequests > 0) this.borrowedSlots--;
       this.startDue();
-      this.#hooks.changed(host);
+      this.#parts.changed(host);
     }
+  }
+
+  async awaitRepeat(slot: Slot, previous: Reply): Promise<void> {
+    this.#backOffIfRefused(slot.host, slot, previous);
+    await this.#wait(slot, slot.host, true);
+    slot.epoch = slot.pace.epoch;
   }
 
   startDue(): void {
     if (this.#waiters.length === 0) return;
-    const now = clock();
-    let soonest = Number.POSITIVE_INFINITY;
-    this.#waiters = this.#waiters.filter(({ slot, host, go }) => {
-      if (slot.isOver) {
-        go(false);
-        return false;
-      }
-      if (host.active >= this.#settings.perHost || (slot.sides > 0 && !this.#hooks.hasFreeSlot())) return true;
-      if (host.nextStart > now) {
-        soonest = Math.min(soonest, host.nextStart);
-        return true;
-      }
-      host.active++;
-      host.health.started(now);
-      if (slot.sides++ > 0) this.borrowedSlots++;
-      go(true);
-      return false;
-    });
-    clearTimeout(this.#timer);
-    if (Number.isFinite(soonest)) this.#timer = at(soonest, () => this.startDue());
+    const now = this.#parts.clock.now();
+    this.#waiters = this.#waiters.filter((waiter) => !this.#start(waiter, now));
   }
 
   /** Those still waiting are never sent: their visits are abandoned with the crawl. */
   stop(): void {
     this.#waiters = [];
-    clearTimeout(this.#timer);
+  }
+
+  #wait(slot: Slot, host: Host, isRepeat: boolean): Promise<boolean> {
+    return new Promise((go) => {
+      this.#waiters.push({ slot, host, isRepeat, go });
+      this.startDue();
+    });
+  }
+
+  /** Tells whether its wait is over. */
+  #start({ slot, host, isRepeat, go }: Waiter, now: number): boolean {
+    const { settings, alarm, hasFreeSlot } = this.#parts;
+    if (slot.isOver) {
+      go(false);
+      return true;
+    }
+    if (!isRepeat && (host.active >= settings.perHost || (slot.subrequests > 0 && !hasFreeSlot()))) return false;
+    const startAt = Math.max(host.nextStart, isRepeat ? slot.pace.nextStart(0) : 0);
+    if (startAt > now) {
+      alarm.ringAt(startAt);
+      return false;
+    }
+    host.pace.started(now);
+    if (!isRepeat) {
+      host.active++;
+      if (slot.subrequests++ > 0) this.borrowedSlots++;
+    }
+    go(true);
+    return true;
+  }
+
+  /** A visit is waiting in its slot, so a Retry-After counts only up to the host's patience. */
+  #backOffIfRefused(host: Host, attempt: Attempt, reply: Reply): void {
+    const { settings, clock } = this.#parts;
+    if (isRefusal(reply))
+      host.backOff(attempt, true, Math.min(retryAfterMs(reply), settings.hostPatienceMs), clock.now());
   }
 }

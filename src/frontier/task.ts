@@ -6,12 +6,12 @@ import type { QueuedRequest } from './state/queue.js';
 export type Task =
   | { kind: 'page'; url: string; request: QueuedRequest }
   | { kind: 'sitemap'; url: string; request: QueuedRequest; declared: readonly string[] | undefined }
-  /** A `probe` asks whether a host still answers, and a `witness` whether our own network works. */
-  | { kind: 'robots' | 'probe' | 'witness'; url: string };
+  /** A health check asks whether a host still answers, and a connectivity probe whether our own network works. */
+  | { kind: 'robots' | 'health-check' | 'connectivity-probe'; url: string };
 
 /** How a task ended. */
 export interface Completion {
-  /** The server's own reply, by which its host is judged. Absent where no request was needed. */
+  /** The server's own reply, which the retry policy goes by. Absent where no request was sent. */
   reply?: Reply | undefined;
   /** For a queued request: what to commit, unless it is to be tried again. */
   outcome?: Outcome | undefined;

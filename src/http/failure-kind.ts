@@ -46,6 +46,16 @@ export function isUnanswered(reply: Reply): boolean {
   return reply.kind === 'failure' && reply.status === undefined && failureKind(reply) === 'transient';
 }
 
+/** Whether the host turned the request down for now, and wants to be left alone. */
+export function isRefusal(reply: Reply): boolean {
+  const kind = failureKind(reply);
+  return kind === 'rate-limited' || kind === 'challenge';
+}
+
+export function isTimeout(reply: Reply): boolean {
+  return reply.kind === 'failure' && reply.error.code === 'timeout';
+}
+
 /** Whether sending a request twice does no more than sending it once (RFC 9110, 9.2.2). */
 export function isIdempotent(method = 'GET'): boolean {
   return IDEMPOTENT_METHODS.has(method);

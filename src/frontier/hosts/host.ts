@@ -1,77 +1,233 @@
 import type { Settings } from '../../options/settings.js';
-import type { Slot } from '../slot.js';
-import type { HostNote } from '../state/host-rows.js';
-import type { Completion } from '../task.js';
-import { HostAccess } from './access.js';
-import { HostHealth } from './health.js';
+import type { HostNote, LeaveReason } from '../state/host-rows.js';
+import type { QueuedRequest } from '../state/queue.js';
+import type { Failure } from './failures.js';
+import { HostOrigins } from './origins.js';
+import { Pace } from './pace.js';
+import { type DeferredPath, HostPaths } from './paths.js';
 import { HostQueue } from './queue.js';
 
-/** A failed visit that waits to learn whether the fault was its URL's or its host's. */
-export interface Suspect {
-  slot: Slot;
-  visit: Completion;
-  at: number;
+/** So many URLs in a row that time out or are refused use up the host's patience, even while health checks pass. */
+const UNSERVED_STREAK = 3;
+const NEVER = Number.POSITIVE_INFINITY;
+
+export type HostState =
+  /** Its queued URLs are requested. */
+  | 'up'
+  /** Requests have failed, so the next one is a health check. */
+  | 'checking'
+  /** It has just passed a health check, so a failure now is probably the URL's own. */
+  | 'checked'
+  /** It failed a health check. Failures cost its URLs nothing. The next request is for one, in case that works. */
+  | 'down'
+  /** Down, and the next request is a health check again. */
+  | 'rechecking'
+  /** This run will send it nothing more, and waits for what is out. */
+  | 'leaving'
+  /** The next commit tells the store so. */
+  | 'left';
+
+type HostEvent =
+  'answer' | 'back-off' | 'doubt' | 'check-passed' | 'check-failed' | 'check-refused' | 'quiet' | 'reset';
+
+/** An event that a state does not list leaves it as it is. `leave` works from any state. */
+const TRANSITIONS: Record<HostState, Partial<Record<HostEvent, HostState>>> = {
+  up: { doubt: 'checking', 'check-passed': 'checked', 'check-failed': 'down' },
+  checking: { 'check-passed': 'checked', 'check-failed': 'down', 'check-refused': 'up', reset: 'up' },
+  checked: { answer: 'up', 'back-off': 'up', doubt: 'checking' },
+  down: { answer: 'up', doubt: 'rechecking' },
+  rechecking: {
+    answer: 'up',
+    'check-passed': 'checked',
+    'check-failed': 'down',
+    'check-refused': 'down',
+    reset: 'down',
+  },
+  leaving: { quiet: 'left', reset: 'up' },
+  left: { reset: 'up' },
+};
+
+/** A request as it went out: when, and under which pace. */
+export interface Attempt {
+  readonly startedAt: number;
+  readonly pace: Pace;
+  readonly epoch: number;
 }
 
 /** Everything in memory about one host. */
 export class Host {
   readonly name: string;
+  state: HostState = 'up';
+  leaveReason: LeaveReason | undefined;
   queue: HostQueue;
-  readonly health: HostHealth;
-  readonly access: HostAccess = new HostAccess();
-  suspects: Suspect[] = [];
+  readonly pace: Pace;
+  readonly origins: HostOrigins = new HostOrigins();
+  readonly paths: HostPaths = new HostPaths();
+
+  /** A URL that answered a plain GET. If it fails too, the trouble is the host's and not a page's. */
+  healthCheckUrl: string | undefined;
+  /** The first page that it served in any run. robots.txt is never stored, as it may work while no page does. */
+  firstPageUrl: string | undefined;
+  /** Failures that wait to learn whether the fault was their URL's or the host's. */
+  pending: Failure[] = [];
+
   /** Requests out. */
   active = 0;
-  /** Side requests that are out or waiting. */
-  visitors = 0;
-  /** A request for robots.txt or the canary is out, and its answer decides what comes next. */
-  onErrand = false;
+  /** Subrequests that are out or waiting. */
+  subrequests = 0;
+  /** A request for robots.txt or a health check is out, and its answer decides what comes next. */
+  awaitsInternalRequest = false;
   /** URLs visited, as of the last commit. */
   pages = 0;
-  /** Jobs taken since, which may add to `pages`. */
+  /** Requests taken since, which may add to `pages`. */
   booked = 0;
-  /** Set once this run is to serve it no more. */
-  leaving: HostNote['leave'];
-  /** Whether the store has been told that it is leaving. */
-  hasLeft = false;
-  hasStoredCanary = false;
-  /** Whether it stands in one of the scheduler's lanes. */
-  inLane = false;
-  timer: NodeJS.Timeout | undefined;
-  timerAt = 0;
+  /** Queued URLs answered in this run. */
+  served = 0;
+
+  /** Its requests go unanswered, so it gets only slots that can be spared. */
+  isStalled = false;
+  /** Undefined until it has answered in this run. */
+  slowestMs: number | undefined;
+  /** A running mean of how long its pages take. */
+  typicalMs: number | undefined;
+  lastAnswerAt = 0;
+  /** When the latest request went out that showed it serving pages: a queued URL, or a health check. */
+  workedAt: number = Number.NEGATIVE_INFINITY;
+  isInReadyQueue = false;
+  /** When the scheduler will look at it again, if it is waiting for a time. */
+  wakeAt: number = NEVER;
+
   readonly #settings: Settings;
+  #unserved = 0;
+  #unservedSince = 0;
 
   constructor(name: string, settings: Settings) {
     this.name = name;
     this.queue = new HostQueue(name);
-    this.health = new HostHealth(settings.perHost);
+    this.pace = new Pace(settings.perHost);
     this.#settings = settings;
+  }
+
+  on(event: HostEvent): void {
+    if (event !== 'doubt' || this.healthCheckUrl !== undefined)
+      this.state = TRANSITIONS[this.state][event] ?? this.state;
+  }
+
+  leave(reason: LeaveReason): void {
+    if (this.isLeaving) return;
+    this.state = 'leaving';
+    this.leaveReason = reason;
+  }
+
+  get isDown(): boolean {
+    return this.state === 'down' || this.state === 'rechecking';
+  }
+
+  get needsHealthCheck(): boolean {
+    return this.state === 'checking' || this.state === 'rechecking';
+  }
+
+  get isLeaving(): boolean {
+    return this.state === 'leaving' || this.state === 'left';
+  }
+
+  get isQuiet(): boolean {
+    return this.active === 0 && this.subrequests === 0 && this.queue.out === 0;
   }
 
   /** When its pace next allows a request of any kind. */
   get nextStart(): number {
-    return this.health.nextStart(Math.max(this.#settings.delayMs, this.access.crawlDelayMs));
-  }
-
-  get isQuiet(): boolean {
-    return this.active === 0 && this.visitors === 0 && this.queue.out === 0;
-  }
-
-  /** Forgets its requests, and keeps its robots.txt and its pace. */
-  clear(): void {
-    clearTimeout(this.timer);
-    this.timer = this.leaving = undefined;
-    this.hasLeft = this.health.wantsProbe = false;
-    this.suspects = [];
-    this.queue = new HostQueue(this.name);
+    return this.pace.nextStart(Math.max(this.#settings.delayMs, this.origins.crawlDelayMs));
   }
 
   /** When it will have something for a free slot. Infinity if that depends on an answer or on the store. */
   readyAt(now: number): number {
-    const { health, queue } = this;
-    const window = health.wantsProbe ? this.#settings.perHost : health.window;
-    if (this.leaving !== undefined || this.onErrand || this.active >= window) return Number.POSITIVE_INFINITY;
-    const dueAt = health.wantsProbe || queue.peek(now) !== undefined ? now : queue.nextRetryAt;
-    return Math.max(dueAt, this.nextStart);
+    const { queue, nextStart } = this;
+    if (this.isLeaving || this.awaitsInternalRequest) return NEVER;
+    if (this.needsHealthCheck) return this.active < this.#settings.perHost ? nextStart : NEVER;
+    const request = queue.peek(now);
+    const path = request && this.deferredPathOf(request);
+    if (path === undefined || (request?.deferred ?? 0) < path.rank) {
+      if (this.active >= this.pace.window) return NEVER;
+      return request === undefined ? Math.max(queue.nextRetryAt, nextStart) : nextStart;
+    }
+    // Only a failing path is left. It waits for the requests that are out, since their links will go before it.
+    if (queue.undeferredOut > 0) return NEVER;
+    if (path.gaveUpFor !== undefined) {
+      if (queue.out > 0) return NEVER;
+      return queue.nextRetryAt === NEVER ? now : queue.nextRetryAt;
+    }
+    const pace = this.paceOf(path);
+    return this.active < pace.window ? Math.min(queue.nextRetryAt, Math.max(nextStart, pace.nextStart(0))) : NEVER;
   }
+
+  deferredPathOf(request: QueuedRequest): DeferredPath | undefined {
+    // At the back of the queue, a revisit would be stuck behind the requests that a page limit holds back.
+    return request.revisit && hasPageLimit(this.#settings) ? undefined : this.paths.deferredPathOf(request.url);
+  }
+
+  /** A failing path pauses only itself, once this run has seen that the rest of the host works. */
+  paceOf(path: DeferredPath | undefined): Pace {
+    if (path === undefined || this.isDown || !Number.isFinite(this.workedAt)) return this.pace;
+    path.pace ??= new Pace(this.#settings.perHost, this.pace.window);
+    return path.pace;
+  }
+
+  /** Any request got an answer with no trouble in it. */
+  answered({ startedAt, pace, epoch }: Attempt, now: number): void {
+    this.slowestMs = Math.max(this.slowestMs ?? 0, now - startedAt);
+    this.lastAnswerAt = now;
+    if (this.#unserved === 0) this.isStalled = false;
+    if (epoch !== pace.epoch) return;
+    pace.recover();
+    this.on('answer');
+  }
+
+  /** A queued URL got an answer with no trouble in it. */
+  servedUrl(attempt: Attempt, now: number): void {
+    const { startedAt, pace, epoch } = attempt;
+    const durationMs = now - startedAt;
+    this.served++;
+    this.typicalMs = (3 * (this.typicalMs ?? durationMs) + durationMs) / 4;
+    this.workedAt = Math.max(this.workedAt, startedAt);
+    if (epoch === pace.epoch) this.#unserved = 0;
+    pace.served(epoch);
+    this.answered(attempt, now);
+  }
+
+  /** A queued URL timed out or was refused. */
+  unservedUrl(now: number): void {
+    if (this.#unserved++ === 0) this.#unservedSince = now;
+  }
+
+  /** Since when it has served nothing under this pace. */
+  failingSince(pace: Pace): number | undefined {
+    return this.#unserved >= UNSERVED_STREAK ? this.#unservedSince : pace.failingSince;
+  }
+
+  /** Tells whether that began a new epoch. A refusal straight after answers may be a rate limit, and widens the gap. */
+  backOff({ pace, epoch }: Attempt, isRefusal: boolean, retryAfterMs: number, now: number): boolean {
+    const followsAnswers = pace.failingSince === undefined && this.state !== 'checked';
+    if (!pace.backOff(epoch, retryAfterMs, now)) return false;
+    if (isRefusal && followsAnswers) pace.widenGap();
+    this.on('back-off');
+    return true;
+  }
+
+  /** What the next commit is to store. */
+  takeNote(): HostNote {
+    const leave = this.state === 'left' ? this.leaveReason : undefined;
+    return { healthCheckUrl: this.firstPageUrl, paths: this.paths.takeChanges(), leave };
+  }
+
+  /** Forgets its requests, and keeps its robots.txt and its pace. */
+  clear(): void {
+    this.on('reset');
+    this.pending = [];
+    this.queue = new HostQueue(this.name);
+  }
+}
+
+export function hasPageLimit({ maxPages, maxPagesPerHost }: Settings): boolean {
+  return Number.isFinite(Math.min(maxPages, maxPagesPerHost));
 }

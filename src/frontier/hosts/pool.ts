@@ -1,8 +1,8 @@
-import { clock } from '../../clock.js';
+import type { Clock } from '../../clock.js';
 import type { Settings } from '../../options/settings.js';
 import type { Store } from '../../store/store.js';
-import { type HostChange, isLeft } from '../state/host-rows.js';
-import type { HostRow, State } from '../state/schema.js';
+import { type HostChange, type HostRow, isLeft, pauseMsOf, reopens } from '../state/host-rows.js';
+import type { State } from '../state/schema.js';
 import { Host } from './host.js';
 
 /** Hosts with work that may be in memory at once. The rest wait in the store. */
@@ -10,16 +10,25 @@ const MAX_BUSY_HOSTS = 10_000;
 /** Hosts with no work are kept for their robots.txt and their pace, within these bounds. */
 const MAX_IDLE_HOSTS = 2000;
 const MAX_IDLE_BYTES = 16 * 1024 * 1024;
-/** Shared among the busy hosts. */
-const JOBS_IN_MEMORY = 16_384;
-const MAX_JOBS_A_HOST = 1024;
+/** Queued requests, shared among the busy hosts. */
+const REQUESTS_IN_MEMORY = 16_384;
+const MAX_REQUESTS_A_HOST = 1024;
 /** Even with every slot in use, more hosts come in this often, so that a few large ones starve no other. */
 const NEWCOMERS_EVERY_MS = 1000;
+
+export interface HostPoolParts {
+  settings: Settings;
+  store: Store;
+  clock: Clock;
+  /** A host has requests that it did not have. */
+  changed(host: Host): void;
+}
 
 /** Keeps a bounded number of hosts, and of their requests, in memory, and reads more from the store as they run out. */
 export class HostPool {
   readonly #settings: Settings;
   readonly #store: Store;
+  readonly #clock: Clock;
   readonly #changed: (host: Host) => void;
   readonly #busy = new Map<string, Host>();
   /** Least lately used first, each with the size that it had on arrival. */
@@ -30,7 +39,8 @@ export class HostPool {
   #searchedAt = 0;
   #maySearch = true;
 
-  constructor(settings: Settings, store: Store, changed: (host: Host) => void) {
+  constructor({ settings, store, clock, changed }: HostPoolParts) {
+    this.#clock = clock;
     this.#settings = settings;
     this.#store = store;
     this.#changed = changed;
@@ -47,12 +57,12 @@ export class HostPool {
   /** The host of that name, with work or not. */
   get(name: string): Host {
     const host = this.#busy.get(name) ?? this.#idle.get(name)?.host ?? new Host(name, this.#settings);
-    if (!this.#busy.has(name)) this.#rest(host);
+    if (!this.#busy.has(name)) this.#keepIdle(host);
     return host;
   }
 
-  /** Notes that requests have been taken from a host's queue. */
-  drawn(host: Host): void {
+  /** Has a host's queue read on from the store, if it is running out. */
+  noteIfLow(host: Host): void {
     if (host.queue.isLow(this.#capacity) && this.#busy.get(host.name) === host) this.#low.add(host);
   }
 
@@ -62,14 +72,14 @@ export class HostPool {
       const known = this.#busy.get(name);
       if (known !== undefined && (row.queued === 0 || isLeft(row, state))) this.retire(known);
       else if (known !== undefined) {
-        if (known.hasLeft && known.leaving === 'limit') [known.leaving, known.hasLeft] = [undefined, false];
+        if (known.isLeaving && reopens(known.leaveReason ?? {}, added)) known.on('reset');
         known.pages = row.pages;
         known.queue.committed(row.queued, added, this.#capacity);
-        this.#stir(known);
+        this.#queueChanged(known);
       } else if (this.#busy.size < 4 * this.#settings.concurrency && this.#mayServe(name, row, state)) {
         const host = this.#activate(name, row, state);
         host.queue.committed(row.queued, added, this.#capacity);
-        this.#stir(host);
+        this.#queueChanged(host);
       }
     }
   }
@@ -79,7 +89,7 @@ export class HostPool {
     this.#busy.delete(host.name);
     this.#low.delete(host);
     host.clear();
-    this.#rest(host);
+    this.#keepIdle(host);
   }
 
   /** Other workers may have queued URLs for this one's hosts. */
@@ -90,7 +100,10 @@ export class HostPool {
   wantsHosts(state: State, readyHosts: number): boolean {
     const { size } = this.#busy;
     if (!this.#maySearch || size >= MAX_BUSY_HOSTS || state.waitingHosts - state.leftHosts <= size) return false;
-    return readyHosts + this.#low.size < this.#settings.concurrency || clock() > this.#searchedAt + NEWCOMERS_EVERY_MS;
+    return (
+      readyHosts + this.#low.size < this.#settings.concurrency ||
+      this.#clock.now() > this.#searchedAt + NEWCOMERS_EVERY_MS
+    );
   }
 
   /** Takes in the next few hosts that are waiting in the store. Must not overlap a commit. */
@@ -99,7 +112,7 @@ export class HostPool {
     const waiting = await this.#store.range('waiting', { after: this.#searchedUpTo, limit });
     const names = waiting.map(([name]) => name).filter((name) => !this.#busy.has(name) && this.#owns(name));
     const rows = await this.#store.get('hosts', names);
-    this.#searchedAt = clock();
+    this.#searchedAt = this.#clock.now();
     this.#searchedUpTo = waiting.length < limit ? undefined : waiting.at(-1)?.[0];
     if (this.#searchedUpTo === undefined && this.#store.cluster !== undefined) this.#maySearch = false;
     names.forEach((name, i) => {
@@ -107,7 +120,7 @@ export class HostPool {
       if (!this.#mayServe(name, row, state)) return;
       const host = this.#activate(name, row, state);
       host.queue.stored = row.queued;
-      this.#stir(host);
+      this.#queueChanged(host);
     });
   }
 
@@ -115,20 +128,20 @@ export class HostPool {
   async refillQueues(): Promise<void> {
     const hosts = [...this.#low];
     this.#low.clear();
-    await Promise.all(hosts.map((host) => host.queue.refill(this.#store, this.#capacity)));
+    await Promise.all(hosts.map((host) => host.queue.refill(this.#store, this.#capacity, this.#clock)));
     for (const host of hosts) {
       if (host.queue.stored === 0 && this.#busy.get(host.name) === host) this.retire(host);
-      else this.#stir(host);
+      else this.#queueChanged(host);
     }
   }
 
   get #capacity(): number {
-    const share = Math.floor(JOBS_IN_MEMORY / (this.#busy.size || 1));
-    return Math.max(2 * Math.min(this.#settings.perHost, MAX_JOBS_A_HOST), Math.min(MAX_JOBS_A_HOST, share));
+    const share = Math.floor(REQUESTS_IN_MEMORY / (this.#busy.size || 1));
+    return Math.max(2 * Math.min(this.#settings.perHost, MAX_REQUESTS_A_HOST), Math.min(MAX_REQUESTS_A_HOST, share));
   }
 
-  #stir(host: Host): void {
-    this.drawn(host);
+  #queueChanged(host: Host): void {
+    this.noteIfLow(host);
     this.#changed(host);
   }
 
@@ -141,32 +154,33 @@ export class HostPool {
   }
 
   #activate(name: string, row: HostRow, state: State): Host {
-    const host = this.#wake(name) ?? new Host(name, this.#settings);
-    const { health } = host;
+    const host = this.#takeIdle(name) ?? new Host(name, this.#settings);
     host.pages = row.pages;
-    host.hasStoredCanary = row.canary !== undefined;
-    health.canary ??= row.canary;
-    if (row.paused?.run === state.run) health.pausedUntil = Math.max(health.pausedUntil, row.paused.until);
+    host.firstPageUrl ??= row.canary;
+    host.healthCheckUrl ??= row.canary;
+    if (row.paths !== undefined) host.paths.load(row.paths);
+    const pauseMs = pauseMsOf(row, state);
+    if (pauseMs > 0) host.pace.pausedUntil = Math.max(host.pace.pausedUntil, this.#clock.now() + pauseMs);
     this.#busy.set(name, host);
     return host;
   }
 
-  #wake(name: string): Host | undefined {
-    const resting = this.#idle.get(name);
+  #takeIdle(name: string): Host | undefined {
+    const idle = this.#idle.get(name);
     this.#idle.delete(name);
-    this.#idleBytes -= resting?.size ?? 0;
-    return resting?.host;
+    this.#idleBytes -= idle?.size ?? 0;
+    return idle?.host;
   }
 
-  #rest(host: Host): void {
-    const { size } = host.access;
-    this.#wake(host.name);
+  #keepIdle(host: Host): void {
+    const { size } = host.origins;
+    this.#takeIdle(host.name);
     this.#idle.set(host.name, { host, size });
     this.#idleBytes += size;
     if (this.#idle.size <= MAX_IDLE_HOSTS && this.#idleBytes <= MAX_IDLE_BYTES) return;
     for (const [name, oldest] of this.#idle) {
       if (this.#idle.size <= MAX_IDLE_HOSTS && this.#idleBytes <= MAX_IDLE_BYTES) break;
-      if (oldest.host.isQuiet && oldest.host !== host) this.#wake(name);
+      if (oldest.host.isQuiet && oldest.host !== host) this.#takeIdle(name);
     }
   }
 }

@@ -1,31 +1,33 @@
+import type { Clock } from '../../clock.js';
 import type { StoreReader } from '../../store/store.js';
-import type { QueuedRequest } from '../state/queue.js';
-import { queueKey } from '../state/queue.js';
-import { SortedQueue } from './sorted-queue.js';
+import { SortedQueue } from '../sorted-queue.js';
+import { compareQueued, type QueuedRequest, queueKey } from '../state/queue.js';
+import { LONGEST_BACKOFF_MS } from './retry-policy.js';
 
 /** The front of one host's queue. The store has all of it. */
 export class HostQueue {
-  /** Jobs in the store, whether or not they have been read. */
+  /** Requests in the store, whether or not they have been read. */
   stored = 0;
+  /** Those of `out` that were not deferred. */
+  undeferredOut = 0;
   readonly #host: string;
-  readonly #next = new SortedQueue(byTurn);
+  readonly #next = new SortedQueue(compareQueued);
   /** Retries that are not due yet, soonest first. */
-  readonly #later = new SortedQueue(byTime);
-  /** The turns of requests that have been read and are still in the store: here, in a slot, or awaiting a commit. */
+  readonly #later = new SortedQueue<QueuedRequest>((a, b) => (a.notBefore ?? 0) - (b.notBefore ?? 0));
+  /** The sequence numbers of requests that have been read and are still in the store: here, or `out`. */
   readonly #held = new Set<number>();
-  /** No unread request's key comes before this. Starting there saves stepping over every deleted key. */
-  #cursor: string;
+  /** Every request up to this one has been read. Reading on from it saves stepping over every deleted key. */
+  #readUpTo: QueuedRequest | undefined;
 
   constructor(host: string) {
     this.#host = host;
-    this.#cursor = `${host} `;
   }
 
   get unread(): number {
     return Math.max(0, this.stored - this.#held.size);
   }
 
-  /** Jobs that were taken and whose outcome is not committed. */
+  /** Requests that were taken and whose outcome is not committed. */
   get out(): number {
     return this.#held.size - this.#next.length - this.#later.length;
   }
@@ -41,31 +43,35 @@ export class HostQueue {
   }
 
   take(): void {
-    this.#next.shift();
+    if (this.#next.shift()?.deferred === undefined) this.undeferredOut++;
   }
 
   putBack(request: QueuedRequest): void {
-    if (this.#held.has(request.turn)) this.#next.add(request);
+    if (this.release(request)) this.#hold(request);
   }
 
-  release(request: QueuedRequest): void {
-    this.#held.delete(request.turn);
+  /** Forgets a request that was taken. Tells whether it came from this queue. */
+  release(request: QueuedRequest): boolean {
+    const wasHeld = this.#held.delete(request.turn);
+    if (wasHeld && request.deferred === undefined) this.undeferredOut--;
+    return wasHeld;
   }
 
-  /** Takes in a commit's result. While all of the queue fits in memory, nothing is read back from the store. */
+  /**
+   * Takes in a commit's result. A new request that goes ahead of those in memory joins them at once. While all of the
+   * queue fits in memory so do the others, and nothing is read back from the store.
+   */
   committed(stored: number, added: readonly QueuedRequest[], capacity: number): void {
     const isWhole = stored - added.length <= this.#held.size;
-    let firstUnread: QueuedRequest | undefined;
     this.stored = stored;
-    for (const request of added) {
-      // A redirect's target goes to the front, and moving the cursor back there would be slow.
-      const room = request.hops !== undefined ? 2 * capacity : isWhole ? capacity : 0;
-      if (this.#next.length < room) this.#hold(request);
-      else if (firstUnread === undefined || byTurn(request, firstUnread) < 0) firstUnread = request;
+    for (const request of added.toSorted(compareQueued)) {
+      if (this.#readUpTo === undefined || compareQueued(request, this.#readUpTo) > 0) {
+        if (!isWhole || this.#next.length >= capacity) return;
+        this.#readUpTo = request;
+      }
+      this.#hold(request);
+      if (this.#next.length > 2 * capacity) this.#trim(capacity);
     }
-    if (firstUnread === undefined) return;
-    const justBefore = queueKey(firstUnread).slice(0, -1);
-    if (isWhole || justBefore < this.#cursor) this.#cursor = justBefore;
   }
 
   isLow(capacity: number): boolean {
@@ -73,36 +79,35 @@ export class HostQueue {
   }
 
   /** Must not overlap a commit. */
-  async refill(store: StoreReader, capacity: number): Promise<void> {
-    const start = `${this.#host} `;
-    const after = this.#cursor;
+  async refill(store: StoreReader, capacity: number, clock: Clock): Promise<void> {
     const limit = Math.min(capacity - this.#next.length, this.unread);
     if (limit <= 0) return;
+    const from = this.#readUpTo;
+    const after = from === undefined ? `${this.#host} ` : queueKey(from);
     const rows = await store.range('queue', { after, before: `${this.#host}!`, limit });
-    for (const [key, json] of rows) {
+    const latestRetry = clock.now() + LONGEST_BACKOFF_MS;
+    for (const [, json] of rows) {
       const request: QueuedRequest = JSON.parse(json);
+      // No back-off is this long, so the time is by a clock that was ahead of ours.
+      if ((request.notBefore ?? 0) > latestRetry + 1) request.notBefore = undefined;
       if (!this.#held.has(request.turn)) this.#hold(request);
-      this.#cursor = key;
+      this.#readUpTo = request;
     }
     if (rows.length === limit) return;
-    // Another worker has added requests before the cursor or, if the read began at the start, has done some.
-    if (after === start) this.stored = this.#held.size;
-    this.#cursor = start;
+    // Another worker has added requests before the place of reading or, if that was the start, has done some.
+    if (from === undefined) this.stored = this.#held.size;
+    this.#readUpTo = undefined;
   }
 
   #hold(request: QueuedRequest): void {
     this.#held.add(request.turn);
     this.#next.add(request);
   }
-}
 
-/** The order of `queueKey`. */
-function byTurn(a: QueuedRequest, b: QueuedRequest): number {
-  const revisitsFirst = Number(b.revisit === true) - Number(a.revisit === true);
-  const redirectsFirst = Number(b.hops !== undefined) - Number(a.hops !== undefined);
-  return revisitsFirst || a.depth - b.depth || redirectsFirst || a.turn - b.turn;
-}
-
-function byTime(a: QueuedRequest, b: QueuedRequest): number {
-  return (a.notBefore ?? 0) - (b.notBefore ?? 0);
+  /** Leaves the requests past `capacity` to be read again. */
+  #trim(capacity: number): void {
+    for (const { turn } of this.#next.truncate(capacity)) this.#held.delete(turn);
+    const last = this.#next.last as QueuedRequest;
+    if (this.#readUpTo !== undefined && compareQueued(last, this.#readUpTo) < 0) this.#readUpTo = last;
+  }
 }

@@ -2,25 +2,55 @@ import type { Update } from '../../store/store.js';
 import { hostOf } from '../../url/parts.js';
 import type { QueuedRequest } from './queue.js';
 import { Rows } from './rows.js';
-import type { HostRow, State } from './schema.js';
+import type { State } from './schema.js';
 
 const MAX_NAMED_HOSTS = 20;
 
+/** A row of the table `hosts`. */
+export interface HostRow {
+  queued: number;
+  pages: number;
+  failed: number;
+  bytes: number;
+  /** The health-check URL: a page that answered, by which to tell a ban from a bad page. */
+  canary?: string | undefined;
+  paths?: StoredPaths | undefined;
+  /** The run that left this host's URLs queued, and why. */
+  left?: (LeaveReason & { run: number }) | undefined;
+  /** A pause that outlasts the host's move to another process. `until` is by the system's clock, which they share. */
+  paused?: { run: number; until: number; ms: number } | undefined;
+}
+
+/** Which kinds of URL have worked on a host, and which are failing. */
+export interface StoredPaths {
+  worked: string[];
+  deferred: { name: string; rank: number; hasWorked: boolean; isWalled: boolean }[];
+  lastRank: number;
+}
+
+/** Why a run leaves a host's URLs queued. Empty for a page limit. */
+export interface LeaveReason {
+  reason?: string | undefined;
+  /** Set where only failing paths are left: the first of them. */
+  path?: string | undefined;
+}
+
 /** What the scheduler has learned about a host and wants kept. */
 export interface HostNote {
-  canary?: string | undefined;
-  pausedUntil?: number | undefined;
-  /** This run gives up on the host: for a page limit, or for the reason given. */
-  leave?: 'limit' | { reason: string } | undefined;
+  healthCheckUrl?: string | undefined;
+  paths?: StoredPaths | undefined;
+  pauseMs?: number | undefined;
+  leave?: LeaveReason | undefined;
 }
 
 /** What one update did to one host. `row` is the result. */
-export interface HostChange extends HostNote {
+export interface HostChange {
   queued: number;
   pages: number;
   failed: number;
   bytes: number;
   added: QueuedRequest[];
+  note?: HostNote | undefined;
   row?: HostRow;
 }
 
@@ -75,21 +105,39 @@ export class HostRows {
     row.pages += change.pages;
     row.failed += change.failed;
     row.bytes += change.bytes;
-    row.canary = change.canary ?? row.canary;
-    if (change.pausedUntil !== undefined) row.paused = { run: state.run, until: change.pausedUntil };
-    if (change.leave !== undefined) row.left = { run: state.run, ...(change.leave !== 'limit' && change.leave) };
-    if (row.left && row.left.reason === undefined && change.added.some((request) => request.revisit))
+    const { healthCheckUrl, paths, pauseMs, leave } = change.note ?? {};
+    row.canary ??= healthCheckUrl;
+    row.paths = paths ?? row.paths;
+    if (pauseMs !== undefined) row.paused = { run: state.run, until: Date.now() + pauseMs, ms: pauseMs };
+    if (leave !== undefined) row.left = { run: state.run, ...leave };
+    if (row.left !== undefined && reopens(row.left, change.added)) {
       row.left = undefined;
+      state.unreachable = state.unreachable.filter((left) => left.host !== host);
+    }
 
     const isWaiting = row.queued > 0;
-    if (isWaiting && isLeft(row, state)) state.leftHosts++;
-    if (isWaiting && typeof change.leave === 'object' && state.unreachable.length < MAX_NAMED_HOSTS) {
-      state.unreachable.push({ host, reason: change.leave.reason });
+    if (isWaiting && isLeft(row, state)) {
+      state.leftHosts++;
+      if (leave?.reason !== undefined && state.unreachable.length < MAX_NAMED_HOSTS) {
+        const { reason, path } = leave;
+        state.unreachable.push({ host, reason: path === undefined ? reason : `${reason}, for URLs like ${path}` });
+      }
     }
     if (isWaiting === wasWaiting) return;
     state.waitingHosts += isWaiting ? 1 : -1;
     this.#update.writes.push({ table: 'waiting', key: host, value: isWaiting ? '' : undefined });
   }
+}
+
+/** Whether new requests get past what a host was left for: a page limit, or its failing paths. */
+export function reopens({ reason, path }: LeaveReason, added: readonly QueuedRequest[]): boolean {
+  if (reason === undefined) return added.some(({ revisit }) => revisit);
+  return path !== undefined && added.some(({ deferred }) => deferred === undefined);
+}
+
+/** What is left of a stored pause. The system's clock may have been set back, so it is never more than it was. */
+export function pauseMsOf({ paused }: HostRow, state: State): number {
+  return paused?.run === state.run ? Math.min(paused.ms, paused.until - Date.now()) : 0;
 }
 
 export function isLeft(row: HostRow, state: State): boolean {

@@ -4,28 +4,29 @@ import type { RobotsRules } from '../task.js';
 const MINUTE_MS = 60_000;
 const RULES_LAST_MS = 24 * 60 * MINUTE_MS;
 const OLD_RULES_LAST_MS = 60 * MINUTE_MS;
-const CLOSURE_LASTS_MS = 10 * MINUTE_MS;
+const CIRCUIT_OPEN_MS = 10 * MINUTE_MS;
 
-/** An origin that could not be reached at all, or whose robots.txt could not: its URLs fail with no request. */
-export interface Closure {
+/** An origin could not be reached at all, or its robots.txt could not: its URLs fail with no request. */
+export interface OpenCircuit {
   error: CrawlError;
   tries: number;
 }
 
 interface Origin {
   rules?: RobotsRules | undefined;
-  closure?: Closure | undefined;
-  until: number;
   /** robots.txt was forbidden, which allows everything, but may have been part of a ban. */
-  doubtful?: boolean;
-  strikes: number;
+  isDoubtful?: boolean;
+  openCircuit?: OpenCircuit | undefined;
+  /** When the rules or the open circuit expire. */
+  until: number;
+  failedAttempts: number;
 }
 
 /** What is known of a host's two origins, http and https, each with a robots.txt of its own. */
-export class HostAccess {
+export class HostOrigins {
   crawlDelayMs = 0;
-  readonly #http: Origin = { until: 0, strikes: 0 };
-  readonly #https: Origin = { until: 0, strikes: 0 };
+  readonly #http: Origin = { until: 0, failedAttempts: 0 };
+  readonly #https: Origin = { until: 0, failedAttempts: 0 };
 
   /** Bytes that the rules hold. */
   get size(): number {
@@ -37,13 +38,9 @@ export class HostAccess {
     return now < origin.until ? origin.rules : undefined;
   }
 
-  closure(url: string, now: number): Closure | undefined {
-    const origin = this.#originOf(url);
-    return now < origin.until ? origin.closure : undefined;
-  }
-
-  open(url: string, rules: RobotsRules, doubtful: boolean, now: number): void {
-    Object.assign(this.#originOf(url), { rules, doubtful, closure: undefined, strikes: 0, until: now + RULES_LAST_MS });
+  setRules(url: string, rules: RobotsRules, isDoubtful: boolean, now: number): void {
+    const until = now + RULES_LAST_MS;
+    Object.assign(this.#originOf(url), { rules, isDoubtful, openCircuit: undefined, failedAttempts: 0, until });
     this.crawlDelayMs = Math.max(this.#http.rules?.crawlDelayMs ?? 0, this.#https.rules?.crawlDelayMs ?? 0);
   }
 
@@ -55,18 +52,26 @@ export class HostAccess {
   }
 
   forgetDoubtfulRules(): void {
-    for (const origin of [this.#http, this.#https]) if (origin.doubtful) origin.until = 0;
+    for (const origin of [this.#http, this.#https]) if (origin.isDoubtful) origin.until = 0;
   }
 
-  /** Counts failed attempts to reach an origin, and gives their number so far. */
-  strike(url: string, attempts: number): number {
+  failedAttempts(url: string): number {
+    return this.#originOf(url).failedAttempts;
+  }
+
+  countFailedAttempt(url: string): void {
+    this.#originOf(url).failedAttempts++;
+  }
+
+  circuit(url: string, now: number): OpenCircuit | undefined {
     const origin = this.#originOf(url);
-    origin.strikes += attempts;
-    return origin.strikes;
+    return now < origin.until ? origin.openCircuit : undefined;
   }
 
-  close(url: string, closure: Closure, now: number): void {
-    Object.assign(this.#originOf(url), { closure, strikes: 0, until: now + CLOSURE_LASTS_MS });
+  openCircuit(url: string, error: CrawlError, now: number): void {
+    const origin = this.#originOf(url);
+    const openCircuit = { error, tries: origin.failedAttempts };
+    Object.assign(origin, { openCircuit, failedAttempts: 0, until: now + CIRCUIT_OPEN_MS });
   }
 
   #originOf(url: string): Origin {

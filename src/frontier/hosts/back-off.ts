@@ -1,0 +1,86 @@
+import type { CrawlError } from '../../../operators/types/record.js';
+import { describe, failureKind, isTimeout, isUnanswered, retryAfterMs } from '../../http/failure-kind.js';
+import type { Reply } from '../../http/types.js';
+import type { Settings } from '../../options/settings.js';
+import type { Connectivity } from '../connectivity.js';
+import type { Slot } from '../slot.js';
+import { pathOf } from './paths.js';
+
+/** Our own network's failure is given this many times the patience that a host gets. */
+const NETWORK_PATIENCE = 10;
+/** For a refusal that names no time, from a host or path that has never served a page: it is unlikely to end. */
+const SHORT_PATIENCE_MS = 10_000;
+
+/** Pauses a failing host or path, and gives up on it when its patience or its tries have run out. */
+export class BackOff {
+  readonly #settings: Settings;
+  readonly #connectivity: Connectivity;
+
+  constructor(settings: Settings, connectivity: Connectivity) {
+    this.#settings = settings;
+    this.#connectivity = connectivity;
+  }
+
+  /** Tells whether that began a new epoch. */
+  pause(slot: Slot, reply: Reply, now: number): boolean {
+    const { host, pace } = slot;
+    if (!host.backOff(slot, reply.kind === 'answer', retryAfterMs(reply), now)) return false;
+    if (isUnanswered(reply)) {
+      this.#connectivity.lost(host.name, host.healthCheckUrl !== undefined, host.failingSince(pace) ?? now, now);
+    }
+    if (isTimeout(reply)) host.isStalled = true;
+    const paused = host.name + (slot.pausedPath?.name ?? '');
+    this.#settings.log.info?.(`Pausing ${paused} for ${Math.round(pace.pausedUntil - now)} ms: ${describe(reply)}`);
+    return true;
+  }
+
+  checkPatience(slot: Slot, reply: Reply, now: number): void {
+    const { host, task, pace, pausedPath } = slot;
+    const since = host.failingSince(pace) ?? now;
+    const isOurNetwork = this.#connectivity.isDownSince(since);
+    if (pace.fitsAttemptBy(since + this.#patienceMs(slot, reply) * (isOurNetwork ? NETWORK_PATIENCE : 1), now)) return;
+    const reason = isOurNetwork ? `no host answers (${describe(reply)})` : describe(reply);
+    if (pausedPath !== undefined) {
+      host.paths.giveUp(pausedPath, reason);
+      return;
+    }
+    // It may be this path alone, and asking for another to find out could break a Retry-After. The next run will.
+    if ('request' in task && !host.isDown && !host.isLeaving) host.paths.defer(pathOf(task.url), task.request.deferred);
+    host.leave({ reason });
+  }
+
+  /** Whether this failure uses up its origin's tries, while no other host has shown that our own network works. */
+  mayBeOurNetwork({ host, task, pace }: Slot, now: number): boolean {
+    const isLastTry = host.origins.failedAttempts(task.url) + 1 >= this.#settings.tries;
+    return isLastTry && !this.#connectivity.workedSince(host.failingSince(pace) ?? now);
+  }
+
+  /** An origin that has never answered gets `--tries` attempts in all. */
+  countForOrigin(slot: Slot, reply: Reply, now: number): void {
+    const { host, task, pace } = slot;
+    const kind = failureKind(reply);
+    const isInDoubt = isUnanswered(reply) && this.mayBeOurNetwork(slot, now);
+    if (this.pause(slot, reply, now)) host.origins.countFailedAttempt(task.url);
+    const mayPass = kind === 'transient' || kind === 'rate-limited';
+    if (isInDoubt || (mayPass && host.origins.failedAttempts(task.url) < this.#settings.tries)) {
+      if (isInDoubt || kind === 'rate-limited') this.checkPatience(slot, reply, now);
+      return;
+    }
+    host.origins.openCircuit(task.url, errorOf(task.url, reply), now);
+    pace.recover();
+    if (kind !== 'rate-limited' || host.healthCheckUrl === undefined) pace.pausedUntil = 0;
+  }
+
+  #patienceMs({ host, pausedPath }: Slot, reply: Reply): number {
+    const { hostPatienceMs } = this.#settings;
+    const hasNeverWorked =
+      pausedPath === undefined ? failureKind(reply) === 'challenge' && !host.firstPageUrl : !pausedPath.hasWorked;
+    const isShort = hasNeverWorked && reply.kind === 'answer' && retryAfterMs(reply) === 0;
+    return isShort ? Math.min(hostPatienceMs, SHORT_PATIENCE_MS) : hostPatienceMs;
+  }
+}
+
+function errorOf(url: string, reply: Reply): CrawlError {
+  if (reply.kind === 'failure' && reply.status === undefined) return reply.error;
+  return { code: 'robots-unavailable', message: `${url} could not be read: ${describe(reply)}` };
+}

@@ -1,0 +1,148 @@
+// Tells a path's trouble from its host's. A path here is a kind of URL, such as `/search*?q` or `/api/N/*`.
+import { originOf, targetOf } from '../../url/parts.js';
+import type { StoredPaths } from '../state/host-rows.js';
+import { shapeOf } from '../traps/shape.js';
+import type { Pace } from './pace.js';
+
+/** So many failures in a row on one path, while the host answers other requests, are that path's own trouble. */
+export const FAILURES_TO_DEFER = 3;
+const PAGES_TO_HAVE_WORKED = 3;
+const MAX_RECENT = 24;
+const MAX_DEFERRED = 32;
+const MAX_NAME_LENGTH = 120;
+
+/** A last segment that names a script or a series, as in `/search?q=tea` and `/item12`, and not one page. */
+const NAMED_SEGMENT = /^[^?]*\/([a-z_-]{1,20})(?:\d+(?:\.\w+)?$|\d*(?:\.\w+)?\?)/i;
+
+interface RecentPath {
+  pages: number;
+  /** In a row. */
+  failures: number;
+  failingSince: number;
+}
+
+/** A failing path, whose requests go to the back of the queue, and have a pace and a patience of their own. */
+export interface DeferredPath {
+  readonly name: string;
+  /** Its place among the deferred paths. A request with a lower one has yet to be moved. */
+  rank: number;
+  readonly hasWorked: boolean;
+  /** It used to work, and now answers 403 throughout. */
+  isWalled: boolean;
+  pace?: Pace | undefined;
+  /** Set once its patience has run out: the last failure. */
+  gaveUpFor?: string | undefined;
+}
+
+/** The URL's shape without its host, and finer: with the name of a script or a series, and a last slash ignored. */
+export function pathOf(url: string): string {
+  const target = targetOf(url).replace(/(?<=.)\/(?=\?|$)/, '');
+  if (target === '/') return target;
+  const shape = shapeOf(originOf(url) + target);
+  const name = NAMED_SEGMENT.exec(target)?.[1] ?? '';
+  return shape.slice(shape.indexOf('/')).replace('*', `${name}*`).slice(0, MAX_NAME_LENGTH);
+}
+
+/** How a host's paths have fared lately, within a bounded memory. */
+export class HostPaths {
+  /** Least lately used first. */
+  readonly #recent = new Map<string, RecentPath>();
+  readonly #deferred = new Map<string, DeferredPath>();
+  #lastRank = 0;
+  #isChanged = false;
+
+  get hasWall(): boolean {
+    return [...this.#deferred.values()].some(({ isWalled }) => isWalled);
+  }
+
+  deferredPathOf(url: string): DeferredPath | undefined {
+    return this.#deferred.size === 0 ? undefined : this.#deferred.get(pathOf(url));
+  }
+
+  hasWorked(name: string): boolean {
+    return (this.#recent.get(name)?.pages ?? 0) >= PAGES_TO_HAVE_WORKED || this.#deferred.get(name)?.hasWorked === true;
+  }
+
+  /** A URL of this path got an answer with no trouble in it, which ends any deferral. */
+  served(name: string, isPage: boolean, now: number): void {
+    const recent = this.#use(name);
+    recent.failures = 0;
+    if (isPage && ++recent.pages === PAGES_TO_HAVE_WORKED) this.#isChanged = true;
+    if (!this.#deferred.delete(name)) return;
+    this.#isChanged = true;
+    // What ended this path's trouble may have ended that of the others.
+    for (const path of this.#deferred.values())
+      if ((path.pace?.askedToWaitUntil ?? 0) <= now) path.gaveUpFor = undefined;
+  }
+
+  failed(name: string, now: number): void {
+    const recent = this.#use(name);
+    if (recent.failures++ === 0) recent.failingSince = now;
+  }
+
+  /** Whether it keeps failing, although the host answered a request that went out at `answeredAt`. */
+  failsAlone(name: string, answeredAt: number): boolean {
+    const recent = this.#recent.get(name);
+    return recent !== undefined && recent.failures >= FAILURES_TO_DEFER && answeredAt >= recent.failingSince;
+  }
+
+  /** The whole host is down, so its failures say nothing about any path. */
+  forgetFailures(): void {
+    for (const recent of this.#recent.values()) recent.failures = 0;
+  }
+
+  /** Puts a path behind all others, but for those that were given up. `rank` is that of one of its requests. */
+  defer(name: string, rank: number | undefined): DeferredPath {
+    const path = this.#deferred.get(name) ?? {
+      name,
+      rank: rank ?? 0,
+      hasWorked: this.hasWorked(name),
+      isWalled: false,
+    };
+    this.#deferred.set(name, path);
+    if (this.#deferred.size > MAX_DEFERRED) this.#deferred.delete(this.#deferred.keys().next().value as string);
+    this.#isChanged = true;
+    // Requests that are last already need not be moved again.
+    if (path.rank > 0 && path.rank === this.#lastRank) return path;
+    path.rank = ++this.#lastRank;
+    if (path.gaveUpFor !== undefined) return path;
+    for (const other of this.#deferred.values()) if (other.gaveUpFor !== undefined) other.rank = ++this.#lastRank;
+    return path;
+  }
+
+  giveUp(path: DeferredPath, reason: string): void {
+    if (path.gaveUpFor !== undefined || this.#deferred.get(path.name) !== path) return;
+    path.gaveUpFor = reason;
+    this.defer(path.name, path.rank);
+  }
+
+  /** What to store, if it has changed since the last call. */
+  takeChanges(): StoredPaths | undefined {
+    if (!this.#isChanged) return undefined;
+    this.#isChanged = false;
+    const deferred = [...this.#deferred.values()].map(({ name, rank, hasWorked, isWalled }) => {
+      return { name, rank, hasWorked, isWalled };
+    });
+    return {
+      worked: [...this.#recent.keys()].filter((name) => this.hasWorked(name)),
+      deferred,
+      lastRank: this.#lastRank,
+    };
+  }
+
+  /** Takes in what the store has. A host that is still in memory knows as much, unless another worker has had it. */
+  load({ worked, deferred, lastRank }: StoredPaths): void {
+    if (this.#recent.size > 0 && lastRank <= this.#lastRank) return;
+    this.#lastRank = lastRank;
+    for (const name of worked) this.#use(name).pages = PAGES_TO_HAVE_WORKED;
+    for (const path of deferred) this.#deferred.set(path.name, { ...path });
+  }
+
+  #use(name: string): RecentPath {
+    const recent = this.#recent.get(name) ?? { pages: 0, failures: 0, failingSince: 0 };
+    this.#recent.delete(name);
+    this.#recent.set(name, recent);
+    if (this.#recent.size > MAX_RECENT) this.#recent.delete(this.#recent.keys().next().value as string);
+    return recent;
+  }
+}
