@@ -20,7 +20,7 @@ export class CompositeExchange implements Exchange {
     this.#url = url;
     this.reply = new Promise((resolve, reject) => {
       this.#resolve = resolve;
-      run(this).then(resolve, reject);
+      run(this).then((reply) => this.#settle(reply), reject);
     });
   }
 
@@ -39,8 +39,13 @@ export class CompositeExchange implements Exchange {
   release(): void {
     if (this.isReleased) return;
     this.isReleased = true;
-    this.#resolve?.(failureOf(cancelled(), this.#url));
+    if (this.#resolve !== undefined) this.#settle(failureOf(cancelled(), this.#url));
     this.#current?.release();
     this.onRelease?.();
+  }
+
+  #settle(reply: Reply): void {
+    this.#resolve?.(reply);
+    this.#resolve = undefined;
   }
 }

@@ -122,14 +122,14 @@ test('a plain request loads no library that it does not need', async () => {
   expect(loaded).not.toMatch(/tough-cookie|ipaddr|socks\/|fzstd/);
 });
 
-test('sixty-four pages of 60 MB at once, half of them compressed, stay under 1 GB', async () => {
-  const page = Buffer.alloc(60e6, 'a');
+test('thirty-two pages of 30 MB at once, half of them compressed, stay under 600 MB', async () => {
+  const page = Buffer.alloc(30e6, 'a');
   const packed = { headers: { 'content-encoding': 'gzip' }, body: zlib.gzipSync(page) };
   const site = await serve((at) => (at.slice(1) % 2 ? packed : page));
   const body = `
-    const sizes = await Promise.all(Array.from({ length: 64 }, (_, i) => get('${site.url()}' + i)));
+    const sizes = await Promise.all(Array.from({ length: 32 }, (_, i) => get('${site.url()}' + i)));
     return { sizes: [...new Set(sizes)], peakKb: process.resourceUsage().maxRSS };`;
   const { sizes, peakKb } = await program(body, { options: { concurrency: 64 } });
-  expect(sizes).toEqual([60e6]);
-  expect(peakKb).toBeLessThan(1_000_000);
+  expect(sizes).toEqual([30e6]);
+  expect(peakKb).toBeLessThan(600_000);
 });

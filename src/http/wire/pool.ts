@@ -1,17 +1,20 @@
 import type { Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import { LRUCache } from 'lru-cache';
+import { lazy } from '../../lazy.js';
 import type { Dialer, Route } from '../connect/dialer.js';
 import { HttpError, systemCodeOf } from '../failure.js';
 import type { HttpOptions } from '../options.js';
 import type { Connection, ConnectionOwner } from './connection.js';
-import { Http1Connection } from './http1.js';
 import { Http2Connection } from './http2.js';
 
 /** Sockets kept beyond one for each request under way: few enough for a limit of 1,024 open files. */
 export const SPARE_SOCKETS = 128;
 const REMEMBERED_ORIGINS = 4096;
 const MAX_GREETING_MS = 10_000;
+
+// undici is slow to load, and neither an export nor a crawl over HTTP/2 needs it.
+const http1 = lazy(() => import('./http1.js'));
 
 /** The open connections, by the key of their route. */
 export class Pool implements ConnectionOwner {
@@ -113,21 +116,22 @@ export class Pool implements ConnectionOwner {
   }
 
   async #dial(route: Route, offersHttp2: boolean): Promise<Connection> {
+    const { key, origin, signal } = route;
     const socket = await this.#dialer.dial(route, offersHttp2);
-    if (route.signal.aborted || socket.destroyed) {
+    const Http1 = (socket as TLSSocket).alpnProtocol === 'h2' ? undefined : (await http1()).Http1Connection;
+    if (signal.aborted || socket.destroyed) {
       socket.destroy();
       throw new HttpError('connection', 'connection closed');
     }
-    const connection = this.#adopt(route, socket);
-    if (offersHttp2 && connection instanceof Http1Connection) this.#onlyVersion.set(route.key, 1);
+    if (offersHttp2 && Http1 !== undefined) this.#onlyVersion.set(key, 1);
+    const connection = Http1 === undefined ? this.#openSession(route, socket) : new Http1(this, key, origin, socket);
     this.#open.add(connection);
     // While a request is under way, the watchdog's timer keeps the process alive.
     socket.unref().once('close', () => this.#forget(connection));
     return connection;
   }
 
-  #adopt({ key, origin }: Route, socket: Socket): Connection {
-    if ((socket as TLSSocket).alpnProtocol !== 'h2') return new Http1Connection(this, key, origin, socket);
+  #openSession({ key, origin }: Route, socket: Socket): Connection {
     const greetingMs = Math.min(this.#options.timeoutMs / 2, MAX_GREETING_MS);
     const session = new Http2Connection(this, key, origin, socket, greetingMs);
     this.#sessions.set(key, session);
