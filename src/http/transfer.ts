@@ -112,7 +112,7 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   #sendOn(connection: Connection): void {
     const { url, headers: own, body } = this.#request;
     const { headers: chooser, jar, dialer } = this.#shared;
-    let headers = chooser.for(this.#origin, jar.headerFor(url, this.#request.scriptCookies), own);
+    let headers = chooser.for(this.#origin, jar.headerFor(url), own);
     let path = requestTarget(url);
     const proxy = dialer.forwarderFor(this.#origin, this.#request.proxy);
     if (proxy !== undefined) {

@@ -8,8 +8,6 @@ export interface HttpRequest {
   /** By lower-case name. They replace the client's own of the same name. */
   headers?: Record<string, string> | undefined;
   body?: Buffer | undefined;
-  /** `name=value` pairs that a page's script has set. They are sent where the jar has no cookie of that name. */
-  scriptCookies?: string[] | undefined;
   /** Called as a subrequest goes out, after any wait for its host. */
   onStart?: (() => void) | undefined;
   /** Whether to download the body. Where the server named no type, `mediaType` is sniffed from the first bytes. */
@@ -26,7 +24,6 @@ export interface HttpRequest {
   retry?: boolean;
   /** Made on behalf of a page that is being held, so it must not wait for the memory that held pages use. */
   isSubrequest?: boolean;
-  side?: boolean;
 }
 
 export interface Answer {

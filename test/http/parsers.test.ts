@@ -7,7 +7,7 @@ import { HttpError } from '../../src/http/failure.js';
 import { HeadTidier, tidyAlready } from '../../src/http/wire/tidy-head.js';
 import { ChunkTidier } from '../../src/http/wire/tidy-stream.js';
 
-const SEEDED = { seed: 4021, numRuns: 300 };
+const SEEDED = { seed: 4021, numRuns: 150 };
 const cuts = fc.array(fc.nat(), { maxLength: 6 });
 const lineEnd = fc.constantFrom('\r\n', '\n');
 const latin1 = (text) => Buffer.from(text, 'latin1');

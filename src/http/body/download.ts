@@ -148,7 +148,7 @@ export class Download {
   }
 
   #accept(bytes: Buffer): void {
-    const { keepBytes, isSubrequest = this.#request.side } = this.#request;
+    const { keepBytes, isSubrequest } = this.#request;
     const chunk = keepBytes === undefined ? bytes : bytes.subarray(0, keepBytes - this.#size);
     this.#size += chunk.length;
     if (this.#spool === undefined) this.#chunks.push(chunk);

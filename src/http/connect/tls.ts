@@ -32,14 +32,14 @@ export interface Handshake {
 /** Opens TLS connections, and resumes sessions where it can. */
 export class TlsConnector {
   readonly #insecure: boolean;
-  readonly #roots: TrustedRoots;
+  readonly #roots: TrustedRoots | undefined;
   readonly #sessions = new LRUCache<string, Buffer>({ max: REMEMBERED_SERVERS });
   readonly #workarounds = new LRUCache<string, Workarounds>({ max: REMEMBERED_SERVERS });
   readonly #contexts = new LRUCache<string, Promise<SecureContext>>({ max: KEPT_CONTEXTS });
 
   constructor({ insecure, log }: HttpOptions) {
     this.#insecure = insecure;
-    this.#roots = new TrustedRoots(log);
+    this.#roots = insecure ? undefined : new TrustedRoots(log);
   }
 
   async connect(handshake: Handshake): Promise<Socket> {
@@ -69,7 +69,7 @@ export class TlsConnector {
     const key = `${avoidsDhe} ${issuerUrl}`;
     const create = async (): Promise<SecureContext> =>
       tls.createSecureContext({
-        ca: await this.#roots.with(issuerUrl, send),
+        ca: await this.#roots?.with(issuerUrl, send),
         ciphers: avoidsDhe ? `${tls.DEFAULT_CIPHERS}:!DHE` : tls.DEFAULT_CIPHERS,
         // Browsers still talk to servers that predate secure renegotiation.
         secureOptions: constants.SSL_OP_LEGACY_SERVER_CONNECT,

@@ -87,11 +87,8 @@ export class CookieJar {
   }
 
   /** The Cookie header for `url`, or the empty string. */
-  headerFor(url: string, fromScripts?: string[]): string {
-    if (this.#store.isEmpty && fromScripts === undefined) return '';
-    const cookies = this.#cookiesFor(url);
-    const others = fromScripts?.filter((pair) => !cookies.some(({ name }) => pair.startsWith(`${name}=`)));
-    return [...cookies.map(pairOf), ...(others ?? [])].join('; ');
+  headerFor(url: string): string {
+    return this.#store.isEmpty ? '' : this.#cookiesFor(url).map(pairOf).join('; ');
   }
 
   forScripts(url: string): string[] {

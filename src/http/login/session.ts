@@ -112,9 +112,9 @@ export class SessionClient implements HttpClient {
 
   #asksForLogin(request: HttpRequest, reply: Reply, afterLogin: boolean): boolean {
     if (reply.kind === 'failure') return false;
-    const { url, side = request.isSubrequest } = request;
+    const { url, isSubrequest } = request;
     if (this.#parts.wall.asksForLogin(url, reply)) return true;
-    const worked = (reply.status < 300 || reply.status === 304) && !side && !this.#parts.wall.isLoginPage(url);
+    const worked = (reply.status < 300 || reply.status === 304) && !isSubrequest && !this.#parts.wall.isLoginPage(url);
     if (worked) this.#siteOf(url).sessionCheck.worked(url, afterLogin);
     return false;
   }
