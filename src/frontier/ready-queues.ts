@@ -51,7 +51,10 @@ export class ReadyQueues {
     if (host.isInReadyQueue) return;
     host.isInReadyQueue = true;
     this.#current.fastestMs = Math.min(this.#current.fastestMs, host.typicalMs ?? Number.POSITIVE_INFINITY);
-    this.#ready[this.#speedOf(host)].push(host);
+    const speed = this.#speedOf(host);
+    // Its first page shows how fast it is, and so how slow the others are.
+    if (speed === 'fast' && host.typicalMs === undefined) this.#ready.fast.unshift(host);
+    else this.#ready[speed].push(host);
   }
 
   /** The host that gets the next free slot, if any may have it. */
@@ -107,7 +110,8 @@ export class ReadyQueues {
     }
     // Bodies that drip may hold every slot for minutes, and a new host must get one to show its speed.
     const isStuck = now - this.#lastStartAt > Math.max(GRACE_MS, 4 * typicalMs);
-    const isShutOut = isStuck && this.#ready.untried.length > 0 && this.#busy.untried === 0;
+    const { fast, untried } = this.#ready;
+    const isShutOut = isStuck && (untried.length > 0 || fast.some((host) => host.typicalMs === undefined));
     return isShutOut ? candidates.filter(({ isUnanswered }) => !isUnanswered).slice(0, 1) : [];
   }
 

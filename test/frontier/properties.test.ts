@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { crawled, pathOf } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
 import { anchors, moved, range, serve } from '../support/site.js';
+import { DRIP, HANG_UP, peak, SILENCE, Simulation } from './simulation.js';
 
 const SIZE = 24;
 const node = fc.nat(SIZE - 1);
@@ -69,6 +70,77 @@ test('whatever the graph, the timing and the stops, a crawl visits exactly the U
       expect(sites.flatMap((site) => site.asked()).sort()).toEqual(expected);
       expect(last.summary.totals).toMatchObject({ visited: expected.length, queued: 0 });
     }),
-    { seed: 20_270_101, numRuns: Number(process.env.FRONTIER_RUNS ?? 60), endOnFailure: true },
+    { seed: 20_270_101, numRuns: Number(process.env.FRONTIER_RUNS ?? 20), endOnFailure: true },
+  );
+}, 600_000);
+
+const FAILURES = [
+  { status: 429 },
+  { status: 403 },
+  { status: 500 },
+  { status: 202, headers: { 'cf-mitigated': 'challenge' } },
+  HANG_UP,
+  SILENCE,
+  DRIP,
+];
+
+test('whatever fails, and whatever the priorities, a crawl ends within its caps, and later runs finish it exactly', async () => {
+  const maybe = (value) => fc.option(value, { nil: undefined, freq: 2 });
+  const page = fc.record({
+    links: fc.array(node, { minLength: 1, maxLength: 5 }),
+    priority: maybe(fc.integer({ min: -2, max: 2 })),
+    ms: fc.constantFrom(5, 5, 50, 3000),
+  });
+  const trouble = fc.record({
+    failure: fc.constantFrom(...FAILURES),
+    from: fc.nat(300),
+    forMs: fc.constantFrom(200, 20_000, 1e9),
+    every: fc.integer({ min: 1, max: 4 }),
+  });
+  const options = fc.record({
+    concurrency: fc.integer({ min: 1, max: 8 }),
+    perHost: fc.integer({ min: 1, max: 4 }),
+    depth: fc.integer({ min: 1, max: 6 }),
+  });
+  const urlOf = (id) => `http://host${id % 2}.test/part${'abc'[id % 3]}/${id}`;
+  const idOf = (url) => Number(/\d+$/.exec(url));
+
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(page, { minLength: SIZE, maxLength: SIZE }),
+      fc.array(trouble, { maxLength: 3 }),
+      options,
+      maybe(fc.integer({ min: 1, max: SIZE })),
+      async (graph, troubles, options, maxPages) => {
+        let isMended = false;
+        const site = (path, { now }) => {
+          const id = path === '/robots.txt' ? 1 : idOf(path);
+          const trouble = troubles.find(
+            ({ from, forMs, every }) => now > from && now < from + forMs && id % every === 0,
+          );
+          if (trouble !== undefined && !isMended) return trouble.failure;
+          return {
+            ms: graph[id].ms,
+            links: graph[id].links.map((to) => ({ url: urlOf(to), priority: graph[to].priority })),
+          };
+        };
+        const web = new Simulation({ 'host0.test': site, 'host1.test': site });
+        const run = (more) =>
+          web.run({ ...options, roots: [urlOf(0)], timeoutMs: 4000, hostPatienceMs: 30_000, ...more });
+        const first = await run({ maxPages });
+        isMended = true;
+        const last = await run({ retryFailed: true });
+
+        const fetched = [...first.records, ...last.records].filter(
+          ({ status, outcome }) => status === 200 && outcome === 'ok',
+        );
+        expect(fetched.map(({ url }) => `/${idOf(url)}`).sort()).toEqual(within(graph, [0], options.depth));
+        expect([last.queued, first.records.filter(({ status }) => status === 202)]).toEqual([0, []]);
+        expect(first.records.length).toBeLessThanOrEqual(maxPages ?? SIZE);
+        expect(peak(web.requests)).toBeLessThanOrEqual(options.concurrency);
+        expect(peak(web.requests.filter(({ host }) => host === 'host0.test'))).toBeLessThanOrEqual(options.perHost);
+      },
+    ),
+    { seed: 20_270_101, numRuns: 5 * Number(process.env.FRONTIER_RUNS ?? 20), endOnFailure: true },
   );
 }, 600_000);

@@ -6,6 +6,8 @@ import type { Pace } from './pace.js';
 
 /** So many failures in a row on one path, while the host answers other requests, are that path's own trouble. */
 export const FAILURES_TO_DEFER = 3;
+/** A path with a rate limit of its own works now and then: so many successes do not break a run of its failures. */
+const LUCKY_SUCCESSES = 20;
 const PAGES_TO_HAVE_WORKED = 3;
 const MAX_RECENT = 24;
 const MAX_DEFERRED = 32;
@@ -19,6 +21,10 @@ interface RecentPath {
   /** In a row. */
   failures: number;
   failingSince: number;
+  /** Since its last failure: its own URLs that were served. */
+  servedSince: number;
+  /** The host's count of served URLs at its last failure. */
+  hostServed: number;
 }
 
 /** A failing path, whose requests go to the back of the queue, and have a pace and a patience of their own. */
@@ -48,6 +54,8 @@ export class HostPaths {
   /** Least lately used first. */
   readonly #recent = new Map<string, RecentPath>();
   readonly #deferred = new Map<string, DeferredPath>();
+  #served = 0;
+  #lastFailed: string | undefined;
   #lastRank = 0;
   #isChanged = false;
 
@@ -66,9 +74,11 @@ export class HostPaths {
   /** A URL of this path got an answer with no trouble in it, which ends any deferral. */
   served(name: string, isPage: boolean, now: number): void {
     const recent = this.#use(name);
-    recent.failures = 0;
+    this.#served++;
+    recent.servedSince++;
     if (isPage && ++recent.pages === PAGES_TO_HAVE_WORKED) this.#isChanged = true;
     if (!this.#deferred.delete(name)) return;
+    recent.failures = 0;
     this.#isChanged = true;
     // What ended this path's trouble may have ended that of the others.
     for (const path of this.#deferred.values())
@@ -77,13 +87,18 @@ export class HostPaths {
 
   failed(name: string, now: number): void {
     const recent = this.#use(name);
+    // A host-wide limit strikes the paths in proportion, so it seldom hits one small path several times running.
+    const isSmall = recent.servedSince <= Math.min(LUCKY_SUCCESSES, (this.#served - recent.hostServed) / 5);
+    if (recent.servedSince > 0 && !(isSmall && this.#lastFailed === name)) recent.failures = 0;
     if (recent.failures++ === 0) recent.failingSince = now;
+    Object.assign(recent, { servedSince: 0, hostServed: this.#served });
+    this.#lastFailed = name;
   }
 
   /** Whether it keeps failing, although the host answered a request that went out at `answeredAt`. */
   failsAlone(name: string, answeredAt: number): boolean {
     const recent = this.#recent.get(name);
-    return recent !== undefined && recent.failures >= FAILURES_TO_DEFER && answeredAt >= recent.failingSince;
+    return recent?.servedSince === 0 && recent.failures >= FAILURES_TO_DEFER && answeredAt >= recent.failingSince;
   }
 
   /** The whole host is down, so its failures say nothing about any path. */
@@ -139,7 +154,7 @@ export class HostPaths {
   }
 
   #use(name: string): RecentPath {
-    const recent = this.#recent.get(name) ?? { pages: 0, failures: 0, failingSince: 0 };
+    const recent = this.#recent.get(name) ?? { pages: 0, failures: 0, failingSince: 0, servedSince: 0, hostServed: 0 };
     this.#recent.delete(name);
     this.#recent.set(name, recent);
     if (this.#recent.size > MAX_RECENT) this.#recent.delete(this.#recent.keys().next().value as string);

@@ -1,6 +1,20 @@
 import { expect, test } from 'vitest';
-import { retryAfterMs } from '../../src/http/failure-kind.js';
+import { failureKind, retryAfterMs } from '../../src/http/failure-kind.js';
 import { isTrap } from '../../src/url/repeats.js';
+
+test.each([
+  [200, {}, undefined],
+  [404, {}, undefined],
+  [403, {}, 'permanent'],
+  [503, {}, 'transient'],
+  [503, { 'retry-after': '5' }, 'rate-limited'],
+  [503, { 'retry-after': '5', 'cf-mitigated': 'Challenge' }, 'challenge'],
+  [405, { 'x-amzn-waf-action': 'captcha' }, 'challenge'],
+  [403, { 'x-vercel-mitigated': 'deny' }, 'permanent'],
+  [202, { server: 'cloudflare' }, undefined],
+])('%i with %o is %s', (status, headers, kind) => {
+  expect(failureKind({ kind: 'answer', status, headers })).toBe(kind);
+});
 
 test.each([
   ['120', 120_000],
