@@ -30,7 +30,7 @@ const TEXT_TYPE = /^text\/(?!event-stream)|json$|xml$|form-urlencoded$/;
 /** The client works these out itself. */
 const FRAMING_HEADERS = ['content-length', 'transfer-encoding'];
 
-/** A hook may want to read an error, or a token, that the crawl itself would not download. */
+/** A hook may want to read an error or a text that the crawl itself would not download. */
 function isWorthShowing(status: number, mediaType = ''): boolean {
   return status >= 400 || TEXT_TYPE.test(mediaType);
 }
@@ -157,7 +157,7 @@ class Interception {
       headers,
       body,
       proxy: proxy?.toString(),
-      keepsSmallBody: isWorthShowing,
+      keepsSmallBody: url === this.#request.url ? isWorthShowing : (): boolean => true,
     };
     return { ...this.#request, ...changes };
   }

@@ -134,9 +134,9 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
     const limitMs = TIMEOUTS_PER_REQUEST * timeoutMs + (this.#download?.fileBytes ?? 0) / SLOWEST_FILE_BYTES_PER_MS;
     if (this.#silentMs >= timeoutMs) {
       const doing = this.#dialing ? 'connecting' : this.heard ? 'reading the body' : 'waiting for an answer';
-      this.fail(new HttpError('timeout', `silent for ${timeoutMs / 1000} s while ${doing}`));
+      this.#breakOff(new HttpError('timeout', `silent for ${timeoutMs / 1000} s while ${doing}`));
     } else if (this.#totalMs >= limitMs) {
-      this.fail(new HttpError('timeout', `not finished after ${Math.round(limitMs) / 1000} s`));
+      this.#breakOff(new HttpError('timeout', `not finished after ${Math.round(limitMs) / 1000} s`));
     }
   }
 
@@ -177,8 +177,13 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
       this.#download?.release();
       this.#head = this.#download = undefined;
       this.#send();
-    } else if (this.#download === undefined) this.fail(how.error);
-    else this.#download.breakOff(how.error);
+    } else this.#breakOff(how.error);
+  }
+
+  /** A download may be able to do without the rest of its body. */
+  #breakOff(error: HttpError): void {
+    if (this.#download === undefined) this.fail(error);
+    else this.#download.breakOff(error);
   }
 
   /** Whether the fault was the connection's, and sending again can do no harm. That costs the URL none of its tries. */

@@ -6,7 +6,7 @@ import { RxcrawlError } from '../../src/errors.js';
 import { replyOf } from '../../src/http/exchange.js';
 import { intercepted } from '../../src/http/intercept.js';
 import { HANG_UP, SILENCE, serve, typed } from '../support/site.js';
-import { closedPort, endless, open, serveProxy } from './harness.js';
+import { closedPort, endless, open, serveProxy, stalled } from './harness.js';
 
 const MB = 1024 * 1024;
 const wantsBody = (status, type) => status === 200 && type === 'text/html';
@@ -103,6 +103,12 @@ test('a body that the crawl does not want is not kept, and does not fail if endl
       body: undefined,
     });
   }
+});
+
+test('an error whose body stalls keeps its status', async () => {
+  const site = await serve({ '/': stalled(404, { 'content-type': 'text/html' }) });
+  const reply = await replyThrough((request, next) => next(request), site.url(), { options: { timeoutMs: 500 } });
+  expect(reply).toMatchObject({ kind: 'answer', status: 404 });
 });
 
 test('another host gets no secret and keeps its own pace, and a private one is refused', async () => {
