@@ -25,6 +25,8 @@ const HAS_SCHEME = /^[a-z][a-z\d+.-]*:\/|^\{/i;
 /** `shop.example/x`, `localhost:3000` and `[::1]`, but neither `n/a`, `12.5` nor a mail address. */
 const HAS_HOST =
   /^(?:[^\s:/@]*:[^\s/]*@)?(?:[^\s/:@,;|"]+\.\p{L}[^\s/:@,;|"]*|(?:\d+\.){3}\d+|\[[\da-f:.]+\]|localhost|[\w-]+(?=:\d))(?::\d+)?(?:[/?#]|$)/iu;
+/** What a line of a table may have, and a URL does not. */
+const CELL_END = /["\t]|[,;|](?:\S*\s|$|https?:\/\/)/;
 /** From the surest to the least sure. */
 const HEADINGS = [
   /^ur[li]s?$/i,
@@ -34,6 +36,10 @@ const HEADINGS = [
 
 export function looksLikeRoot(cell: string): boolean {
   return HAS_SCHEME.test(cell) || HAS_HOST.test(cell);
+}
+
+function isHeading(cell = ''): boolean {
+  return HEADINGS.some((word) => word.test(cell));
 }
 
 /** The rows that have anything in them. `text` has LF line ends, and `linesBefore` lines came before it. */
@@ -78,8 +84,8 @@ export function layoutOf(sample: string, name: string, isTable: boolean): Layout
     return { separator: undefined, column: 0, firstLine: lineBelowHeading(lines, first, name, isTable) };
   };
   if (lines.some(({ cells: [cell = ''] }) => cell.startsWith('{'))) return oneColumn();
-  const tables = SEPARATORS.filter((separator) => sample.includes(separator))
-    .flatMap((separator) => tableLayout(sample, separator, isTable) ?? [])
+  const tables = SEPARATORS.filter((separator) => lines.some(({ cells }) => cells[0]?.includes(separator)))
+    .flatMap((separator) => tableLayout(sample, lines, separator, isTable || separator === '\t') ?? [])
     .sort((a, b) => b.score - a.score);
   const [best] = tables;
   if (best === undefined) return oneColumn();
@@ -95,40 +101,36 @@ interface Table extends Omit<Layout, 'column'> {
 }
 
 /** Undefined where the separator is only a character in some URLs or comments. */
-function tableLayout(sample: string, separator: string, isTable: boolean): Table | undefined {
+function tableLayout(sample: string, lines: Row[], separator: string, isExpected: boolean): Table | undefined {
   let rows: Row[];
   try {
-    rows = rowsOf(sample, separator);
+    rows = rowsOf(sample, separator).filter(({ cells: [first = ''] }) => first === '#' || !first.startsWith('#'));
   } catch {
     return undefined;
   }
-  const isData = ({ cells }: Row): boolean => !cells[0]?.startsWith('# ') && cells.some(looksLikeRoot);
-  const data = rows.filter(isData);
+  const data = rows.filter(({ cells }) => cells.some(looksLikeRoot));
   const [first] = data;
-  if (first === undefined) return undefined;
+  if (first === undefined || data.every(({ cells }) => cells.length === 1)) return undefined;
   const heading = rows[rows.indexOf(first) - 1]?.cells ?? [];
-  const hasHeading = heading.length > 1 && !heading[0]?.startsWith('# ');
-  const isWhole = (line: string): boolean => looksLikeRoot(line) && !/["\t]|[,;|](?:\s|$|https?:\/\/)/.test(line);
-  const areLinesWhole = rowsOf(sample, undefined)
-    .filter(({ line }) => line >= first.line)
-    .every(({ cells: [line = ''] }) => isWhole(line));
-  const isRegular = data.every(({ cells }) => cells.length > 1) && heading.length !== 1;
-  if (!hasHeading && areLinesWhole && !(isTable && isRegular)) return undefined;
-  if (!data.some(({ cells }) => cells.length > 1)) return undefined;
+  const hasHeading = heading.length > 1;
 
-  const width = Math.max(...data.map(({ cells }) => cells.length));
+  // Without a heading it takes two signs of three: the file's name, cells on every line, or a line that is no URL.
+  const signs = [
+    isExpected,
+    data.every(({ cells }) => cells.length > 1) && !isHeading(heading[0]),
+    lines.some(({ line, cells: [text = ''] }) => line >= first.line && (!looksLikeRoot(text) || CELL_END.test(text))),
+  ];
+  if (!hasHeading && signs.filter(Boolean).length < 2) return undefined;
+
+  const width = data.reduce((most, { cells }) => Math.max(most, cells.length), 0);
   const claims = Array.from({ length: width }, (_, column) => claimOf(heading[column] ?? '', data, column));
-  const strongest = Math.max(...claims);
+  const strongest = claims.reduce((a, b) => Math.max(a, b));
   const columns = claims.flatMap((claim, column) => (claim === strongest ? [column] : []));
-  const regularRows = data.filter(
-    ({ cells }) => cells.length > 1 && cells.length === (hasHeading ? heading : first.cells).length,
-  );
-  // Titles stand above a heading. Below it, a row that has no URL is a mistake to report.
-  const named = rows.find(
-    ({ cells }) => cells.length > 1 && HEADINGS.some((word) => word.test(cells[columns[0] ?? 0] ?? '')),
-  );
-  const firstLine = Math.min(first.line, named === undefined ? first.line : named.line + 1);
-  return { separator, columns, firstLine, score: regularRows.length + (hasHeading ? data.length : 0) };
+  // Below a known heading, a row that has no URL is a mistake to report, and no part of a title.
+  const named = rows.find(({ line, cells }) => line < first.line && isHeading(cells[columns[0] ?? 0]));
+  const fullRows = data.filter(({ cells }) => cells.length === (hasHeading ? heading.length : width)).length;
+  const firstLine = named === undefined ? first.line : named.line + 1;
+  return { separator, columns, firstLine, score: fullRows + (hasHeading ? data.length : 0) };
 }
 
 /** How sure it is that a column holds the roots: by its heading, then by whole URLs, then by names of hosts. */
@@ -145,8 +147,7 @@ function claimOf(heading: string, data: Row[], column: number): number {
 /** Lines above the first root are its title and heading, unless they are names of hosts such as `wiki`. */
 function lineBelowHeading(lines: Row[], firstRoot: number, name: string, isTable: boolean): number {
   const isWord = ({ cells: [cell = ''] }: Row): boolean => /^[\p{L}\d_-]+(?:\/\S*)?$/u.test(cell);
-  const isHeading = ({ cells: [cell = ''] }: Row): boolean => HEADINGS.some((word) => word.test(cell));
-  const heading = lines.slice(0, firstRoot).findLast(isHeading);
+  const heading = lines.slice(0, firstRoot).findLast(({ cells }) => isHeading(cells[0]));
   if (heading !== undefined) return heading.line + 1;
   if (isTable) return (lines[firstRoot] as Row).line;
   const [top] = lines;

@@ -81,9 +81,7 @@ class ListParser {
 
   /** Undefined where more text is needed: to find the layout, or to end a quoted cell. */
   #rowsIn(text: string, isLast: boolean): Row[] | undefined {
-    const sample = (): string => text.split('\n', 200).join('\n');
-    const isTable = /\.[ct]sv$/i.test(this.#name);
-    this.#layout ??= layoutOf(sample(), this.#name, isTable) ?? layoutOf(text, this.#name, isTable);
+    this.#layout ??= layoutOf(text, this.#name, /\.[ct]sv$/i.test(this.#name));
     if (this.#layout === undefined && !isLast) return undefined;
     // With nothing that looks like a root, the lines can only be bare names of hosts.
     this.#layout ??= { separator: undefined, column: 0, firstLine: /^\s*urls?\s*$/i.test(text) ? Infinity : 1 };

@@ -1,0 +1,53 @@
+import { tap } from 'rxjs';
+import { expect, test } from 'vitest';
+import { summaryLines } from '../../src/cli/summary.js';
+import { crawled } from '../support/crawl.js';
+import { scratch } from '../support/scratch.js';
+import { anchors, range, serve, typed } from '../support/site.js';
+
+const summaryOf = async (roots, options) => summaryLines((await crawled(roots, options)).summary).join('\n');
+
+test('it names the selectors that matched on no page', async () => {
+  const site = await serve({ '/': `<nav>${anchors('a')}</nav>`, '/a': '<h1>A</h1>' });
+  const { summary } = await crawled(site.url(), { follow: 'nav', content: '#main', select: ['a=h1', 'b=.price@id'] });
+  expect(summary.notes).toEqual(['--content #main matched on no page.', '--select b=.price@id matched on no page.']);
+});
+
+test('it counts the links that act and the duplicates, and shows a few of the links', async () => {
+  const carts = range(9, (i) => `/?add-to-cart=${i}`);
+  const site = await serve({ '/': anchors(carts, 'a', 'b'), '/a': 'same'.repeat(500), '/b': 'same'.repeat(500) });
+  expect(await summaryOf(site.url())).toMatch(
+    /Duplicates +1 .*Passed over 9 links that would act, such as:(\n {2}\S+add-to-cart=\d){3}\nHint: --allow-actions/s,
+  );
+});
+
+test('it shows a trap with an example', async () => {
+  const site = await serve((path) => `Nothing on this day. ${anchors(`/day?n=${Number(/\d*$/.exec(path)[0]) + 1}`)}`);
+  expect(await summaryOf(site.url(), { robots: false })).toMatch(
+    /\nTrap: .*\n {2}\S+\/day\?n=\d+\nHint: --allow-traps/,
+  );
+});
+
+test('it counts what a refresh found, and only after a refresh', async () => {
+  const pages = { '/': anchors('a', 'b'), '/a': 'a', '/b': 'b' };
+  const [site, db] = [await serve(pages), scratch()('db')];
+  await crawled(site.url(), { db });
+  Object.assign(pages, { '/a': anchors('c', 'd'), '/b': undefined, '/c': 'c', '/d': 'd' });
+  expect(await summaryOf([], { db, refresh: true })).toContain('The refresh found 2 new, 1 changed, 1 gone.');
+  expect(await summaryOf([], { db })).not.toContain('refresh');
+});
+
+test('a root of another type gets a hint, unless it is accepted', async () => {
+  const site = await serve({ '/api': typed('application/json', '[]') });
+  expect(await summaryOf(site.url('/api'))).toMatch(/Hint: \S+api is application\/json.*--accept/);
+  expect(await summaryOf(site.url('/api'), { accept: 'application/json' })).not.toContain('Hint');
+});
+
+test('a stage is the problem only if every page failed in it', async () => {
+  const site = await serve({ '/': anchors('a'), '/a': 'a' });
+  const problemWith = async (pattern) => {
+    const stages = tap(({ url }) => pattern.test(url) && JSON.parse('{'));
+    return (await crawled(site.url(), { stages })).summary.stageProblem;
+  };
+  expect([await problemWith(/\/$/), await problemWith(/./)]).toEqual([undefined, expect.stringContaining('JSON')]);
+});
