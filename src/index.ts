@@ -12,8 +12,7 @@ export type {
 } from '../operators/types/record.js';
 export type { RequestInput } from '../operators/types/request.js';
 export type { Changes, SkipReason, Totals, Trap } from '../operators/types/totals.js';
-export { type CheckOptions, check } from './check/check.js';
-export type { LinkProblem, LinkReport } from './check/gather.js';
+export { type CheckOptions, check, type LinkPlace, type LinkProblem, type LinkReport } from './check/check.js';
 export { crawl } from './crawl.js';
 export { RxcrawlError, UsageError } from './errors.js';
 export { pageFrom } from './fetch/page.js';

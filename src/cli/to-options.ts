@@ -1,17 +1,5 @@
 import fs from 'node:fs';
-import { type CrawlOptions, type RootInput, type Roots, readRootList, streamRootList, UsageError } from '../index.js';
-
-/** The library's options as the command line gave them. */
-export interface CrawlFlags extends Omit<CrawlOptions, 'output' | 'crawl'> {
-  crawl?: string;
-  input?: string[];
-  output?: string;
-}
-
-/** To be deleted: the flags are the options. */
-export async function toOptions(flags: Omit<CrawlFlags, 'input'>): Promise<CrawlOptions> {
-  return flags;
-}
+import { type RootInput, type Roots, readRootList, streamRootList, UsageError } from '../index.js';
 
 export function toOutput(file: string | undefined): string | NodeJS.WritableStream {
   return file === undefined || file === '-' ? process.stdout : file;

@@ -66,7 +66,7 @@ function tableRows(text: string, delimiter: string): Row[] {
     relax_column_count: true,
     on_record: (record: string[], { lines }): undefined => {
       const cells = record.map((cell) => cell.trim().replace(/^"(.*)"$/, '$1'));
-      if (!/^#(?:\s|$|https?:)/.test(cells[0] ?? '') || rows.length === 0) rows.push({ cells, line: lines });
+      if (!/^#(?:\s|https?:)/.test(cells[0] ?? '')) rows.push({ cells, line: lines });
     },
   });
   return rows;

@@ -6,9 +6,6 @@ import { type ContentSettings, contentSettingsOf } from './content.js';
 import { isSet, NAMES, type OptionsOf, readOptions, type Values } from './options.js';
 import { labelOf, type OptionName, ROWS } from './table.js';
 
-/** To be deleted: use the options `testOutside` and `nofollow`. */
-export const LINK_CHECK: unique symbol = Symbol('link check');
-
 /** Headers that say what the client wants, and never who it is. */
 const HARMLESS_HEADER = /^(?:accept(?:-.+)?|user-agent|referer|from|dnt|cache-control|pragma|sec-.+|host|connection)$/;
 
@@ -25,7 +22,6 @@ export interface Settings extends Omit<Values, 'refreshDepth'>, ContentSettings 
 
 export function readSettings(options: OptionsOf<'crawl' | 'check'>, command: 'crawl' | 'check' = 'crawl'): Settings {
   const values = readOptions(options, command);
-  if (LINK_CHECK in options) Object.assign(values, { testOutside: true, nofollow: false });
   checkCombinations(values);
   const content = contentSettingsOf(values);
   const settings: Settings = {

@@ -122,5 +122,3 @@ export class Monitor {
     }
   }
 }
-
-export type { Summary };

@@ -95,9 +95,11 @@ function planFrom(given: Given, before: SavedOptions | undefined, merged: CrawlO
 
   if (output === undefined) throw new UsageError(`--format ${format.name} needs --output.`);
   checkOutput(format, output);
-  const finalExport = { format: format.name, fields: settings.fields, content: settings.content, output };
-  // The export makes the fields from the saved pages, but for those that only a visit can know.
-  const fields = settings.fields.filter((field) => field === 'diff' || field === 'matches');
+  const { content, keyword, keywordRegex, keywordIn } = settings;
+  const search = settings.fields.includes('matches') ? { keyword, keywordRegex, keywordIn } : {};
+  const finalExport = { format: format.name, output, fields: settings.fields, content, ...search };
+  // The export makes the fields from the saved pages, but only a visit can make a diff.
+  const fields = settings.fields.filter((field) => field === 'diff');
   return { settings: { ...settings, output: undefined, fields, keepsPages: true }, finalExport, before, now };
 }
 

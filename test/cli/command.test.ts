@@ -1,5 +1,8 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { text } from 'node:stream/consumers';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { BIN, PROJECT, parseJsonl, readJsonl, rxcrawl, start, startProgram, until } from '../support/command.js';
 import { scratch } from '../support/scratch.js';
 import { anchors, HANG_UP, SILENCE, serve, tree, treePaths } from '../support/site.js';
@@ -50,7 +53,10 @@ test.each([
   [['127.0.0.1:1', '--log-level', 'loud'], /--log-level/],
   [['127.0.0.1:1', '--use', 'missing.mjs'], /missing\.mjs/],
   [['127.0.0.1:1', '--login', '127.0.0.1:1', '--login-field', 'p=env:RXCRAWL_UNSET'], /RXCRAWL_UNSET/],
+  [['127.0.0.1:1', '--config', 'missing.json'], /--config missing\.json/],
   [['export'], /db/],
+  [['exprot', 'site.db', '--proxy', 'http://127.0.0.1:1'], /no command "exprot"\. Did you mean export\?/],
+  [['crawl', '127.0.0.1:1', '--proxy', 'http://127.0.0.1:1'], /no command "crawl"/],
 ])('%j is wrong usage, said in one line', async (args, message) => {
   const { code, stdout, stderr } = await rxcrawl(...args);
   expect([code, stdout, stderr.split('\n')]).toEqual([2, '', [expect.stringMatching(message), '']]);
@@ -62,10 +68,64 @@ test('--version is the package version, and --help names every flag in the refer
   const helps = await Promise.all(
     [[], ['export'], ['report'], ['check']].map((command) => rxcrawl(...command, '--help')),
   );
-  const flagsIn = (text) => [...new Set(text.match(/(?<![\w-])--[a-z][a-z-]+/g))].sort();
+  const flagsIn = (help) => [...new Set(help.match(/(?<![\w-])--[a-z][a-z\d-]+/g))].sort();
   expect(flagsIn(helps.map(({ stdout }) => stdout).join())).toEqual(
     flagsIn(fs.readFileSync(`${PROJECT}docs/cli.md`, 'utf8')),
   );
+});
+
+test('a pipe is crawled as its lines arrive, and a bad one is a warning', async () => {
+  const site = await serve(() => 'page');
+  const child = spawn(process.execPath, [BIN, '-i', '-', '--proxy', '']);
+  onTestFinished(() => void child.kill('SIGKILL'));
+  const [stdout, stderr] = [text(child.stdout), text(child.stderr)];
+  child.stdin.write(`${site.url('/a')}\n`);
+  await until(() => site.count('/a') === 1);
+  child.stdin.end(`ftp://b.test\n{"url":"${site.url('/c')}"}`);
+  expect(await once(child, 'close')).toEqual([0, null]);
+  expect(parseJsonl(await stdout).map(({ url }) => url)).toEqual([site.url('/a'), site.url('/c')]);
+  expect(await stderr).toMatch(/^warn: .*Line 2 of standard input/);
+});
+
+test('files in any folder may import rxjs and rxcrawl, and flags override --config', async () => {
+  const site = await serve({ '/': `<h1>Tea</h1>${anchors('a')}`, '/a': 'a' });
+  const file = scratch();
+  const use = file('stage.js', "import { tap } from 'rxjs'; export default tap((page) => { page.data.n = 1; });");
+  const config = `import 'rxcrawl/operators';
+    export default { depth: 0, select: 'a=h1', robots: false, offline: true, onSummary: () => console.error('mine') };`;
+  const flags = ['--use', use, '--config', file('config.mjs', config), '--select', 'name=h1', '-q'];
+  const { printed, stderr } = await rxcrawl(site.url(), ...flags);
+  expect([printed.records.map(({ data }) => data), stderr]).toEqual([[{ name: 'Tea', n: 1 }], 'mine\n']);
+  expect(site.requests).toHaveLength(1);
+  expect(await rxcrawl(site.url(), '--config', file('typo.json', '\uFEFF{ "dept": 1 }'))).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('no option "dept"'),
+  });
+});
+
+test('a TypeScript stage runs where Node can run it, and elsewhere the error says what to do', async () => {
+  const site = await serve({ '/': 'home' });
+  const use = scratch()('stage.mts', 'export default (pages: unknown): unknown => pages;');
+  const expected = process.features.typescript ? [0, /Visited/] : [2, /Use Node 22\.18 or later, or compile it/];
+  expect(await rxcrawl(site.url(), '--use', use)).toMatchObject({
+    code: expected[0],
+    stderr: expect.stringMatching(expected[1]),
+  });
+});
+
+test.skipIf(process.platform !== 'linux')('a secret in an argument leaves the process list', async () => {
+  const site = await serve(() => SILENCE);
+  const children = [[site.url(), '-kH', 'X-Key: hunter2'], [`ann:hunter2@${site.host}`]].map(
+    (args) => start(args).child,
+  );
+  await until(() => site.requests.length === 2);
+  for (const { pid } of children) expect(fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8')).toMatch(/^rxcrawl\0*$/);
+});
+
+test('the bundled command writes a format whose libraries it loads on first use', async () => {
+  const site = await serve({ '/': 'home' });
+  const { code, stderr } = await rxcrawl(site.url(), '--format', 'mirror', '-o', scratch()('copy'));
+  expect([code, stderr]).toEqual([0, expect.stringMatching(/\nWrote \d files? to /)]);
 });
 
 test('selftest passes', async () => {
@@ -81,6 +141,26 @@ describe('exit status', () => {
       code: 1,
       stderr: expect.stringMatching(reason),
     });
+  });
+
+  test('1 where every page failed in a stage', async () => {
+    const use = scratch()('stage.mjs', "import { tap } from 'rxjs'; export default tap((page) => page.no.such);");
+    expect(await rxcrawl((await serve(tree(3))).url('/0'), '--use', use, '-q')).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/Every page failed in a stage.*such/),
+    });
+  });
+
+  test('4 where a refresh meets an outage and 1 if the root is down too, until --force accepts it', async () => {
+    let pages = tree(30, { fan: 30 });
+    const [site, db] = [await serve((path) => pages(path)), scratch()('db')];
+    await rxcrawl(site.url('/0'), '--db', db);
+    const refresh = (...flags) => rxcrawl('--db', db, '--refresh', '-q', ...flags);
+    pages = () => undefined;
+    expect(await refresh()).toMatchObject({ code: 1, stderr: expect.stringMatching(/404.*--force/s) });
+    pages = (path) => (path === '/0' ? tree(30, { fan: 30 })(path) : 'Back soon');
+    expect(await refresh()).toMatchObject({ code: 4, stderr: expect.stringContaining('--force') });
+    expect(await refresh('--force')).toMatchObject({ code: 0, stderr: '' });
   });
 
   test('4 where a host was left queued, which is named', async () => {

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { tap } from 'rxjs';
 import { expect, test } from 'vitest';
 import { readJsonl } from '../support/command.js';
 import { crawled } from '../support/crawl.js';
@@ -38,6 +39,17 @@ test('the file catches up with a run that printed elsewhere', async () => {
   await goOn({ output: undefined, maxPages: 12 });
   await goOn();
   expect(readJsonl(output).paths).toEqual(treePaths(20));
+});
+
+test('records that are written afresh keep their data, and have their matches', async () => {
+  const site = await serve({ '/': '<h1>Tea</h1>' });
+  const file = scratch();
+  const stages = tap((page) => page.items.push(1));
+  const options = { db: file('db'), keyword: 'tea', select: 'name=h1', fields: 'matches', stages };
+  const { records } = await crawled(site.url(), options);
+  await crawled(site.url(), { ...options, output: file('out.jsonl') });
+  expect(records).toMatchObject([{ data: { name: 'Tea' }, items: [1], matches: [{ keyword: 'tea' }] }]);
+  expect(readJsonl(file('out.jsonl')).records).toEqual(records);
 });
 
 test('a new file for a refresh has only that refresh', async () => {

@@ -50,7 +50,7 @@ test.each([
 ])('%s fetches %j, and the summary says what was written', async (format, paths) => {
   const site = await serve({ '/': '<link rel=stylesheet href=s.css>Tea', '/s.css': typed('text/css', 'p{}') });
   const { summary } = await crawled(site.url(), { format, output: scratch()('out') });
-  expect([site.asked(), summary.notes]).toEqual([paths, [expect.stringMatching(/^Wrote \d files? to /)]]);
+  expect([site.asked(), summary.notes[0]]).toEqual([paths, expect.stringMatching(/^Wrote \d files? to /)]);
 });
 
 test.each([

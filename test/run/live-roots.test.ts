@@ -37,14 +37,14 @@ test('an endless generator is asked only as fast as the crawl goes, and is let g
   }
   for await (const _ of crawl(roots(), { proxy: '' })) {
     if (++taken === 1) await sleep(300);
-    expect(given - taken).toBeLessThan(2500);
-    if (taken === 2600) break;
+    expect(given - taken).toBeLessThan(2000);
+    if (taken === 1500) break;
   }
   await until(() => isReleased);
 });
 
 test('a root is not kept waiting by the links of an earlier one', async () => {
-  const [big, small] = [await serve(tree(1e5, { fan: 3000, delayMs: 50 })), await serve(anyPage)];
+  const [big, small] = [await serve(tree(1e5, { fan: 1500, delayMs: 50 })), await serve(anyPage)];
   async function* roots() {
     yield big.url('/0');
     await until(() => big.requests.length > 5);

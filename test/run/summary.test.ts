@@ -22,8 +22,9 @@ test('it counts the links that act and the duplicates, and shows a few of the li
 });
 
 test('it shows a trap with an example', async () => {
-  const site = await serve((path) => `Nothing on this day. ${anchors(`/day?n=${Number(/\d*$/.exec(path)[0]) + 1}`)}`);
-  expect(await summaryOf(site.url(), { robots: false })).toMatch(
+  const next = (path) => `<a href=/day?n=${Number(/[0-9]*$/.exec(path)[0]) + 1}>Next</a>`;
+  const site = await serve((path) => `Nothing on this day. ${next(path)}`);
+  expect(await summaryOf(site.url(), { robots: false, maxPages: 1500 })).toMatch(
     /\nTrap: .*\n {2}\S+\/day\?n=\d+\nHint: --allow-traps/,
   );
 });

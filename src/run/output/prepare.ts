@@ -1,3 +1,4 @@
+import { keyword } from '../../../operators/keyword.js';
 import { idKey, type State } from '../../frontier/state/schema.js';
 import type { Settings } from '../../options/settings.js';
 import { reread } from '../../saved/reread.js';
@@ -31,8 +32,11 @@ export async function prepareOutput(store: Store, settings: Settings, state: Sta
     },
     async replay(outbox: Outbox, isStopping: () => boolean): Promise<void> {
       if (after >= state.lastId) return;
+      const { content, fields, keywords, keywordIn } = settings;
+      // The records hold what the stages made, all but the matches.
+      const stages = fields.includes('matches') && keywords.length > 0 ? [keyword(keywords, keywordIn)] : [];
       const pages = reread(store, {
-        settings: { ...settings, keywords: [], stages: [] },
+        settings: { content, fields, keywords: [], stages },
         keepRoutes: settings.render,
         withBodies: false,
         after: idKey(after),
