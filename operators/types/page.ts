@@ -3,8 +3,6 @@ import type { Content } from './content.js';
 import type { ContextOf, CrawlTypes, DataOf, ItemOf, Match, ResponseHeaders } from './record.js';
 import type { RequestInput } from './request.js';
 
-export type { Content };
-
 /** A fetched page, as a stage sees it: HTML, or a type that the crawl accepts. It lives only as long as its visit. */
 export interface Page<T extends CrawlTypes = CrawlTypes> extends Content {
   readonly parent: string | null;

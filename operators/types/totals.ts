@@ -1,8 +1,7 @@
 import type { ErrorCode } from './record.js';
 
 /** Why a URL was passed over. */
-export type SkipReason =
-  'scope' | 'exclude' | 'include' | 'depth' | 'robots' | 'logout' | 'action' | 'trap' | 'too-long';
+export type SkipReason = 'scope' | 'exclude' | 'include' | 'depth' | 'robots' | 'action' | 'trap' | 'too-long';
 
 export interface Amount {
   count: number;

@@ -18,8 +18,6 @@ import { tokenOfHeader } from './robots/product-token.js';
 import { type FetcherParts, send, sendSubrequest } from './send.js';
 import { fetchThrough } from './subrequest.js';
 
-export type { FetcherParts };
-
 /** Feeds are served under their own types, and as often under plain XML or JSON. */
 const FEED_TYPE = /^(?:application|text)\/(?:(?:x-)?(?:rss|atom|rdf|feed)\+)?(?:xml|json)$/;
 
@@ -68,8 +66,8 @@ export async function fetchPage(parts: FetcherParts, lease: PageLease): Promise<
     if (next && 'code' in next) fetched.visit.record = failed(record, next.code, next.message);
     else fetched.onward = next;
   } else if (hasBody(answer)) read(parts, lease, fetched, answer);
-  if (request.root && record.outcome === 'ok' && !fetched.page && !fetched.visit.links) parts.sawRootFile?.(record);
-  const preparing = fetched.page && parts.pool?.prepare(fetched.page);
+  if (request.root && record.outcome === 'ok' && !fetched.page && !fetched.visit.links) parts.sawRootFile(record);
+  const preparing = fetched.page && parts.pool.prepare(fetched.page);
   if (preparing) await preparing;
   return fetched;
 }

@@ -145,7 +145,7 @@ class Leases implements Frontier, Fetcher {
     const { unseen, all } = this.#links.collect(visit, fetched);
     const result = resultOf(this.#parts, visit, fetched, lease.isSaved);
     if (all?.length) result.links = all;
-    if (page !== undefined) this.#parts.sawPage?.(page);
+    if (page !== undefined) this.#parts.sawPage(page);
     const place = visit.thrown instanceof Error ? USER_FRAME.exec(visit.thrown.stack ?? '')?.[1] : undefined;
     if (place !== undefined) this.#parts.settings.log.info?.(`${request.url}: the error was thrown at ${place}`);
     this.#frontier.finish(slot, { reply, outcome: { kind: 'visited', request, result, unseen, onward } });

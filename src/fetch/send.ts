@@ -19,14 +19,14 @@ export interface FetcherParts {
   store: Store;
   filter: UrlFilter;
   renderer: Renderer | undefined;
-  pool?: ContentPool;
+  pool: ContentPool;
   refreshing: boolean;
   /** Sees each root's page, before any stage does. */
   sawRoot(page: CrawledPage): void;
   /** Sees each root of another type that gave neither a page nor links. */
-  sawRootFile?(record: CrawlRecord): void;
+  sawRootFile(record: CrawlRecord): void;
   /** Sees each page when its visit is over. */
-  sawPage?(page: CrawledPage): void;
+  sawPage(page: CrawledPage): void;
   /** Ends the crawl. */
   fail(error: unknown): void;
 }

@@ -24,8 +24,6 @@ import type { Changes, SkipReason, Totals, Trap } from '../../../operators/types
 import type { BodyFile } from '../../body-file.js';
 import type { Link } from '../../url/request.js';
 
-export type { SkipReason };
-
 /** The fields of a request that its entry keeps as they are, for whenever it is queued again. */
 export type Carried = Omit<Link, 'url' | 'root' | 'hops' | 'sitemap'>;
 

@@ -1,4 +1,5 @@
 import type { Request } from '../../../operators/types/request.js';
+import type { SkipReason } from '../../../operators/types/totals.js';
 import { isHtml } from '../../html/media-type.js';
 import type { Settings } from '../../options/settings.js';
 import type { StoreReader, Update } from '../../store/store.js';
@@ -6,7 +7,7 @@ import { isAction } from '../../url/actions.js';
 import { isTrap, MAX_URL_LENGTH } from '../../url/repeats.js';
 import { Traps } from '../traps/traps.js';
 import type { QueuedRequest } from './queue.js';
-import type { SkipReason, State } from './schema.js';
+import type { State } from './schema.js';
 import { Scope } from './scope.js';
 
 /** With assets, a file of these types is saved even where a link led to it first: some page may also embed it. */
