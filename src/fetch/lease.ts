@@ -3,6 +3,7 @@ import type { Slot } from '../frontier/slot.js';
 import type { QueuedRequest } from '../frontier/state/queue.js';
 import type { Onward } from '../frontier/state/redirects.js';
 import type { StoredPage } from '../frontier/state/stored-page.js';
+import type { HtmlContent } from '../html/content.js';
 import type { Answer, Reply } from '../http/types.js';
 import type { CrawledPage } from './page.js';
 
@@ -19,6 +20,8 @@ export interface Fetched {
   /** The URLs that a rendered page loaded. */
   loaded?: string[] | undefined;
   page?: CrawledPage | undefined;
+  /** What there is of a page that rendered only in part. */
+  partial?: HtmlContent | undefined;
   onward?: Onward | undefined;
   /** The URL's saved page. */
   earlier?: StoredPage | undefined;

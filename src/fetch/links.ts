@@ -42,9 +42,10 @@ export class LinkCollector {
     const all: (string | Link)[] | undefined = limitsDepth ? enqueued : undefined;
     const barrenShape = this.#barrenShape(visit, fetched);
     const links = checkedLinks(visit);
-    const acting = new Set(links.length === 0 || settings.allowActions ? [] : page?.actionLinks);
+    const acting = new Set(links.length === 0 || settings.allowActions ? [] : (page ?? fetched.partial)?.actionLinks);
     for (const reference of links) {
-      const found = page === undefined ? canonicalUrl(reference, visit.record.url) : page.canonical(reference);
+      const found =
+        page === undefined ? canonicalUrl(reference, visit.record.url, settings.render) : page.canonical(reference);
       const url = found && normalized(found, settings);
       if (found === undefined || url === undefined) continue;
       const acts = acting.has(found) || undefined;

@@ -1,14 +1,16 @@
 // Turns a queued request into a record and, for HTML or an accepted type, a page.
-import { failed } from '../../operators/failure.js';
+
+import { failed, failVisit } from '../../operators/failure.js';
 import type { QueuedRequest } from '../frontier/state/queue.js';
 import { isSuccess, recordOf } from '../frontier/state/record.js';
 import { readStoredPage, type StoredPage } from '../frontier/state/stored-page.js';
-import { HtmlContent } from '../html/content.js';
+import { type ContentSource, HtmlContent } from '../html/content.js';
 import { isHtml } from '../html/media-type.js';
 import { syntaxOf } from '../html/references/source-file.js';
 import { describe, failureKind } from '../http/failure-kind.js';
 import type { Answer, HttpRequest, Reply } from '../http/types.js';
-import { renderAnswer } from '../render/render-answer.js';
+import type { Settings } from '../options/settings.js';
+import { renderPage } from '../render/render-answer.js';
 import { afterNextRequests } from './after-next-requests.js';
 import { conditionsFor, savedAnswer } from './conditional.js';
 import type { Fetched, PageLease } from './lease.js';
@@ -48,17 +50,20 @@ export async function fetchPage(parts: FetcherParts, lease: PageLease): Promise<
   }
   if (hasBody(answer)) await afterNextRequests();
   const source = renderer && hasBody(answer) && isHtml(answer.mediaType) ? answer : undefined;
-  if (renderer && source) {
-    answer = await renderAnswer(renderer, url, source, {
-      send: (subrequest) => sendSubrequest(parts, slot, subrequest),
-      cookies: () => client.cookiesForScripts(url),
-    });
+  const network = {
+    client,
+    send: (subrequest: HttpRequest): Promise<Reply> => sendSubrequest(parts, slot, subrequest),
+  };
+  const rendered = renderer && source && (await renderPage(renderer, url, source, network));
+  if (rendered) {
+    answer = rendered.answer;
     durationMs = performance.now() - began;
   }
 
   const record = recordOf(request, answer, startedAt, durationMs);
   if (isNotModified && earlier.record.bytes !== undefined) record.bytes = earlier.record.bytes;
-  const fetched: Fetched = { visit: { lease, record }, reply, earlier };
+  const fetched: Fetched = { visit: { lease, record }, reply, earlier, loaded: rendered?.loaded };
+  if (rendered?.partial) followPartial(parts, fetched, rendered.partial);
   if (answer.kind === 'failure') return fetched;
   Object.assign(fetched, { answer, source }).visit.headers = answer.headers;
   if (record.outcome === 'redirect') {
@@ -98,16 +103,8 @@ function read(parts: FetcherParts, { slot, request }: PageLease, fetched: Fetche
   const { settings, filter } = parts;
   const { visit } = fetched;
   const { record } = visit;
-  const { body, headers, mediaType } = answer;
-  const agent = tokenOfHeader(settings.headers['user-agent'] ?? settings.userAgent);
-  const source = {
-    url: request.url,
-    body,
-    headers,
-    contentSelector: settings.content,
-    keepRoutes: settings.render,
-    agent,
-  };
+  const { mediaType } = answer;
+  const source = contentSource(settings, request.url, answer);
   const feedLinks = mayBeFeed(request, mediaType) ? new HtmlContent(source).feedLinks : undefined;
   if (!filter.readsAsPage(mediaType, request)) {
     visit.links = feedLinks;
@@ -129,6 +126,23 @@ function read(parts: FetcherParts, { slot, request }: PageLease, fetched: Fetche
   record.charset = page.charset;
   record.title = page.title;
   if (record.depth === 0) parts.sawRoot(page);
+}
+
+/** A page that rendered only in part has failed, but one broken widget must not end the crawl at its root. */
+function followPartial({ settings }: FetcherParts, fetched: Fetched, partial: WithBody): void {
+  const content = new HtmlContent(contentSource(settings, fetched.visit.record.url, partial));
+  if (settings.nofollow && content.nofollow) return;
+  try {
+    fetched.visit.links = settings.follow === undefined ? content.links : content.linksIn(settings.follow);
+    fetched.partial = content;
+  } catch (thrown) {
+    failVisit(fetched.visit, thrown);
+  }
+}
+
+function contentSource(settings: Settings, url: string, { body, headers }: WithBody): ContentSource {
+  const agent = tokenOfHeader(settings.headers['user-agent'] ?? settings.userAgent);
+  return { url, body, headers, contentSelector: settings.content, keepRoutes: settings.render, agent };
 }
 
 function mayBeFeed({ root }: QueuedRequest, type = ''): boolean {

@@ -12,9 +12,10 @@ import { isGone } from '../../http/failure-kind.js';
 import { hostOf } from '../../url/parts.js';
 import { enqueue } from './admit.js';
 import { releaseBodies, storeBodies } from './bodies.js';
+import type { HostRow } from './host-rows.js';
 import { likenessOf } from './likeness.js';
 import { currentRow, isFailure, markDone, saveBeside, saveResult } from './save-result.js';
-import { type Entry, type HostRow, idKey, type Likeness, parseEntryKey, type Result } from './schema.js';
+import { type Entry, idKey, type Likeness, parseEntryKey, type Result } from './schema.js';
 import { readStoredPage } from './stored-page.js';
 import type { Transaction } from './transaction.js';
 
