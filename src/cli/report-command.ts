@@ -12,7 +12,7 @@ import {
   writeChunks,
 } from '../index.js';
 import { EXIT, type ExitStatus } from './exit.js';
-import { totalsLines } from './summary.js';
+import { totalsLines, trapLines } from './summary.js';
 import { toOutput } from './to-options.js';
 
 const HOSTS_SHOWN = 20;
@@ -29,6 +29,7 @@ export async function reportCommand(db: string, { crawl, urls, json, html }: Rep
   if (urls || html !== undefined) {
     const saved = await openStore(db, { crawl });
     try {
+      warn((await saved.status()).damage);
       if (html !== undefined) await writeChunks([await htmlReport(saved)], toOutput(html));
       if (urls) await writeChunks(urlLines(saved, json === true), process.stdout);
     } finally {
@@ -37,9 +38,14 @@ export async function reportCommand(db: string, { crawl, urls, json, html }: Rep
   }
   if (!urls && (html === undefined || json)) {
     const result = await report(db, { crawl });
+    if (html === undefined) warn(result.damage);
     await writeChunks([`${json ? toJson(result, 2) : reportLines(result).join('\n')}\n`], process.stdout);
   }
   return EXIT.done;
+}
+
+function warn(damage: string | undefined): void {
+  if (damage !== undefined) process.stderr.write(`warn: ${printable(damage)}\n`);
 }
 
 async function* urlLines(saved: SavedCrawl, json: boolean): AsyncGenerator<string> {
@@ -54,7 +60,7 @@ async function* urlLines(saved: SavedCrawl, json: boolean): AsyncGenerator<strin
   yield lines;
 }
 
-function reportLines({ running, totals, hosts, unreachable }: Report): string[] {
+function reportLines({ running, totals, hosts, unreachable, traps, changes }: Report): string[] {
   const { visited, depth } = totals;
   const heading = `${formatAmount(visited, 'URL')} visited on ${formatAmount(totals.hosts, 'host')}, to depth ${depth}`;
   const table = [
@@ -74,6 +80,12 @@ function reportLines({ running, totals, hosts, unreachable }: Report): string[] 
   return [
     running ? `${heading}, and still running:` : `${heading}:`,
     ...totalsLines(totals),
+    ...trapLines(traps).map(printable),
+    ...(changes
+      ? [
+          `The last refresh found ${formatCount(changes.new)} new, ${formatCount(changes.changed)} changed and ${formatCount(changes.gone)} gone.`,
+        ]
+      : []),
     ...(hosts.length > 0 ? ['', ...tableLines] : []),
     ...(hosts.length > HOSTS_SHOWN ? [`  and ${formatCount(totals.hosts - HOSTS_SHOWN)} more`] : []),
     ...unreachable.map(({ host, reason }) => printable(`The last run left the URLs of ${host} queued: ${reason}`)),

@@ -15,10 +15,6 @@ export interface KeyedRow {
 
 export interface RereadPage extends KeyedRow, StoredPage {
   content: HtmlContent | undefined;
-  // TEMP
-  bodyChunks?: (() => AsyncIterable<Buffer>) | undefined;
-  isBodyMissing?: boolean | undefined;
-  source?: { headers: Record<string, string>; body: Buffer } | undefined;
 }
 
 export interface RowSelection {
@@ -35,7 +31,7 @@ export interface Reread extends Rework, RowSelection {
   /** Rows that pass this test are given as they are stored. */
   skipsStages?: ((row: RecordRow) => boolean) | undefined;
   /** Called for each row that is taken, once its page has been used or a stage has dropped it. */
-  sawPage?: ((page: Pick<RereadPage, 'record' | 'content' | 'isBodyMissing'>) => void) | undefined;
+  sawPage?: ((page: RereadPage) => void) | undefined;
 }
 
 const NO_WORK: Rework['settings'] = { keywords: [], content: undefined, fields: [], stages: [] };
@@ -104,8 +100,7 @@ function startPage(page: RereadPage, how: Reread, pool: ContentPool | undefined)
     await Promise.all([pool?.prepare(content), released]);
   };
   const settings = how.skipsStages?.(page.row) ? NO_WORK : how.settings;
-  const reworking = { settings, keepRoutes: how.keepRoutes, prepare };
-  const result = rework(page, reworking);
+  const result = rework(page, { settings, keepRoutes: how.keepRoutes, prepare });
   // A failure is thrown by `runStages`.
   result.catch(() => {});
   return {

@@ -2,15 +2,18 @@ import { buffer } from 'node:stream/consumers';
 import { defer, type Observable } from 'rxjs';
 import type { Content } from '../../operators/types/content.js';
 import type { CrawlRecord, ResponseHeaders } from '../../operators/types/record.js';
+import type { Changes, Totals, Trap } from '../../operators/types/totals.js';
 import { rework } from '../fetch/rework.js';
 import {
   type Entry,
   type HostRow,
   idKey,
+  type LeftHost,
   parseEntryKey,
   type RecordRow,
   type State,
 } from '../frontier/state/schema.js';
+import { findEntry } from '../frontier/state/spellings.js';
 import { readStoredPage } from '../frontier/state/stored-page.js';
 import { readState } from '../frontier/state/transaction.js';
 import { type ExportSettings, readExportSettings } from '../options/content.js';
@@ -51,6 +54,17 @@ export interface HostStatus extends Pick<HostRow, 'pages' | 'failed' | 'bytes' |
   host: string;
 }
 
+export interface CrawlStatus {
+  totals: Totals;
+  /** The hosts that the last run gave up on. */
+  unreachable: LeftHost[];
+  traps: Trap[];
+  /** What the last refresh found, if there has been one. */
+  changes?: Changes | undefined;
+  /** What was wrong with the store when it was opened. */
+  damage?: string | undefined;
+}
+
 /** Opens a saved crawl for reading. `crawl` names it within a PostgreSQL database. */
 export async function openStore(
   db: string,
@@ -85,8 +99,7 @@ export class SavedCrawl {
   async page(url: string | URL, options: ContentOptions = {}): Promise<SavedPage | undefined> {
     const settings = readExportSettings(options);
     const keepRoutes = keepsRoutes(await readState(this.store));
-    const [json] = await this.store.get('urls', [parseRoot(url, keepRoutes).url]);
-    const { id }: Partial<Entry> = JSON.parse(json ?? '{}');
+    const id = (await findEntry(this.store, parseRoot(url, keepRoutes).url))?.entry.id;
     const stored = id === undefined ? undefined : await readStoredPage(this.store, id);
     const page = stored && (await rework(stored, { settings, keepRoutes }));
     return page && withWholeBody(page);
@@ -95,13 +108,14 @@ export class SavedCrawl {
   /** Every URL that the crawl has met, in alphabetical order. */
   async *urls(): AsyncGenerator<UrlStatus> {
     for await (const rows of scan(this.store, 'urls')) {
-      const pages = rows.filter(([key]) => !parseEntryKey(key).sitemap);
-      const entries = pages.map(([, json]): Entry => JSON.parse(json));
+      const pages = rows
+        .map(([key, json]) => ({ ...parseEntryKey(key), entry: JSON.parse(json) as Entry }))
+        .filter(({ sitemap, entry }) => !sitemap && entry.state !== 'alias');
       const records = await this.store.get(
         'records',
-        entries.map(({ id = 0 }) => idKey(id)),
+        pages.map(({ entry }) => idKey(entry.id ?? 0)),
       );
-      for (const [i, [url]] of pages.entries()) yield statusOf(url, entries[i] as Entry, records[i]);
+      for (const [i, { url, entry }] of pages.entries()) yield statusOf(url, entry, records[i]);
     }
   }
 
@@ -114,10 +128,9 @@ export class SavedCrawl {
     }
   }
 
-  /** The totals, and the hosts that the last run gave up on. */
-  async status(): Promise<Pick<State, 'totals' | 'unreachable'>> {
-    const { totals, unreachable } = await readState(this.store);
-    return { totals, unreachable };
+  async status(): Promise<CrawlStatus> {
+    const { totals, unreachable, traps = [], changes } = await readState(this.store);
+    return { totals, unreachable, traps, changes, damage: this.store.damage?.message };
   }
 
   close(): Promise<void> {
@@ -146,7 +159,7 @@ export function isSelected(
   { hidden, record: { url } }: RecordRow,
   { history, include, exclude }: Pick<ExportSettings, 'history' | 'include' | 'exclude'>,
 ): boolean {
-  if (hidden !== undefined && !(history && (hidden as string) === 'history')) return false;
+  if (hidden !== undefined && !(history && hidden === 'history')) return false;
   const matches = (pattern: RegExp): boolean => pattern.test(url);
   return !exclude.some(matches) && (include.length === 0 || include.some(matches));
 }

@@ -2,14 +2,14 @@ import type { CrawlRecord } from '../../../operators/types/record.js';
 import type { RecordRow, State } from '../../frontier/state/schema.js';
 import type { ExportSettings } from '../../options/content.js';
 import { SelectorWatch } from '../../options/selectors.js';
-import type { StoreReader } from '../../store/store.js';
+import type { Store, StoreReader } from '../../store/store.js';
 import { formatAmount, formatCount } from '../../text/units.js';
 import { type KeyedRow, type RereadPage, readRows, reread } from '../reread.js';
 import { isSelected, keepsRoutes } from '../saved-crawl.js';
 import type { Format } from './formats.js';
 import type { Output } from './output.js';
 
-/** In URLs. An export that leaves some out ends before `done` reaches `total`. */
+/** How far a pass over the store has got, in visits. Some formats make two passes. */
 export interface ExportProgress {
   done: number;
   total: number;
@@ -22,12 +22,12 @@ export interface ExportResult {
   files?: number;
   /** Sentences that say what was written and what was left out. */
   notes: string[];
-  /** Sentences about missing bodies, and selectors that matched on no page. */
+  /** Sentences about damage to the store, missing bodies, and selectors that matched on no page. */
   warnings: string[];
 }
 
 interface Parts {
-  store: StoreReader;
+  store: Store;
   state: State;
   settings: ExportSettings;
   format: Format & { gzip: boolean };
@@ -105,6 +105,8 @@ export class ExportJob {
   }
 
   finish(): ExportResult {
+    const { damage } = this.#parts.store;
+    if (damage !== undefined) this.#result.warnings.push(damage.message);
     const { count, example } = this.#missing;
     if (count > 0) {
       const which =
@@ -116,7 +118,6 @@ export class ExportJob {
   }
 
   async *#batches({ takes, settings: changes, prepares, withBodies = true }: Pass): AsyncGenerator<RereadPage[]> {
-    let done = 0;
     this.#result.records = 0;
     this.#missing = { count: 0, example: '' };
     const settings = { ...this.settings, ...changes };
@@ -127,10 +128,10 @@ export class ExportJob {
       withBodies,
       takes: (row) => this.#takes(row) && (takes?.(row) ?? true),
       skipsStages: (row) => this.#servesPages(row),
-      sawPage: ({ record, content, isBodyMissing }) => {
+      sawPage: ({ key, record, content, isBodyMissing }) => {
         if (content !== undefined) this.#selectors.saw(content);
         if (isBodyMissing && this.#missing.count++ === 0) this.#missing.example = record.url;
-        this.#showProgress(++done);
+        this.#showProgress(Number.parseInt(key, 36));
       },
     });
     for await (const batch of batches) {
@@ -153,6 +154,6 @@ export class ExportJob {
     const { onProgress } = this.#parts;
     if (!onProgress || performance.now() < this.#nextProgressAt) return;
     this.#nextProgressAt = performance.now() + PROGRESS_EVERY_MS;
-    onProgress({ done, total: Math.max(done, this.state.totals.visited) });
+    onProgress({ done, total: this.state.lastId });
   }
 }

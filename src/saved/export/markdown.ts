@@ -72,7 +72,7 @@ async function hostsWithNoindexRoots({ store }: ExportJob): Promise<(host: strin
   const marked = new FingerprintMap();
   let allAreMarked: boolean | undefined;
   const takes = (row: RecordRow): boolean =>
-    row.record.depth === 0 && row.hidden !== 'refresh' && (row.hidden as string) !== 'history' && isPage(row);
+    row.record.depth === 0 && row.hidden !== 'refresh' && row.hidden !== 'history' && isPage(row);
   for await (const rows of readRows(store, { takes })) {
     for (const { key, row } of rows) {
       const { record, headers, body } = await completeRow(store, key, row, true);

@@ -1,5 +1,8 @@
-import type { CrawlRecord } from '../../../operators/types/record.js';
+import type { Change, CrawlRecord } from '../../../operators/types/record.js';
+import { idKey } from '../../frontier/state/schema.js';
 import { count } from '../../frontier/state/totals.js';
+import { detach } from '../../text/detach.js';
+import type { KeyedRow } from '../reread.js';
 import { Timeline } from './timeline.js';
 import { Top } from './top.js';
 
@@ -8,6 +11,34 @@ const RANKED = 10;
 const FAILURES_OF_A_KIND = 500;
 const FAILURES_LISTED = 2000;
 const DEEPEST_SHOWN = 30;
+const CHANGES_OF_A_KIND = 200;
+const LONGEST_DIFF = 2000;
+const GROUPS_LISTED = 20;
+const COPIES_LISTED = 3;
+const MAX_HOPS = 30;
+/** Duplicates and redirect chains are ranked among the first this many. */
+const MAX_TRACKED = 20_000;
+
+export interface ChangedPage extends Pick<CrawlRecord, 'url' | 'title' | 'diff'> {
+  change: Change;
+}
+
+export interface Duplicates {
+  original: string;
+  count: number;
+  /** The first few. */
+  copies: string[];
+}
+
+export interface Chain {
+  /** Each URL that redirects, with its status. */
+  hops: { url: string; status: number }[];
+  end: string;
+  /** The page that links to its start. */
+  parent: string | null;
+}
+
+type Redirect = Extract<CrawlRecord, { outcome: 'redirect' }>;
 
 /** What a report shows of a crawl's records, in bounded memory. */
 export interface Digest {
@@ -18,39 +49,103 @@ export interface Digest {
   slowest: CrawlRecord[];
   largest: CrawlRecord[];
   failures: CrawlRecord[];
+  /** What the last refresh found. */
+  changes: ChangedPage[];
+  /** The largest groups. */
+  duplicates: Duplicates[];
+  /** The longest. */
+  chains: Chain[];
 }
 
-export async function digest(batches: AsyncIterable<CrawlRecord[]>): Promise<Digest> {
-  const slowest = new Top<CrawlRecord>(RANKED, (record) => record.durationMs);
-  const largest = new Top<CrawlRecord>(RANKED, (record) => record.bytes ?? 0);
-  const kinds: Record<string, number> = {};
-  const result: Digest = {
-    roots: [],
-    depths: [],
-    timeline: new Timeline(),
-    slowest: slowest.items,
-    largest: largest.items,
-    failures: [],
-  };
-  for await (const records of batches) {
-    for (const record of records) {
-      const depth = Math.min(record.depth, DEEPEST_SHOWN);
-      while (result.depths.length <= depth) result.depths.push(0);
-      (result.depths[depth] as number)++;
-      result.timeline.add(Date.parse(record.fetchedAt));
-      if (record.parent === null && result.roots.length < 3) result.roots.push(record.url);
-      if (record.outcome === 'ok') {
-        slowest.add(record);
-        largest.add(record);
-      } else if (record.outcome !== 'redirect') {
-        const kind = failureKind(record);
-        count(kinds, kind, 1);
-        const limit = result.failures.length < FAILURES_LISTED ? FAILURES_OF_A_KIND : RANKED;
-        if ((kinds[kind] as number) <= limit) result.failures.push(record);
-      }
+/** The rows after `refreshAfterId` are from the last refresh. */
+export async function digest(batches: AsyncIterable<KeyedRow[]>, refreshAfterId: number | undefined): Promise<Digest> {
+  const builder = new DigestBuilder();
+  const refreshAfter = refreshAfterId === undefined ? undefined : idKey(refreshAfterId);
+  for await (const rows of batches) {
+    for (const { key, row } of rows) {
+      builder.add(row.record);
+      if (refreshAfter !== undefined && key > refreshAfter) builder.addChange(row.record);
     }
   }
-  return result;
+  return builder.build();
+}
+
+class DigestBuilder {
+  readonly #digest = { roots: [], depths: [], timeline: new Timeline(), failures: [], changes: [] } as Pick<
+    Digest,
+    'roots' | 'depths' | 'timeline' | 'failures' | 'changes'
+  >;
+  readonly #slowest = new Top<CrawlRecord>(RANKED, (record) => record.durationMs);
+  readonly #largest = new Top<CrawlRecord>(RANKED, (record) => record.bytes ?? 0);
+  readonly #duplicates = new Map<string, Duplicates>();
+  readonly #redirects = new Map<string, Redirect>();
+  /** How many there have been of each kind of failure and of change. */
+  readonly #kinds: Record<string, number> = {};
+
+  add(record: CrawlRecord): void {
+    const { depths, timeline, roots, failures } = this.#digest;
+    const depth = Math.min(record.depth, DEEPEST_SHOWN);
+    while (depths.length <= depth) depths.push(0);
+    if (!record.asset) (depths[depth] as number)++;
+    timeline.add(Date.parse(record.fetchedAt));
+    if (record.parent === null && roots.length < 3) roots.push(record.url);
+    if (record.duplicateOf !== undefined) this.#addDuplicate(record.url, record.duplicateOf);
+    if (record.outcome === 'ok') {
+      this.#slowest.add(record);
+      this.#largest.add(record);
+    } else if (record.outcome === 'redirect') {
+      if (this.#redirects.size < MAX_TRACKED) this.#redirects.set(record.url, record);
+    } else {
+      const limit = failures.length < FAILURES_LISTED ? FAILURES_OF_A_KIND : RANKED;
+      if (this.#countOne(failureKind(record)) <= limit) failures.push(record);
+    }
+  }
+
+  addChange({ url, title = '', change, diff = '' }: CrawlRecord): void {
+    if (change === undefined || change === 'unchanged' || this.#countOne(change) > CHANGES_OF_A_KIND) return;
+    const start = diff.length > LONGEST_DIFF ? `${detach(diff.slice(0, LONGEST_DIFF))}…` : diff;
+    this.#digest.changes.push({ url, title, change, diff: start });
+  }
+
+  build(): Digest {
+    const duplicates = new Top<Duplicates>(GROUPS_LISTED, (group) => group.count);
+    for (const group of this.#duplicates.values()) duplicates.add(group);
+    const chains = new Top<Chain>(GROUPS_LISTED, ({ hops }) => hops.length);
+    const targets = new Set(Array.from(this.#redirects.values(), ({ location }) => location));
+    for (const first of this.#redirects.values()) if (!targets.has(first.url)) chains.add(this.#chainFrom(first));
+    return {
+      ...this.#digest,
+      slowest: this.#slowest.items,
+      largest: this.#largest.items,
+      duplicates: duplicates.items,
+      chains: chains.items,
+    };
+  }
+
+  #countOne(kind: string): number {
+    count(this.#kinds, kind, 1);
+    return this.#kinds[kind] as number;
+  }
+
+  #addDuplicate(url: string, original: string): void {
+    const group = this.#duplicates.get(original) ?? { original, count: 0, copies: [] };
+    if (this.#duplicates.size < MAX_TRACKED) this.#duplicates.set(original, group);
+    if (++group.count <= COPIES_LISTED) group.copies.push(url);
+  }
+
+  #chainFrom(first: Redirect): Chain {
+    const hops = new Set<Redirect>();
+    let end = first.url;
+    for (
+      let hop = this.#redirects.get(end);
+      hop && !hops.has(hop) && hops.size < MAX_HOPS;
+      hop = this.#redirects.get(end)
+    ) {
+      hops.add(hop);
+      end = hop.location;
+    }
+    return { hops: [...hops], end, parent: first.parent };
+  }
 }
 
 export function failureKind(record: CrawlRecord): string {

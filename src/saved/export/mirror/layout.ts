@@ -1,7 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import type { CrawlRecord } from '../../../../operators/types/record.js';
 import type { RecordRow } from '../../../frontier/state/schema.js';
+import { findEntry } from '../../../frontier/state/spellings.js';
 import { completeRow } from '../../../frontier/state/stored-page.js';
+import { FingerprintMap } from '../../../url/fingerprint-map.js';
 import type { RereadPage } from '../../reread.js';
 import { splitForType } from '../file-names.js';
 import type { ExportJob } from '../job.js';
@@ -26,6 +28,9 @@ export class Layout {
   readonly #names = new Map<string, string>();
   /** Redirects, and duplicates that share another URL's file. */
   readonly #onward = new Map<string, { url: string; fragment?: string | undefined }>();
+  /** For each place and body, the index in `#urls` of the first URL to have them. */
+  readonly #copies = new FingerprintMap();
+  readonly #urls: string[] = [];
   readonly #spellings = new LRUCache<string, string>({ max: 10_000 });
 
   static async plan(job: ExportJob, folder: ManagedFolder): Promise<Layout> {
@@ -63,13 +68,13 @@ export class Layout {
   }
 
   async #fetchedSpelling(url: string): Promise<string> {
-    const fetched = this.#spellings.get(url) ?? url; // TEMP
+    const fetched = this.#spellings.get(url) ?? (await findEntry(this.#job.store, url))?.key ?? url;
     this.#spellings.set(url, fetched);
     return fetched;
   }
 
   async #add({ key, row, record }: RereadPage, folder: ManagedFolder): Promise<void> {
-    const { url, duplicateOf, charset } = record;
+    const { url, charset } = record;
     if (record.outcome === 'redirect') {
       const { headers } = await completeRow(this.#job.store, key, row, false);
       const fragment = URL.parse(headers?.location ?? '', url)?.hash || undefined;
@@ -77,13 +82,16 @@ export class Layout {
       return;
     }
     if (!row.hasBody) return;
-    const original =
-      duplicateOf !== undefined && isSamePlace(url, duplicateOf) ? this.#names.get(duplicateOf) : undefined;
-    const name = original ?? folder.claim(url, splitForType(record.contentType ?? (charset ? 'text/html' : '')));
-    if (original === undefined) this.#names.set(url, name);
-    else this.#onward.set(url, { url: duplicateOf as string });
+    const copy = `${placeOf(url)} ${row.body?.digest ?? key}`;
+    const original = this.#copies.lower(copy, this.#urls.length)
+      ? undefined
+      : this.#urls[this.#copies.get(copy) as number];
+    if (original === undefined) {
+      this.#urls.push(url);
+      this.#names.set(url, folder.claim(url, splitForType(record.contentType ?? (charset ? 'text/html' : ''))));
+    } else this.#onward.set(url, { url: original });
     if (charset !== undefined) this.charsets.add(charset);
-    if (!record.asset) this.#offerStart(record, name);
+    if (!record.asset) this.#offerStart(record, this.#names.get(original ?? url) as string);
   }
 
   #offerStart(record: CrawlRecord, name: string): void {
@@ -94,10 +102,9 @@ export class Layout {
   }
 }
 
-/** Relative links mean the same from both. A duplicate in another folder has other links, and so needs its own file. */
-function isSamePlace(url: string, other: string): boolean {
-  const placeOf = (each: string): string => each.replace(/\?.*/, '').replace(/\/index\.\w+$/, '/');
-  return placeOf(url) === placeOf(other);
+/** Relative links mean the same from all URLs of one place. A duplicate elsewhere has other links, and so its own file. */
+function placeOf(url: string): string {
+  return url.replace(/\?.*/, '').replace(/\/index\.\w+$/, '/');
 }
 
 /** The reference from one file of the mirror to another. It needs no escapes in HTML or CSS. */

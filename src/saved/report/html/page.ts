@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { CrawlRecord } from '../../../../operators/types/record.js';
-import type { Totals } from '../../../frontier/state/totals.js';
+import type { Totals } from '../../../../operators/types/totals.js';
 import { formatAmount, formatBytes, formatCount, formatDuration } from '../../../text/units.js';
-import { type Digest, failureKind } from '../digest.js';
+import { type Chain, type ChangedPage, type Digest, type Duplicates, failureKind } from '../digest.js';
 import type { Report } from '../report.js';
 import { SEARCH_SCRIPT, STYLE } from './assets.js';
 import { html, Markup, type Part } from './markup.js';
@@ -10,7 +10,10 @@ import { bars, card, clip, columns, link, type Tone, table } from './widgets.js'
 
 type Bar = [string, number, Tone];
 
-export function reportPage({ totals, hosts, unreachable }: Omit<Report, 'running'>, digest: Digest): string {
+export function reportPage(
+  { totals, hosts, unreachable, traps, changes, damage }: Omit<Report, 'running'>,
+  digest: Digest,
+): string {
   const scriptHash = createHash('sha256').update(SEARCH_SCRIPT).digest('base64');
   const hostRows = hosts.map(({ host, pages, failed, queued, bytes }) => [
     clip(host),
@@ -25,8 +28,10 @@ export function reportPage({ totals, hosts, unreachable }: Omit<Report, 'running
 <title>Crawl report</title>
 <style>${new Markup(STYLE)}</style>
 <header><h1>Crawl report</h1><p class="note">${digest.roots.map((url, i) => [i > 0 && ', ', link(url)])}</p></header>
+${damage !== undefined && html`<p role="alert">${damage}</p>`}
 ${figures(totals)}
 <main>
+${changes !== undefined && card('Last refresh', changedPages(changes, digest.changes), true)}
 ${card('Status', bars(statusBars(totals)))}
 ${card('Depth', bars(digest.depths.map((count, depth, all): Bar => [depthLabel(depth, all.length, totals), count, 'plain'])))}
 ${card('URLs over time', timeChart(digest))}
@@ -48,6 +53,9 @@ ${card(
   ],
   true,
 )}
+${traps.length > 0 && card('Traps', trapTable(traps), true)}
+${digest.duplicates.length > 0 && card('Duplicates', duplicateTable(digest.duplicates, totals), true)}
+${digest.chains.length > 0 && card('Redirect chains', chainTable(digest.chains, totals), true)}
 ${card('Failures', failures(digest.failures, totals.failed + totals.httpErrors), true)}
 </main>
 <script>${new Markup(SEARCH_SCRIPT)}</script>
@@ -89,14 +97,67 @@ function timeChart({ timeline }: Digest): Markup {
   return columns(counts, [time(startsAt), peak, `+ ${formatDuration(endsAt - startsAt)}`]);
 }
 
-function ranking(records: CrawlRecord[], heading: string, figure: (record: CrawlRecord) => string): Markup {
-  const page = ({ url, title }: CrawlRecord): Part => [
-    link(url),
-    !!title && html`<div class="note">${clip(title)}</div>`,
+function titledLink({ url, title }: Pick<CrawlRecord, 'url' | 'title'>): Part {
+  return [link(url), !!title && html`<div class="note">${clip(title)}</div>`];
+}
+
+function changedPages(counts: NonNullable<Report['changes']>, pages: ChangedPage[]): Part {
+  const kinds = ['changed', 'new', 'gone'] as const;
+  const rows = kinds.flatMap((kind) =>
+    pages.filter(({ change }) => change === kind).map((page) => [kind, [titledLink(page), diffLines(page.diff)]]),
+  );
+  return [
+    html`<p>${kinds.map((kind) => `${formatCount(counts[kind])} ${kind}`).join(', ')}.</p>`,
+    rows.length > 0 && table(['Change', 'Page'], rows),
+    shown(rows.length, counts.new + counts.changed + counts.gone, 'the first of each kind'),
   ];
+}
+
+function diffLines(diff = ''): Part {
+  const hunks = diff.slice(Math.max(0, diff.search(/^@@/m))).trimEnd();
+  const marked = (line: string): Part =>
+    line[0] === '+' ? html`<ins>${line}</ins>` : line[0] === '-' ? html`<del>${line}</del>` : line;
+  return hunks !== '' && html`<pre>${hunks.split('\n').map((line) => [marked(line), '\n'])}</pre>`;
+}
+
+function trapTable(traps: Report['traps']): Part {
+  const rows = traps.map(({ shape, example, count }) => [clip(shape), link(example), formatCount(count)]);
+  return [
+    table(['Kind of URL', 'Example', ' Set aside'], rows),
+    html`<p class="note">These kept making URLs that brought nothing new. A crawl with --allow-traps takes them up.</p>`,
+  ];
+}
+
+function duplicateTable(groups: Duplicates[], totals: Totals): Part {
+  const rows = groups.map(({ original, copies, count }) => [
+    link(original),
+    copies.map((url) => html`<div>${link(url)}</div>`),
+    formatCount(count),
+  ]);
+  const counted = groups.reduce((sum, { count }) => sum + count, 0);
+  return [
+    table(['Page', 'Also at', ' Copies'], rows),
+    shown(counted, totals.duplicates ?? 0, 'those of the pages with most copies'),
+  ];
+}
+
+function chainTable(chains: Chain[], totals: Totals): Part {
+  const rows = chains.map(({ hops, end, parent }) => [
+    [hops.map(({ url, status }) => html`<div>${link(url)} <span class="note">${status} →</span></div>`), link(end)],
+    parent === null ? 'a root' : link(parent),
+    formatCount(hops.length),
+  ]);
+  const counted = new Set(chains.flatMap(({ hops }) => hops)).size;
+  return [
+    table(['Chain', 'Found on', ' Redirects'], rows),
+    shown(counted, totals.redirects, 'those of the longest chains'),
+  ];
+}
+
+function ranking(records: CrawlRecord[], heading: string, figure: (record: CrawlRecord) => string): Markup {
   return table(
     ['Page', heading],
-    records.map((record) => [page(record), figure(record)]),
+    records.map((record) => [titledLink(record), figure(record)]),
   );
 }
 
