@@ -4,9 +4,9 @@ import type { Content } from '../../operators/types/content.js';
 import type { CrawlRecord, ResponseHeaders } from '../../operators/types/record.js';
 import type { Changes, Totals, Trap } from '../../operators/types/totals.js';
 import { rework } from '../fetch/rework.js';
+import type { HostRow } from '../frontier/state/host-rows.js';
 import {
   type Entry,
-  type HostRow,
   idKey,
   type LeftHost,
   parseEntryKey,

@@ -120,8 +120,9 @@ describeInBrowser('a WARC in a browser', () => {
     const worker = new URL('../../node_modules/@webrecorder/wabac/dist/sw.js', import.meta.url);
     const player = await serve({
       '/': 'Player',
+      '/replay': `<iframe src="/w/site/mp_/${saved.site.url()}"></iframe>`,
       '/sw.js': typed('text/javascript', fs.readFileSync(worker)),
-      '/site.warc.gz': typed('application/octet-stream', warc),
+      '/site.warc.gz': { headers: { 'content-length': warc.length }, body: warc },
     });
     const asked = saved.site.requests.length;
     const tab = await openTab(player.host);
@@ -130,12 +131,13 @@ describeInBrowser('a WARC in a browser', () => {
       const { serviceWorker } = navigator;
       await serviceWorker.register('/sw.js');
       const { active } = await serviceWorker.ready;
-      await new Promise((resolve) => {
-        serviceWorker.onmessage = ({ data }) => data.msg_type === 'collAdded' && resolve(undefined);
+      await new Promise((resolve, reject) => {
+        serviceWorker.onmessage = ({ data }) =>
+          data.error ? reject(data.error) : data.msg_type === 'collAdded' && resolve(undefined);
         active.postMessage({ msg_type: 'addColl', name: 'site', file: { sourceUrl } });
       });
     }, player.url('/site.warc.gz'));
-    await tab.goto(player.url(`/w/site/mp_/${saved.site.url()}`));
+    await tab.goto(player.url('/replay'));
     const heading = tab.frameLocator('iframe').getByText('From the API');
     const look = (h1) => [getComputedStyle(h1).color, h1.ownerDocument.images[0].naturalWidth];
     await expect.poll(() => heading.evaluate(look), { timeout: 30_000 }).toEqual(['rgb(1, 2, 3)', 7]);

@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { expect, onTestFinished, test } from 'vitest';
-import { findBrowser } from '../../src/render/find-browser.js';
-import { SWITCHES } from '../../src/render/switches.js';
+import { expect, test } from 'vitest';
+import { htmlReport, openStore } from '../../src/index.js';
 import { digest } from '../../src/saved/report/digest.js';
+import { openTab, savedSite } from '../export/support.js';
 import { describeInBrowser } from '../render/support.js';
 import { rxcrawl } from '../support/command.js';
 import { scratch } from '../support/scratch.js';
-import { anchors, range, serve } from '../support/site.js';
+import { anchors, moved, range, serve } from '../support/site.js';
 
 const HOSTILE = '</div></td><img id=planted src=x onerror="document.title=1">';
 
@@ -23,10 +23,7 @@ describeInBrowser('the HTML report', () => {
     await rxcrawl('report', file('db'), '--html', file('report.html'));
     expect(fs.readFileSync(file('report.html'), 'utf8')).not.toMatch(/<(?:img|link|script src)/);
 
-    const { chromium } = await import('playwright-core');
-    const browser = await chromium.launch({ executablePath: findBrowser(undefined), args: SWITCHES });
-    onTestFinished(() => browser.close());
-    const page = await browser.newPage();
+    const page = await openTab();
     await page.goto(pathToFileURL(file('report.html')).href);
     const failures = () => page.locator('#failures tbody tr:visible').allInnerTexts();
 
@@ -50,6 +47,43 @@ describeInBrowser('the HTML report', () => {
   });
 });
 
+test('both reports show a trap, and the page shows what changed, duplicates and redirect chains', async () => {
+  let isLater = false;
+  const pages = (path) => {
+    const [, day] = /^\/calendar\?day=(\d+)$/.exec(path) ?? [];
+    if (day !== undefined) return `No events<a href="?day=${Number(day) + 1}">Next</a>`;
+    return {
+      '/': anchors('price', 'lost', 'copy', 'twin', 'old', 'calendar?day=1', isLater ? 'fresh' : []),
+      '/price': isLater ? 'Price: &lt;5' : 'Price: 4',
+      '/lost': isLater ? undefined : 'Here today',
+      '/fresh': 'New',
+      '/copy': 'Same',
+      '/twin': 'Same',
+      '/old': moved('/older', 301),
+      '/older': moved('/price'),
+    }[path];
+  };
+  const { site, db, crawl } = await savedSite(pages);
+  isLater = true;
+  await crawl({ refreshDepth: 1, fields: 'diff' });
+  const saved = await openStore(db);
+  const page = await htmlReport(saved).finally(() => saved.close());
+  const card = (title) =>
+    page
+      .split(`<h2>${title}</h2>`)[1]
+      .split('</section>')[0]
+      .replace(/<[^>]*>/g, ' ')
+      .replaceAll(site.url(''), '')
+      .replace(/\s+/g, ' ');
+  expect(card('Last refresh')).toMatch(
+    /2 changed, 1 new, 1 gone.* -Price: 4 \+Price: &lt;5 .*new \/fresh .* gone \/lost/,
+  );
+  expect(card('Traps')).toMatch(/\/calendar\?day=\d+ 1 /);
+  expect(card('Duplicates')).toMatch(/\/(?:copy \/twin|twin \/copy) 1/);
+  expect(card('Redirect chains')).toContain('/old 301 → /older 302 → /price / 2');
+  expect((await rxcrawl('report', db)).stdout).toMatch(/Duplicates +1 .*Trap.*calendar\?day=\d+\n.*1 new, 2 changed/s);
+});
+
 test('what a report keeps is bounded, and a flood of one failure hides no other', async () => {
   const record = (i, more) => ({
     url: `/${i}`,
@@ -64,7 +98,10 @@ test('what a report keeps is bounded, and a flood of one failure hides no other'
     range(20_000, (i) => record(i, { outcome: 'ok', bytes: -i })),
     [record(0, { outcome: 'failed', error: { code: 'tls' } })],
   ];
-  const { failures, depths, timeline, slowest, largest } = await digest(batches);
+  const { failures, depths, timeline, slowest, largest } = await digest(
+    batches.map((records) => records.map((record) => ({ key: '', row: { record } }))),
+    undefined,
+  );
   expect([failures.length, failures.at(-1).error.code, depths.length]).toEqual([501, 'tls', 31]);
   expect([timeline.counts.length <= 60, timeline.counts.reduce((a, b) => a + b)]).toEqual([true, 40_001]);
   expect([slowest[0].url, largest[0].url, slowest.length]).toEqual(['/19999', '/0', 10]);

@@ -1,11 +1,13 @@
 import fs from 'node:fs';
-import { lastValueFrom, toArray } from 'rxjs';
+import { lastValueFrom, tap, toArray } from 'rxjs';
 import { expect, test } from 'vitest';
-import { openStore } from '../../src/index.js';
+import { exportCrawl, openStore } from '../../src/index.js';
+import { connect } from '../../src/store/open.js';
+import { savedSite } from '../export/support.js';
 import { parseJsonl, rxcrawl } from '../support/command.js';
-import { crawled } from '../support/crawl.js';
+import { all, crawled, pathOf } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
-import { anchors, moved, serve, typed } from '../support/site.js';
+import { anchors, moved, range, serve, typed } from '../support/site.js';
 
 const GBK_PAGE = Buffer.from('<title>\xb2\xe8</title><main><h1>\xb2\xe8</h1></main>', 'latin1');
 
@@ -69,7 +71,7 @@ test('each format is written where it is asked for', async () => {
   expect(fs.readFileSync(file('shop.warc')).includes(GBK_PAGE)).toBe(true);
   const written = async (format) => {
     await rxcrawl('export', db, '--format', format, '-o', file(format));
-    return fs.readdirSync(file(`${format}/${fs.readdirSync(file(format))[0]}`)).sort();
+    return fs.readdirSync(file(`${format}/${fs.readdirSync(file(format)).sort().at(-1)}`)).sort();
   };
   expect([await written('markdown'), await written('files')]).toEqual([
     ['index.md', 'tea.md'],
@@ -80,6 +82,87 @@ test('each format is written where it is asked for', async () => {
     stderr: expect.stringContaining('--output'),
   });
   expect(site.count('/tea')).toBe(1);
+});
+
+test('history, include and exclude choose the records, and the content options work on each version', async () => {
+  const { db, crawl, exported, file, hostFolder } = await savedSite({
+    '/': anchors('a', 'b'),
+    '/a': ({ nth }) => `<h1>A${nth}</h1><h1>x`,
+    '/b': 'B',
+  });
+  await crawl({ refresh: true });
+  const saved = await openStore(db);
+  const records = (options) => all(saved.records(options));
+  const versions = await records({ history: true, include: /a$/, each: 'h1:first-child', select: 'name=:scope' });
+  const paths = (await records({ exclude: 'a$' })).map(({ url }) => pathOf(url));
+  await saved.close();
+  expect([versions.map(({ items }) => items), paths.sort()]).toEqual([
+    [[{ name: 'A1' }], [{ name: 'A2' }]],
+    ['/', '/b'],
+  ]);
+  await exported('out', { format: 'files', history: true, include: 'a$' });
+  expect(fs.readdirSync(file(`out/${hostFolder}`)).sort()).toEqual([
+    expect.stringMatching(/^a\.\d{8}T\d{9}Z\.html$/),
+    'a.html',
+  ]);
+});
+
+test('stages see saved pages in order, of any type that is accepted, and no further than the reader has got', async () => {
+  const pages = (path) =>
+    path === '/' ? anchors(range(60)) : /^\/\d+$/.test(path) ? typed('application/json', path.slice(1)) : undefined;
+  const { db } = await savedSite(pages, { accept: 'application/json', concurrency: 1 });
+  const seen = [];
+  const saved = await openStore(db);
+  for await (const { url } of saved.records({
+    include: /\d$/,
+    stages: [tap((page) => seen.push(page.json()))],
+  })) {
+    if (url.endsWith('/9')) break;
+  }
+  await saved.close();
+  expect(seen).toEqual(range(10));
+});
+
+test('export names a missing body, and a selector that matched on no page', async () => {
+  const { db, site } = await savedSite({ '/': anchors('a'), '/a': '<h1>A</h1>' });
+  const store = await connect({ db, crawl: 'default' }, { log: {} });
+  const [, [key, json]] = await store.range('records', { limit: 2 });
+  await store.update(async ({ writes }) =>
+    writes.push({ table: 'bodies', key: JSON.parse(json).body?.key ?? key, value: undefined }),
+  );
+  await store.close();
+  const { stderr } = await rxcrawl(
+    'export',
+    db,
+    '--select',
+    'link=a',
+    '--select',
+    'price=.price',
+    '--content',
+    'main',
+    '--keyword',
+    'zzz',
+  );
+  expect(stderr).toContain(`The body of ${site.url('/a')} is missing`);
+  expect(stderr).toContain('--content main matched on no page');
+  const selected = await rxcrawl('export', db, '--select', 'link=a', '--select', 'price=.price');
+  expect(selected.stderr.match(/--\S+ \S+(?= matched on no page)/g)).toEqual(['--select price=.price']);
+});
+
+test('an export that fails leaves the earlier file as it was, and an output that cannot be written is refused', async () => {
+  const { db, file } = await savedSite({ '/': 'Home' });
+  const saved = await openStore(db);
+  const onProgress = () => {
+    throw new Error('Stopped');
+  };
+  await expect(exportCrawl(saved, { output: file('out.jsonl', 'Earlier'), onProgress })).rejects.toThrow('Stopped');
+  await expect(exportCrawl(saved, { output: file('none/out.csv') })).rejects.toThrow(/out.csv cannot be written/);
+  await expect(exportCrawl(saved, { output: file('out.jsonl'), format: 'mirror' })).rejects.toThrow(/it is a file/);
+  await saved.close();
+  expect([fs.readFileSync(file('out.jsonl'), 'utf8'), fs.readdirSync(file()).sort()]).toEqual([
+    'Earlier',
+    ['db', 'out.jsonl'],
+  ]);
 });
 
 test('report gives the totals, and a line for each URL', async () => {

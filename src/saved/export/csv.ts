@@ -75,12 +75,15 @@ class Table {
   readonly #dataNames = new Set<string>();
   readonly #itemNames = new Set<string>();
   readonly #occasional = new Set<keyof CrawlRecord>();
+  readonly #selectedNames: string[];
+  readonly #selectsItems: boolean;
   #hasItems: boolean;
 
   constructor({ fields, each, selectedNames }: ExportJob['settings']) {
     this.#fields = fields.map(plain);
-    this.#hasItems = each !== undefined;
-    for (const name of selectedNames) (this.#hasItems ? this.#itemNames : this.#dataNames).add(name);
+    this.#selectsItems = each !== undefined;
+    this.#hasItems = this.#selectsItems;
+    this.#selectedNames = selectedNames;
   }
 
   noteColumns(record: CrawlRecord): void {
@@ -109,6 +112,7 @@ class Table {
   }
 
   #columns(): Column[] {
+    for (const name of this.#selectedNames) (this.#selectsItems ? this.#itemNames : this.#dataNames).add(name);
     const occasional = OCCASIONAL.filter((name) => this.#occasional.has(name)).map(plain);
     const [before, after] = this.#hasItems ? [[plain('url')], this.#fields] : [FIXED, [...this.#fields, ...occasional]];
     const [names, prefix] = this.#hasItems ? [this.#itemNames, 'item'] : [this.#dataNames, 'data'];

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { CrawlRecord } from '../../../../operators/types/record.js';
 import type { RecordRow } from '../../../frontier/state/schema.js';
 import { findEntry } from '../../../frontier/state/spellings.js';
-import { completeRow } from '../../../frontier/state/stored-page.js';
+import { canonicalUrl } from '../../../url/canonical.js';
 import { FingerprintMap } from '../../../url/fingerprint-map.js';
 import type { RereadPage } from '../../reread.js';
 import { splitForType } from '../file-names.js';
@@ -76,9 +76,11 @@ export class Layout {
   async #add({ key, row, record }: RereadPage, folder: ManagedFolder): Promise<void> {
     const { url, charset } = record;
     if (record.outcome === 'redirect') {
-      const { headers } = await completeRow(this.#job.store, key, row, false);
-      const fragment = URL.parse(headers?.location ?? '', url)?.hash || undefined;
-      this.#onward.set(url, { url: await this.#fetchedSpelling(record.location), fragment });
+      const location = URL.parse(record.location);
+      // The entry knows where the crawl went on to, which `normalize` may have changed.
+      const onward = (await findEntry(this.#job.store, url))?.entry.onward ?? canonicalUrl(record.location) ?? '';
+      const fragment = onward.includes('#') ? undefined : location?.hash || undefined;
+      this.#onward.set(url, { url: await this.#fetchedSpelling(onward), fragment });
       return;
     }
     if (!row.hasBody) return;

@@ -1,1 +1,0 @@
-export type { SavedPage } from './saved-crawl.js';
