@@ -68,7 +68,7 @@ describe('the jar', () => {
     expect([later(), later()]).toEqual(['c=1', '']);
   });
 
-  test("is bounded for each domain and overall, and strangers cannot push out the user's session", () => {
+  test("is bounded for each domain and overall, and other sites cannot push out the user's session", () => {
     const jar = jarWith('https://own.test/', 'session=1');
     jar.receive(
       'https://many.test/',

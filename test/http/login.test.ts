@@ -101,7 +101,7 @@ describe('a login fails', () => {
   });
 });
 
-/** `/` is public, `/staff…` is barred to all, `/quit` ends the session, and the rest need one. */
+/** `/` is public, `/staff…` is closed to all, `/quit` ends the session, and the rest need one. */
 async function membersSite(wall = moved('/door')) {
   const state = {
     session: 'first',
@@ -148,7 +148,7 @@ describe.each(WALLS)('where the wall is %s', (_, wall) => {
     expect(site.state.logins).toBe(2);
   });
 
-  test('a page that is always barred keeps its answer, and costs no login', async () => {
+  test('a page that is always closed keeps its answer, and costs no login', async () => {
     const site = await membersSite(wall);
     const { get } = await logIn(site);
     await textsOf(get, site, ['/first', '/']);
@@ -182,7 +182,7 @@ test('a public page is not taken as proof of the session', async () => {
   expect(await textsOf(get, site, MANY)).toEqual(pagesAt(MANY));
 });
 
-test('barred pages on a site with only public ones cost one login, not one each', async () => {
+test('closed pages on a site with only public ones cost one login, not one each', async () => {
   const site = await membersSite();
   const { get } = await logIn(site);
   await get(site.url());
@@ -205,7 +205,7 @@ test('a page that itself ends the session keeps its answer, and the session is r
   expect([(await get(site.url('/quit'))).status, (await get(site.url('/next'))).text]).toEqual([302, 'page /next']);
 });
 
-test('a login that seemed to work and opens nothing stops the crawl, but robots.txt may be barred', async () => {
+test('a login that seemed to work and opens nothing stops the crawl, but robots.txt may be closed', async () => {
   const site = await membersSite();
   site.state.accepting = 'silently not';
   const { get } = await open(site.url('/first'), { login: site.url('/door'), loginField: FIELDS });
@@ -213,7 +213,7 @@ test('a login that seemed to work and opens nothing stops the crawl, but robots.
   await expect(get(site.url('/first'))).rejects.toThrow(/login gave no access/);
 });
 
-test.each(['/', '/first'])('a resumed crawl of %s may begin with a barred page', async (root) => {
+test.each(['/', '/first'])('a resumed crawl of %s may begin with a closed page', async (root) => {
   const site = await membersSite();
   const { get } = await open(site.url(root), { login: site.url('/door'), loginField: FIELDS });
   expect([(await get(site.url('/staff'))).status, (await get(site.url('/next'))).text]).toEqual([302, 'page /next']);
@@ -235,7 +235,7 @@ describe('with only a cookie file', () => {
     open(site.url(), { cookies: scratch()('jar', '127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tfirst') });
 
   test.each([['a redirect', moved('/users/sign_in?next=1')], ...WALLS.slice(1)])(
-    'a barred page is an answer, and an expired session is the end: %s',
+    'a closed page is an answer, and an expired session is the end: %s',
     async (_, wall) => {
       const site = await membersSite(wall);
       const { get } = await withCookies(site);

@@ -23,13 +23,13 @@ test.each([
 });
 
 test('headers and --user reach typed origins, a password in a root only its own, and User-Agent everyone', async () => {
-  const [own, typed, stranger] = [await serve({}), await serve({}), await serve({})];
+  const [own, typed, unnamed] = [await serve({}), await serve({}), await serve({})];
   const { get } = await open([own.url().replace('//', '//r%C3%A9:a%3Ab@'), typed.url()], {
     headers: { 'X-Key': 'clé', 'User-Agent': 'mine' },
     user: 'ida:pw',
   });
   const seen = [];
-  for (const site of [own, typed, stranger]) {
+  for (const site of [own, typed, unnamed]) {
     await get(site.url());
     const { headers } = site.requests[0];
     seen.push([headers.authorization, headers['x-key'], headers['user-agent']]);
