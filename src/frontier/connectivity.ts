@@ -54,12 +54,13 @@ export class Connectivity {
     return this.#probeUrls.size === 0 ? Number.POSITIVE_INFINITY : this.#probeAt;
   }
 
-  /** The URL to ask for now. The hosts take turns. */
-  takeProbeUrl(): string {
-    const [host, url] = this.#probeUrls.entries().next().value as [string, string];
+  /** The URL to ask for now. The hosts take turns, and if none of them `mayAsk`, the probe is put off. */
+  takeProbeUrl(mayAsk: (host: string) => boolean, now: number): string | undefined {
+    const [host, url] = [...this.#probeUrls].find(([host]) => mayAsk(host)) ?? [];
+    this.#probeAt = url === undefined ? now + this.#probeAfterMs : Number.POSITIVE_INFINITY;
+    if (host === undefined || url === undefined) return undefined;
     this.#probeUrls.delete(host);
     this.#probeUrls.set(host, url);
-    this.#probeAt = Number.POSITIVE_INFINITY;
     return url;
   }
 

@@ -75,8 +75,9 @@ export class Scheduler implements SlotOwner {
     const now = this.#clock.now();
     this.#subrequests.startDue();
     if (this.#connectivity.probeAt <= now && this.#hasFreeSlot) {
-      const url = this.#connectivity.takeProbeUrl();
-      granted.push(this.#open(this.pool.get(hostOf(url)), { kind: 'connectivity-probe', url }, now));
+      const url = this.#connectivity.takeProbeUrl((name) => this.pool.get(name).mayTakeRequest(now), now);
+      if (url !== undefined)
+        granted.push(this.#open(this.pool.get(hostOf(url)), { kind: 'connectivity-probe', url }, now));
     }
     while (this.#hasFreeSlot && hasRoom()) {
       const host = this.ready.next(now);

@@ -138,6 +138,13 @@ describe('our own network', () => {
     expect(web.count('/robots.txt', 'new.test')).toBeGreaterThan(3);
   });
 
+  test('a host that has asked to be left alone is not asked whether the network works', async () => {
+    const busy = hub(['/busy', 'http://dead.test/'], () => ({ status: 429, headers: { 'retry-after': '3600' } }));
+    const web = new Simulation({ 'site.test': busy, 'dead.test': () => ({ ...HANG_UP, ms: 50 }) });
+    await web.run({ roots: ['http://site.test/'] });
+    expect(web.requests.findLast(({ host }) => host === 'site.test').path).toBe('/busy');
+  });
+
   test('a dead host at the end of a crawl fails, once another has shown that the network works', async () => {
     const web = new Simulation({ 'site.test': hub(['http://dead.test/x']), 'dead.test': () => HANG_UP });
     expect((await web.run({ roots: ['http://site.test/'] })).at('/x').error.code).toBe('connection');

@@ -140,6 +140,11 @@ export class Host {
     return this.pace.nextStart(Math.max(this.#settings.delayMs, this.origins.crawlDelayMs));
   }
 
+  /** Whether its cap and its pace allow a request now that is not from its queue. */
+  mayTakeRequest(now: number): boolean {
+    return this.active < this.#settings.perHost && this.nextStart <= now;
+  }
+
   /** When it will have something for a free slot. Infinity if that depends on an answer or on the store. */
   readyAt(now: number): number {
     const { queue, nextStart } = this;
