@@ -1,4 +1,5 @@
 // Turns what a visit found into the requests that its commit admits.
+
 import { failVisit } from '../../operators/failure.js';
 import type { Visit } from '../../operators/types/visit.js';
 import type { UrlFilter } from '../frontier/state/url-filter.js';
@@ -7,6 +8,7 @@ import { canonicalUrl } from '../url/canonical.js';
 import { FingerprintMap } from '../url/fingerprint-map.js';
 import { type Link, normalized } from '../url/request.js';
 import type { Fetched } from './lease.js';
+import type { CrawledPage } from './page.js';
 
 /** 24 MB, for 1.6 million URLs. */
 const SEEN_CACHE_SLOTS = 2 ** 21;
@@ -43,9 +45,9 @@ export class LinkCollector {
     const barrenShape = this.#barrenShape(visit, fetched);
     const links = checkedLinks(visit);
     const acting = new Set(links.length === 0 || settings.allowActions ? [] : (page ?? fetched.partial)?.actionLinks);
+    const canonical = canonicalizer(links, visit, page, settings.render);
     for (const reference of links) {
-      const found =
-        page === undefined ? canonicalUrl(reference, visit.record.url, settings.render) : page.canonical(reference);
+      const found = canonical(reference);
       const url = found && normalized(found, settings);
       if (found === undefined || url === undefined) continue;
       const acts = acting.has(found) || undefined;
@@ -80,6 +82,18 @@ export class LinkCollector {
     const url = normalized(link.url, this.#filter.settings);
     return url === undefined ? undefined : { ...link, url };
   }
+}
+
+/** A step may have put in any reference. Links that are as the page gave them need no second parse. */
+function canonicalizer(
+  links: string[],
+  { record }: Visit,
+  page: CrawledPage | undefined,
+  keepRoutes: boolean,
+): (link: string) => string | undefined {
+  if (page === undefined) return (link): string | undefined => canonicalUrl(link, record.url, keepRoutes);
+  const isUnedited = page.hasOnlyFound(links);
+  return (link): string | undefined => (isUnedited ? link : page.canonical(link));
 }
 
 /** The visit's links as text. Anything but a URL or a gap, as `select` leaves for a missing attribute, fails the page. */

@@ -31,6 +31,7 @@ export class CrawledPage extends HtmlContent implements FetchedPage {
   readonly enqueued: Link[] = [];
   readonly #place: PagePlace;
   readonly #keepRoutes: boolean | undefined;
+  #found: string[] | undefined;
   /** The stages' own copy of the links. It is always the same array, so that every holder of it sees an edit. */
   #steered: string[] | undefined;
 
@@ -61,7 +62,15 @@ export class CrawledPage extends HtmlContent implements FetchedPage {
   }
 
   get foundLinks(): string[] {
-    return this.#place.feedLinks ?? super.links;
+    this.#found ??= this.#place.feedLinks ?? super.links;
+    return this.#found;
+  }
+
+  /** Whether `links` are some of the page's own, in their order. */
+  hasOnlyFound(links: readonly string[]): boolean {
+    let matched = 0;
+    for (const link of this.#found ?? []) if (link === links[matched]) matched++;
+    return matched === links.length;
   }
 
   get mayFollow(): boolean {
