@@ -37,7 +37,7 @@ export interface CrawlOptions<T extends CrawlTypes = CrawlTypes> extends Omit<Op
 /** What to keep of each page. These work the same on a crawl and on a saved one. */
 export type ContentOptions<T extends CrawlTypes = CrawlTypes> = Pick<
   CrawlOptions<T>,
-  'keyword' | 'keywordRegex' | 'keywordIn' | 'content' | 'fields' | 'select' | 'each' | 'stages'
+  'keyword' | 'keywordRegex' | 'keywordIn' | 'content' | 'fields' | 'select' | 'each' | 'accept' | 'stages'
 >;
 
 /** Every option, checked and with its default. A limit that is not set is Infinity, and a list is empty. */

@@ -127,7 +127,7 @@ export const OPTIONS = {
     flag: '--select <name=css[@attr]>', help: 'put the first match into data; name[]= takes all' },
   each: { group: 'content', type: 'selector', saved: 'carried',
     flag: '--each <css>', help: 'make an item of every match, with the --select rules taken inside it' },
-  accept: { group: 'content', commands: ['crawl'], type: 'mediaTypes', saved: 'carried', shared: true,
+  accept: { group: 'content', type: 'mediaTypes', saved: 'carried', shared: true,
     flag: '--accept <type>', help: 'let this type reach the stages too, such as application/json' },
   stages: { group: 'content', type: 'stages', saved: 'withheld',
     flag: '--use <file>', help: 'a module whose default export is a stage' },

@@ -3,6 +3,7 @@ import type { CrawledPage } from '../fetch/page.js';
 import type { State } from '../frontier/state/schema.js';
 import { fetchedAny } from '../frontier/state/totals.js';
 import type { Transaction } from '../frontier/state/transaction.js';
+import { matchesType } from '../frontier/state/url-filter.js';
 import { SelectorWatch } from '../options/selectors.js';
 import type { Settings } from '../options/settings.js';
 import type { Ending, Progress, Summary } from '../options/summary.js';
@@ -53,9 +54,10 @@ export class Monitor {
     if (page.nofollow) clues.nofollow++;
   }
 
-  /** A root that is neither a page nor a feed, and so gave nothing. */
+  /** A root that is neither a page nor a feed, and so gave no links. One that was saved is what the user came for. */
   sawRootFile(record: CrawlRecord): void {
-    this.#clues.rootFile ??= record;
+    const { keepsPages, saveType } = this.#settings;
+    if (!(keepsPages && matchesType(saveType, record.contentType))) this.#clues.rootFile ??= record;
   }
 
   committed({ saved, skipped }: Transaction): void {

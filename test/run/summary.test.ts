@@ -38,10 +38,11 @@ test('it counts what a refresh found, and only after a refresh', async () => {
   expect(await summaryOf([], { db })).not.toContain('refresh');
 });
 
-test('a root of another type gets a hint, unless it is accepted', async () => {
+test('a root of another type gets a hint, unless it is accepted or saved', async () => {
   const site = await serve({ '/api': typed('application/json', '[]') });
   expect(await summaryOf(site.url('/api'))).toMatch(/Hint: \S+api is application\/json.*--accept/);
   expect(await summaryOf(site.url('/api'), { accept: 'application/json' })).not.toContain('Hint');
+  expect(await summaryOf(site.url('/api'), { saveType: '*/*', db: scratch()('db') })).not.toContain('Hint');
 });
 
 test('a stage is the problem only if every page failed in it', async () => {
