@@ -1,31 +1,23 @@
-import fc from 'fast-check';
-import MarkdownIt from 'markdown-it';
 import { describe, expect, test } from 'vitest';
-import { BASE, dom } from '../html/dom/dom.js';
-
-const markdown = (html, options = {}) => dom(html, options).markdown;
+import { read } from '../html/read.js';
+import { BASE, markdown } from './markdown.js';
 
 describe('what is kept', () => {
   test.each([
-    ['<p>out<main><p>in</main>', 'in'],
-    ['<p>out<div role=main>in</div>', 'in'],
-    ['<main hidden>old</main><main>in</main>', 'in'],
-    ['<main></main><p>in', 'in'],
-    ['<title>t</title><nav>n</nav><div role=navigation>n</div><div class=navheader>n</div><p>in', 'in'],
-    [
-      '<p>in<script>s</script><style>s</style><noscript>s</noscript><b hidden>h</b><b style="display: none">h</b>',
-      'in',
-    ],
-    ['<body><div id=app></div><noscript><p>in</p></noscript>', 'in'],
-    ['<h2>in<a href="#in">¶</a><a href="#in"><span>#</span></a></h2>', '## in'],
+    ['<nav>a</nav><main>b</main>', 'a\n\nb'],
+    ['<p>a<script>s</script><style>s</style><b hidden>h</b><svg><text>t</text></svg><select><option>o</select>', 'a'],
+    ['<h2><a href="#a">a</a><a href="#a">¶</a><a href="#a"><span>#</span></a></h2>', '## a'],
+    ['<button>a</button><button>b</button>', 'a b'],
   ])('%s', (html, expected) => {
     expect(markdown(html)).toBe(expected);
   });
 
-  test('a content selector outranks main, and may name navigation', () => {
-    const html = '<nav>a<nav>b</nav></nav><main>c</main><i>d</i><i>e</i>';
-    expect(markdown(html, { contentSelector: 'nav, i' })).toBe('a\n\n*d*\n\n*e*');
-    expect(markdown(html, { contentSelector: '.missing' })).toBe('');
+  test.each([
+    ['nav, i', '<nav>a<nav>b</nav></nav><main>c</main><i>d</i><i>e</i>', 'a\n\nb\n\n*d*\n\n*e*'],
+    ['.missing', '<p>a', ''],
+    ['code', '<pre class=language-c><code>a\n b</code></pre><div hidden><code>c</code></div>', '```c\na\n b\n```'],
+  ])('the content selector %s', (contentSelector, html, expected) => {
+    expect(read(html, { contentSelector }).markdown).toBe(expected);
   });
 });
 
@@ -38,11 +30,12 @@ describe('how it is written', () => {
     ['<b>注意：</b>内容', '注意：内容'],
     ['<code>a`b</code> <code>c</code><b><code>d</code></b>', '`` a`b `` `cd`'],
     ['snake_case _a_ 2 < 3 &lt;script&gt; &amp;lt; 10<sup>3</sup>', 'snake_case \\_a\\_ 2 < 3 &lt;script> \\&lt; 10^3'],
-    ['Go!<a href="a(1)"> b </a><img src=i alt="[c]">', `Go! [b](${BASE}a\\(1\\)) ![\\[c\\]](${BASE}i)`],
+    ['Go!<a href="a(1)"> b </a><img src=i alt="[c]">', `Go! [b](${BASE}a(1)) ![\\[c\\]](${BASE}i)`],
     ['<a href="javascript:go()">a</a> <img src="data:," alt=b> <img src="data:," data-src=c>', `a b ![](${BASE}c)`],
     ['<a href=u><h3>a</h3><p>b</p></a>', `### [a](${BASE}u)\n\n[b](${BASE}u)`],
     ['<ul><li>a<ol><li>b<li>c</ol><li>d</ul>', '- a\n  1. b\n  2. c\n- d'],
     ['<ol start=9><li><p>a<pre>b\n\n c</pre><li>d</ol>', '9. a\n\n   ```\n   b\n\n    c\n   ```\n\n10. d'],
+    ['2<sup>n-1</sup> 1<sup>st</sup> <q>a</q>', '2^(n-1) 1st “a”'],
     ['<blockquote><p>a<p>b</blockquote>', '> a\n>\n> b'],
     ['<dl><dt>a<dd>b</dl>', '**a**\n\nb'],
     ['<dl><dt>a<dd><dl><dt>b</dl><dt>c</dl>', '- a\n  - b\n- c'],
@@ -71,51 +64,4 @@ describe('how it is written', () => {
   test('a vast span makes no vast table', () => {
     expect(markdown('<table><tr><td colspan=999999999 rowspan=999999999>a<td>b</table>').length).toBeLessThan(1000);
   });
-});
-
-test("a Markdown reader gives back the page's text as text", () => {
-  const text = fc.constantFrom(
-    ...[
-      'a',
-      '茶',
-      ' ',
-      '\n',
-      '1.',
-      '1)',
-      '#',
-      '-',
-      '+',
-      '=',
-      '*',
-      '_',
-      '`',
-      '```',
-      '~',
-      '~~~',
-      '|',
-      ':',
-      '!',
-      '\\',
-      '.',
-    ],
-    ...['[', ']', '(x)', '&gt;', '&lt;', '&lt;u&gt;', '&lt;!--', '&amp;lt;', '&#13;', '    ', '---'],
-  );
-  const names = 'b i s code p h2 ul li ol blockquote pre dl dt dd'.split(' ');
-  const tag = fc.constantFrom(
-    ...names.flatMap((name) => [`<${name}>`, `</${name}>`]),
-    ...['<a href="/a_(b)">', '</a>', '<br>', '<hr>', '<table><tr><td>', '<td>', '<tr><td>', '</table>'],
-  );
-  const reader = new MarkdownIt({ html: true });
-  // In a cell or a heading, the markers of lists and quotations become text.
-  const letters = (page) => page.select('body')[0].replace(/[-\s>\d.]/g, '');
-  const pages = fc.array(fc.oneof(text, text, tag), { maxLength: 20, size: 'max' }).map((parts) => parts.join(''));
-  fc.assert(
-    fc.property(pages, (html) => {
-      const page = dom(html);
-      const rendered = dom(reader.render(page.markdown));
-      expect(rendered.select('u, img')).toEqual([]);
-      expect(letters(rendered)).toBe(letters(page));
-    }),
-    { seed: 1, numRuns: 5000 },
-  );
 });

@@ -1,4 +1,10 @@
-import { type Element, type Node, outermost, type Tree } from '../dom/nodes.js';
+import { lazy } from '../../lazy.js';
+import type { Element, Node, Tree } from '../dom/nodes.js';
+import { readableText } from '../dom/readable-text.js';
+import { isLandmark, type Outline, outlineOf } from './blocks.js';
+import { addOmitted, choose, P } from './choose.js';
+import { readWeights, type Weights } from './model.js';
+import saved from './weights.json' with { type: 'json' };
 
 /** A part of a page: the subtrees of `roots`, in document order, without those of `omitted`. */
 export interface Excerpt {
@@ -6,11 +12,46 @@ export interface Excerpt {
   omitted: ReadonlySet<Node>;
 }
 
-/** What a page has to say, without its navigation. */
-export function mainContent(tree: Tree): Excerpt {
-  const mains = tree.elements.filter(
-    (element) => !element.hidden && (element.name === 'main' || element.attribute('role') === 'main'),
-  );
-  const roots = mains.length > 0 ? outermost(mains) : [tree.body];
-  return { roots, omitted: new Set(tree.elements.filter(({ name }) => name === 'nav')) };
+const FURNITURE_NAME =
+  /(?:^|\s)(?:(?:site-)?(?:footer|header)|nav(?:bar|header|footer|igation)?|menu|sidebar|breadcrumbs?|skip-link|cookie\S*)(?!\S)/i;
+
+const fittedWeights = lazy(() => readWeights(saved));
+
+/** What a page has to say, without the furniture around it. */
+export function mainContent(tree: Tree, weights: Weights = fittedWeights()): Excerpt {
+  const page = outlineOf(tree);
+  if (page.root.length === 0) return { roots: [tree.body], omitted: new Set() };
+  const choice = choose(page, weights);
+  // So little is found on a short page and on an index of links, where the model has no prose to go by.
+  const { length, inLandmarks } = page.main ?? page.root;
+  const isUnsure = choice.kept < P.min || (choice.keptProse < P.prose && choice.kept < P.few * (length - inLandmarks));
+  if (isUnsure) return allButFurniture(page);
+  const omitted = new Set<Node>();
+  addOmitted(choice, omitted);
+  return { roots: [page.root.children === undefined ? tree.body : page.root.inner], omitted };
+}
+
+/** Leaves out only what the markup itself calls furniture, and not even that if it is all that the page has. */
+function allButFurniture({ tree, main, title }: Outline): Excerpt {
+  const root = (main?.node as Element | undefined) ?? tree.body;
+  const heading = title?.node as Element | undefined;
+  const holdsTitle = ({ index, end }: Element): boolean =>
+    heading !== undefined && index <= heading.index && end > heading.index;
+  const furniture = tree.elements
+    .slice(root.index + 1, root.end)
+    .filter((element) => isFurniture(element) && !holdsTitle(element));
+  const rest = readableText([root], new Set(furniture));
+  if (rest === '') return { roots: [root], omitted: new Set() };
+  // Under a lone title, navigation is the index that the page is for.
+  const isIndex = heading !== undefined && rest === readableText([heading]);
+  const omitted = furniture.filter(({ index, name }) => !isIndex || index < heading.index || name === 'footer');
+  return { roots: [root], omitted: new Set(omitted) };
+}
+
+function isFurniture(element: Element): boolean {
+  const { name, className } = element;
+  if (name === 'form') return false;
+  if (name === 'noscript') return /javascript/i.test(readableText([element]).slice(0, 200));
+  if (name === 'header') return element.parent?.name === 'body';
+  return isLandmark(element) || FURNITURE_NAME.test(`${className} ${element.attribute('id') ?? ''}`);
 }

@@ -20,13 +20,20 @@ const HIGHLIGHTER = /highlight|code|hljs|syntax/i;
 const NO_LANGUAGE = /^(?:none|default|plain|plaintext|undefined|auto|wrapper|container|code|block)$/;
 const COPY = /\s*cop(?:y|ied)(?: code| to clipboard)?!?\s*/gi;
 const LINE_NUMBERS = /^[\d\s]*$/;
+const DIFF_SIGNS: [RegExp, string][] = [
+  [/\bdiff add\b/, '+ '],
+  [/\bdiff remove\b/, '- '],
+];
 const WRAPPERS = 3;
 const MAX_CLASS_LENGTH = 1000;
 
 /** Highlighters name it on the code, on the block, or on a wrapper around it. Empty where none does. */
 export function languageOf(block: Element): string {
   const inner = block.children().find(({ name }) => name === 'code');
-  let language = (inner && languageOn(inner, true)) ?? languageOn(block, true) ?? block.attribute('lang');
+  let language =
+    (inner && languageOn(inner, true)) ??
+    languageOn(block, true) ??
+    BARE_LANGUAGE.exec(block.attribute('lang') ?? '')?.[1];
   let wrapper = block.parent;
   for (let up = 0; language === undefined && up < WRAPPERS && wrapper !== null && wrapper.name !== 'body'; up++) {
     language = languageOn(wrapper, false);
@@ -38,9 +45,16 @@ export function languageOf(block: Element): string {
 function languageOn(element: Element, isCode: boolean): string | undefined {
   const { className } = element;
   if (element.attributes.length === 0 || className.length > MAX_CLASS_LENGTH) return undefined;
+  const isAboutCode = isCode || HIGHLIGHTER.test(className);
   const named =
     NAMED_LANGUAGE.exec(className)?.[1] ?? element.attribute('data-lang') ?? element.attribute('data-language');
-  return named ?? (isCode || HIGHLIGHTER.test(className) ? BARE_LANGUAGE.exec(className)?.[1] : undefined);
+  if (!isAboutCode && /(?:^|\s)(?:lang|src)-/.test(className)) return undefined;
+  return named ?? (isAboutCode ? BARE_LANGUAGE.exec(className)?.[1] : undefined);
+}
+
+/** Whether a `code` element is a block that a style sheet lays out, with no `pre` around it. */
+export function isCodeBlock(code: Element): boolean {
+  return code.className !== '' && languageOn(code, true) !== undefined && linesOf(code).trim().includes('\n');
 }
 
 /** The code in a block, with its own white space. */
@@ -65,6 +79,7 @@ export function codeIn(block: Element, kinds: Kinds): string {
         // A style sheet puts such lines apart where the page has no line break between them.
         const isLine = (kind === 'code line' || node.attribute('data-line') !== undefined) && isFollowedByItsLike(node);
         if (isBlock && !isAtLineStart) add('\n');
+        if (kind === 'code line') add(DIFF_SIGNS.find(([pattern]) => pattern.test(node.className))?.[1] ?? '');
         const { length } = code;
         visit(node);
         const isBlankLine = code.length === length && kind === 'code line' && (isBlock || isLine);

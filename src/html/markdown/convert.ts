@@ -4,7 +4,7 @@ import { type Element, isElement, isText } from '../dom/nodes.js';
 import { collapse, linesOf } from '../dom/readable-text.js';
 import { BLOCK, BOX, HEADING, PREFORMATTED, TABLE_PART } from '../elements.js';
 import type { Excerpt } from '../main-content/index.js';
-import { codeIn, isCodeLabel, languageOf, numberedCode } from './code.js';
+import { codeIn, isCodeBlock, isCodeLabel, languageOf, numberedCode } from './code.js';
 import { destination, escapeTex, escapeText, printable } from './escape.js';
 import { type Formula, formulaOf, splitAtFormulas, typesetsTex } from './formula.js';
 import { isPixel, sourcesOf } from './image.js';
@@ -32,6 +32,7 @@ class Converter {
   readonly #roots: Element[];
   readonly #omitted: Excerpt['omitted'];
   readonly #resolve: Resolve;
+  readonly #typesetsTex: boolean;
   readonly #budget = outputBudget();
   readonly #kinds = new Kinds();
   readonly #page = new Writer(this.#budget, '');
@@ -42,10 +43,10 @@ class Converter {
   #writer = this.#page;
   #list: List = { number: undefined, isAlternate: false };
   #lastImage: string | undefined = undefined;
-  #typesetsTex: boolean | undefined = undefined;
 
   constructor({ roots, omitted }: Excerpt, resolve: Resolve) {
     this.#roots = roots;
+    this.#typesetsTex = roots[0] !== undefined && typesetsTex(roots[0]);
     this.#omitted = omitted;
     this.#resolve = resolve;
   }
@@ -73,7 +74,7 @@ class Converter {
     if (this.#isShown(element)) {
       if (!this.#isControl(element)) this.#element(element, mark, link);
     } else if (element.name === 'script') {
-      if (element.parent?.hidden === false && !this.#omitted.has(element)) this.#formula(formulaOf(element), link);
+      if (element.parent?.hidden === false && !this.#omitted.has(element)) this.#formula(formulaOf(element));
     } else if (!element.hidden) {
       // An omitted block still parts the text around it, and an omitted bar of tabs still names its panels.
       if (element.traits & BLOCK) this.#writer.endParagraph();
@@ -109,23 +110,20 @@ class Converter {
   }
 
   #text(text: string, mark: number, link: Link): void {
-    if (mark !== CODE && text.length > 2 && (text.includes('$') || text.includes('\\'))) {
-      this.#typesetsTex ??= typesetsTex(this.#roots[0] as Element);
-      if (this.#typesetsTex) {
-        for (const part of splitAtFormulas(text)) {
-          if (typeof part === 'string') this.#writer.line.addText(part, mark, link);
-          else this.#formula(part, link);
-        }
-        return;
-      }
+    if (!this.#typesetsTex || mark === CODE) {
+      this.#writer.line.addText(text, mark, link);
+      return;
     }
-    this.#writer.line.addText(text, mark, link);
+    for (const part of splitAtFormulas(text)) {
+      if (typeof part === 'string') this.#writer.line.addText(part, mark, link);
+      else this.#formula(part);
+    }
   }
 
   #element(element: Element, mark: number, link: Link): void {
     if (this.#tabLabels.size > 0) this.#label(this.#tabLabels.get(element));
     const kind = this.#kinds.of(element);
-    if ((kind === 'formula' || element.name === 'math') && this.#formula(formulaOf(element), link)) return;
+    if ((kind === 'formula' || element.name === 'math') && this.#formula(formulaOf(element))) return;
     if ((element.traits & (BLOCK | TABLE_PART)) === 0) {
       this.#inline(element, mark, link);
     } else if (element.name === 'br') {
@@ -142,7 +140,9 @@ class Converter {
 
   #inline(element: Element, mark: number, link: Link): void {
     const { name } = element;
-    if (name === 'a') this.#children(element, mark, this.#url(element.attribute('href')) ?? link);
+    if (name === 'a') this.#link(element, mark, link);
+    else if (name === 'code' && isCodeBlock(element))
+      this.#writer.code(codeIn(element, this.#kinds), languageOf(element));
     else if (name === 'img') this.#image(element, mark, link);
     else if (name === 'input') this.#input(element, mark);
     else if (name === 'sup') this.#superscript(element, mark, link);
@@ -167,6 +167,14 @@ class Converter {
       if (rows === undefined) this.#children(element, Math.max(mark, markOf(name)), link);
       else this.#table(element, rows, mark, link);
     }
+  }
+
+  #link(element: Element, mark: number, outer: Link): void {
+    const link = this.#url(element.attribute('href')) ?? outer;
+    const { first } = element;
+    const showsItsUrl = first !== null && first.next === null && isText(first) && first.text === link;
+    if (showsItsUrl && !link.includes('\\')) this.#writer.line.addMarkup(`<${link}>`, undefined);
+    else this.#children(element, mark, link);
   }
 
   #between(before: string, element: Element, after: string, mark: number, link: Link): void {
@@ -320,11 +328,11 @@ class Converter {
     else this.#between('^(', element, ')', mark, link);
   }
 
-  /** Whether there was a formula to write. */
-  #formula(formula: Formula | undefined, link: Link): boolean {
+  /** Whether there was a formula to write. It stays out of links, which its brackets could end. */
+  #formula(formula: Formula | undefined): boolean {
     const tex = escapeTex(formula?.tex ?? '');
     if (tex !== '' && formula?.isDisplay) this.#writer.block(`$$${tex}$$`, false);
-    else if (tex !== '') this.#writer.line.addMarkup(`$${tex}$`, link);
+    else if (tex !== '') this.#writer.line.addMarkup(`$${tex}$`, undefined);
     return formula !== undefined;
   }
 

@@ -20,13 +20,16 @@ export function escapeText(text: string): string {
   return text.replace(SYNTAX, '\\$&').replace(TAG_START, '&lt;');
 }
 
+export function holdsUrl(text: string): boolean {
+  return ADDRESS.test(text);
+}
+
 /**
- * For text that may hold bare URLs. GitHub makes a link of one up to the next space, backslashes and all, so a URL is
+ * For text that holds bare URLs. GitHub makes a link of one up to the next space, backslashes and all, so a URL is
  * marked off where an escape or other markup would become part of it. `isTouched` says that markup follows the text.
  */
 export function escapeAroundUrls(text: string, isTouched: boolean): string {
   const parts = text.split(ADDRESS);
-  if (parts.length === 1) return escapeText(text);
   const escaped = parts.map((part, i) => {
     if (i % 2 === 0) return escapeText(part);
     const after = parts[i + 1] ?? '';
@@ -84,7 +87,7 @@ export function escapeTex(tex: string): string {
   return printable(tex)
     .replace(/\\[\s\S]|%.*|\$|\\$/g, (found) => (found === '$' ? '\\$' : /^\\[\s\S]/.test(found) ? found : ''))
     .replaceAll('`', '‘')
-    .replace(/<|\](?=[(:])|:(?=\/\/)|www(?=\.)/gi, '$& ')
+    .replace(/<(?=[a-z/!?])|\](?=[(:])|\/(?=\/)|www(?=\.)/gi, '$& ')
     .replace(/\s+/g, ' ')
     .replace(/\\ $/, '\\,')
     .trim();

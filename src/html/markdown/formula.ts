@@ -45,7 +45,8 @@ export function formulaOf(element: Element): Formula | undefined {
 /** Whether the page loads a script that typesets the TeX in its text. */
 export function typesetsTex(element: Element): boolean {
   if (element.parent !== null) return typesetsTex(element.parent);
-  const loads = (inner: Element): boolean => inner.name === 'script' && TYPESETTER.test(inner.attribute('src') ?? '');
+  const loads = (inner: Element): boolean =>
+    inner.name === 'script' && TYPESETTER.test(inner.attribute('src') ?? typeOf(inner) + ownText(inner).slice(0, 200));
   return find(element, loads) !== undefined;
 }
 

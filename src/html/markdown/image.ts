@@ -2,12 +2,13 @@ import type { Element } from '../dom/nodes.js';
 import { elementFrom } from './walk.js';
 
 const LAZY_SOURCE = /^data-(?:lazy-?|original-?|orig-|actual-?)?(?:src|original|lazy|url|echo)$/;
+const FLAG = /^(?:true|false|\d*)$/;
 const SOURCE_SET = /srcset$/;
 
 /** Where an image may come from, best first. A lazily loaded one has its real address in a data attribute. */
 export function sourcesOf(image: Element): string[] {
   const src = image.attribute('src');
-  const sources = [...valuesOf(image, LAZY_SOURCE).filter((value) => /[./]/.test(value)), ...(src ? [src] : [])];
+  const sources = [...valuesOf(image, LAZY_SOURCE).filter((value) => !FLAG.test(value)), ...(src ? [src] : [])];
   if (sources.some((source) => !source.startsWith('data:'))) return sources;
   const offered = image.parent?.name === 'picture' ? elementFrom(image.parent.first) : undefined;
   const sets = [image, offered ?? image].flatMap((element) => valuesOf(element, SOURCE_SET));

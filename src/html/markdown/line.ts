@@ -1,4 +1,4 @@
-import { codeSpan, escapeAroundUrls, escapeLineStart, escapeText, printable } from './escape.js';
+import { codeSpan, escapeAroundUrls, escapeLineStart, escapeText, holdsUrl, printable } from './escape.js';
 
 /** Weakest first. Text has only its strongest mark, since Markdown often misreads nested ones. */
 const DELIMITERS = ['', '*', '**', '~~'];
@@ -8,33 +8,23 @@ export const STRONG = 2;
 export const STRUCK = 3;
 export const CODE = 4;
 
-// What a character is, as bits, so that one pass over a text tells what must be done to it.
-const BLANK = 1;
-const CONTROL = 2;
-const SYNTAX = 4;
-/** It may be part of a bare URL's start. */
-const URL_SIGN = 8;
-const OPENS_BLOCK = 16;
-
-const CHARACTERS = Uint8Array.from({ length: 0x100 }, (_, code) => {
-  const character = String.fromCharCode(code);
-  if (/\s/.test(character)) return BLANK;
-  if (printable(character) === '') return CONTROL;
-  const syntax = /[\\`*[\]~<&_$]/.test(character) ? SYNTAX : 0;
-  return syntax | (/[/.]/.test(character) ? URL_SIGN : 0) | (/[-+=:>|#\d]/.test(character) ? OPENS_BLOCK : 0);
-});
+// What cannot be copied as it stands: white space other than one space, controls, and what may be syntax. A regular
+// expression finds the next of them several times faster than a loop over the characters.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are among what it finds
+const UNUSUAL = /[\0-\x1f$&*<[-\]_`~\x7f-\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]| (?=\s)/g;
+const MAY_OPEN_BLOCK = new Set(Array.from('-+=:>|#0123456789', (character) => character.charCodeAt(0)));
 
 const SPACE = 0x20;
 const BRACKET = 0x5b;
+const DELETE = 0x7f;
 const BANG = 0x21;
 const LETTER = /[\p{L}\p{N}]/u;
 const SEPARATOR = /[\s\p{P}!-/:-@[-`{-~]/u;
 
-function kindOf(code: number): number {
-  if (code < 0x100) return CHARACTERS[code] as number;
-  return (code >= 0x2000 && code <= 0x205f) || code === 0x1680 || code === 0x3000 || code === 0xfeff
-    ? Number(/\s/.test(String.fromCharCode(code)))
-    : 0;
+function isBlank(code: number): boolean {
+  return code < 0xa0
+    ? code === SPACE || (code >= 9 && code <= 13)
+    : code === 0xa0 || (code >= 0x1680 && /\s/.test(String.fromCharCode(code)));
 }
 
 const isLetter = (code: number): boolean => LETTER.test(String.fromCharCode(code));
@@ -55,8 +45,7 @@ export class Line {
 
   #run = '';
   #mark = PLAIN;
-  #kinds = 0;
-  #runFirst = 0;
+  #hasSyntax = false;
   #runLast = 0;
 
   /** A space waits for the next word, so that it lands outside marks and links. */
@@ -75,26 +64,27 @@ export class Line {
   addText(source: string, mark: number, link: string | undefined): void {
     let start = 0;
     let end = source.length;
-    while (start < end && kindOf(source.charCodeAt(start)) === BLANK) start++;
-    while (end > start && kindOf(source.charCodeAt(end - 1)) === BLANK) end--;
+    while (start < end && isBlank(source.charCodeAt(start))) start++;
+    while (end > start && isBlank(source.charCodeAt(end - 1))) end--;
     if (start > 0) this.addSpace(mark);
     if (start === end) return;
 
     const first = source.charCodeAt(start);
     let text = '';
-    let kinds = 0;
-    for (let i = start; i < end; i++) {
-      const code = source.charCodeAt(i);
-      const kind = kindOf(code);
-      kinds |= kind;
-      if (kind !== BLANK || (code === SPACE && kindOf(source.charCodeAt(i + 1)) !== BLANK)) continue;
-      text += `${source.slice(start, i)} `;
-      while (kindOf(source.charCodeAt(i + 1)) === BLANK) i++;
-      start = i + 1;
-    }
-    if (kinds & CONTROL) {
-      this.addText(printable(source), mark, link);
-      return;
+    let hasSyntax = false;
+    for (UNUSUAL.lastIndex = start; UNUSUAL.test(source) && UNUSUAL.lastIndex <= end; ) {
+      const at = UNUSUAL.lastIndex - 1;
+      const code = source.charCodeAt(at);
+      if (isBlank(code)) {
+        text += `${source.slice(start, at)} `;
+        for (start = at + 1; isBlank(source.charCodeAt(start)); ) start++;
+        UNUSUAL.lastIndex = start;
+      } else if (code > SPACE && code < DELETE) {
+        hasSyntax = true;
+      } else {
+        this.addText(printable(source), mark, link);
+        return;
+      }
     }
     text += source.slice(start, end);
 
@@ -102,11 +92,10 @@ export class Line {
       this.#advance(first, link);
       this.#run = text;
       this.#mark = mark;
-      this.#kinds = kinds;
-      this.#runFirst = first;
+      this.#hasSyntax = hasSyntax;
     } else {
       this.#run += this.#hasSpace ? ` ${text}` : text;
-      this.#kinds |= kinds;
+      this.#hasSyntax ||= hasSyntax;
     }
     this.#runLast = source.charCodeAt(end - 1);
     this.#hasSpace = end < source.length;
@@ -127,7 +116,7 @@ export class Line {
     this.#hasSpace = true;
     this.#endRun(SPACE);
     if (this.#link !== undefined) this.#markdown += `](${this.#link})`;
-    const line = kindOf(this.#lineFirst) & OPENS_BLOCK ? escapeLineStart(this.#markdown) : this.#markdown;
+    const line = MAY_OPEN_BLOCK.has(this.#lineFirst) ? escapeLineStart(this.#markdown) : this.#markdown;
     this.#markdown = '';
     this.#lineFirst = 0;
     this.#before = SPACE;
@@ -156,16 +145,20 @@ export class Line {
     if (this.#run === '') return;
     const delimiter = DELIMITERS[this.#mark];
     if (delimiter === undefined) this.#add(codeSpan(this.#run), 0x60);
-    else if (delimiter === '' || !this.#canMark(next)) this.#add(this.#escaped(), this.#runLast);
-    else this.#add(delimiter + this.#escaped() + delimiter, delimiter.charCodeAt(0));
+    else {
+      const text = this.#escaped();
+      if (delimiter !== '' && this.#canMark(text, next))
+        this.#add(delimiter + text + delimiter, delimiter.charCodeAt(0));
+      else this.#add(text, this.#runLast);
+    }
     this.#run = '';
   }
 
   #escaped(): string {
-    const isTouched = !this.#hasSpace;
-    const hasSyntax = (this.#kinds & SYNTAX) !== 0;
+    const isTouched = !this.#hasSpace || this.#mark !== PLAIN;
+    const hasSyntax = this.#hasSyntax;
     let text = this.#run;
-    if (this.#kinds & URL_SIGN && this.#link === undefined && (hasSyntax || isTouched)) {
+    if (this.#link === undefined && (hasSyntax || isTouched) && holdsUrl(text)) {
       text = escapeAroundUrls(text, isTouched);
     } else if (hasSyntax) {
       text = escapeText(text);
@@ -175,10 +168,10 @@ export class Line {
   }
 
   /** A mark shows as it stands where it touches another, or has a letter outside it and punctuation inside. */
-  #canMark(next: number): boolean {
+  #canMark(text: string, next: number): boolean {
     const before = this.#before;
-    const opens = separates(before) ? before !== 0x2a && before !== 0x7e : isLetter(this.#runFirst);
-    return opens && (separates(next) || isLetter(this.#runLast));
+    const opens = separates(before) ? before !== 0x2a && before !== 0x7e : isLetter(text.charCodeAt(0));
+    return opens && (separates(next) || isLetter(text.charCodeAt(text.length - 1)));
   }
 
   #add(markdown: string, last: number): void {

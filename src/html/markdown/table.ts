@@ -36,12 +36,14 @@ export function rowsOf(table: Element, isShown: IsShown): Element[][] {
 
 /** The rows of a table made as a CSS grid: one flat run of cells, of which the first are headers by their class. */
 export function gridRows(grid: Element): Element[][] | undefined {
-  const first = elementFrom(grid.first);
+  const first = grid.className === '' ? undefined : elementFrom(grid.first);
   if (first === undefined || !isGridHeader(first)) return undefined;
   const cells = grid.children();
   const width = cells.findIndex((cell) => !isGridHeader(cell));
   if (width < 2 || cells.length % width !== 0) return undefined;
-  return Array.from({ length: cells.length / width }, (_, row) => cells.slice(row * width, (row + 1) * width));
+  const rows: Element[][] = [];
+  for (let at = 0; at < cells.length; at += width) rows.push(cells.slice(at, at + width));
+  return rows;
 }
 
 function isGridHeader({ className }: Element): boolean {
@@ -90,7 +92,8 @@ export function pipeTable(rows: Element[][], markdownIn: (cell: Element) => stri
       while ((freeFrom[line.length] ?? 0) > row) line.push('');
       const end = Math.min(line.length + span(cell, 'colspan'), MAX_SPANNED_COLUMNS);
       for (let column = line.length; column < end; column++) freeFrom[column] = row + span(cell, 'rowspan');
-      line.push(markdownIn(cell).replaceAll('|', '\\|'));
+      const text = markdownIn(cell);
+      line.push(text.includes('|') ? text.replaceAll('|', '\\|') : text);
     }
     return line;
   });

@@ -1,0 +1,10 @@
+import { buildTree } from '../../src/html/dom/build.js';
+import { toMarkdown } from '../../src/html/markdown/convert.js';
+
+export const BASE = 'https://site.test/docs/';
+
+/** The Markdown of a whole page. */
+export function markdown(html) {
+  const excerpt = { roots: [buildTree(html, false).body], omitted: new Set() };
+  return toMarkdown(excerpt, (reference) => URL.parse(reference, BASE)?.href);
+}

@@ -1,0 +1,86 @@
+// Works out which of a page's blocks are content, given only the content's text.
+import { linesOf } from '../../../src/html/dom/readable-text.js';
+import { wordsOf } from './pages.js';
+
+const MIN_MATCH = 4;
+const MAX_PLACES = 20;
+
+function textOf(block, next) {
+  if (!block.isRun) return linesOf(block.node, isUnread);
+  let text = '';
+  for (let node = block.node; node !== null && node !== next?.node; node = node.next) {
+    text += node.isElement ? (isUnread(node) ? '' : linesOf(node, isUnread) || ' ') : node.text;
+  }
+  return text;
+}
+
+const isUnread = ({ hidden, name }) => hidden || name === 'svg' || name === 'select' || name === 'textarea';
+
+function leavesOf(block, next, leaves = []) {
+  if (block.children === undefined) leaves.push({ block, words: wordsOf(textOf(block, next)) });
+  block.children?.forEach((child, i) => void leavesOf(child, block.children[i + 1], leaves));
+  return leaves;
+}
+
+/** Pairs the page's words with the content's, longest runs first, so that of two copies the one in context wins. */
+function pair(words, wanted) {
+  const keyAt = (list, i) => list.slice(i, i + MIN_MATCH).join(' ');
+  const places = new Map();
+  for (let i = 0; i + MIN_MATCH <= wanted.length; i++) {
+    const key = keyAt(wanted, i);
+    if (!places.has(key)) places.set(key, []);
+    if (places.get(key).length < MAX_PLACES) places.get(key).push(i);
+  }
+  const runs = [];
+  for (let from = 0; from < words.length; from++) {
+    for (const to of places.get(keyAt(words, from)) ?? []) {
+      if (from > 0 && words[from - 1] === wanted[to - 1]) continue;
+      let length = MIN_MATCH;
+      while (from + length < words.length && words[from + length] === wanted[to + length]) length++;
+      runs.push({ from, to, length });
+    }
+  }
+  const paired = new Uint8Array(words.length);
+  const used = new Uint8Array(wanted.length);
+  for (const { from, to, length } of runs.sort((a, b) => b.length - a.length)) {
+    for (let i = 0; i < length; i++) if (!paired[from + i] && !used[to + i]) paired[from + i] = used[to + i] = 1;
+  }
+  return { paired, used };
+}
+
+/** For each block, its number of words and how many of them are content. */
+export function label(root, text) {
+  const leaves = leavesOf(root);
+  const wanted = wordsOf(text);
+  const { paired, used } = pair(
+    leaves.flatMap(({ words }) => words),
+    wanted,
+  );
+  const left = new Map();
+  for (const word of wanted.filter((_, i) => !used[i])) left.set(word, (left.get(word) ?? 0) + 1);
+
+  let at = 0;
+  for (const leaf of leaves) {
+    leaf.content = paired.subarray(at, at + leaf.words.length).reduce((sum, each) => sum + each, 0);
+    at += leaf.words.length;
+  }
+  // A block too short for a run is content if its words are still wanted and it lies next to content.
+  const isContent = (leaf) => leaf !== undefined && leaf.content > leaf.words.length / 2;
+  for (const i of [...leaves.keys(), ...[...leaves.keys()].reverse()]) {
+    const leaf = leaves[i];
+    if (leaf.content > 0 || ![-2, -1, 1, 2].some((step) => isContent(leaves[i + step]))) continue;
+    if (leaf.words.length > 2 * MIN_MATCH || !leaf.words.every((word) => left.get(word) > 0)) continue;
+    for (const word of leaf.words) left.set(word, left.get(word) - 1);
+    leaf.content = leaf.words.length;
+  }
+
+  const labels = new Map(leaves.map(({ block, words, content }) => [block, { words: words.length, content }]));
+  const sum = (block) => {
+    if (block.children === undefined) return labels.get(block);
+    const parts = block.children.map(sum);
+    const total = (name) => parts.reduce((all, part) => all + part[name], 0);
+    return labels.set(block, { words: total('words'), content: total('content') }).get(block);
+  };
+  sum(root);
+  return labels;
+}

@@ -1,0 +1,25 @@
+// Labelled pages: a folder with pages/ID.html.gz, and truth.jsonl.gz with each page's `id`, `type`, `source` URL and
+// the `text` of its main content.
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { getDomain } from 'tldts';
+import { buildTree } from '../../../src/html/dom/build.js';
+
+export const wordsOf = (text) => text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
+
+/** Each page, with its site and the fifth that the site belongs to. Fifth 0 is the one held out. */
+export function pagesIn(folder) {
+  const lines = gunzipSync(fs.readFileSync(path.join(folder, 'truth.jsonl.gz')))
+    .toString()
+    .trim()
+    .split('\n');
+  return lines.map((line) => {
+    const page = JSON.parse(line);
+    const site = getDomain(page.source ?? '') ?? page.id;
+    const file = path.join(folder, 'pages', `${page.id}.html.gz`);
+    const parse = () => buildTree(gunzipSync(fs.readFileSync(file)).toString(), false);
+    return { ...page, site, fifth: createHash('sha1').update(site).digest().readUInt32BE() % 5, parse };
+  });
+}
