@@ -1,7 +1,9 @@
 // What a page shows, less the parts that differ from one page of a trap to the next and yet say nothing.
+
 import { unescape as percentDecode } from 'node:querystring';
 import { lazy } from '../../lazy.js';
 import { targetOf } from '../../url/parts.js';
+import { shapeOf } from './shape.js';
 
 const LOCALES = ['en', 'de', 'fr', 'es', 'it', 'pt', 'nl', 'sv', 'pl', 'ru'];
 /** A line of prose is new or not whatever its dates, and is not worth searching. */
@@ -66,46 +68,60 @@ export function withoutPageNumbers(text: string, url: string): string {
 }
 
 /**
- * Leaves out what only repeats the URL, on two kinds of page: one that says it is empty, as a soft 404 does, and one
- * that lists the filters which were chosen and counts their matches. On any other, its address may be all that tells a real page apart.
+ * Leaves out what only repeats the URL, on two kinds of page: one that says it is empty, as a soft 404 does, and a view
+ * that names its filters or its place in a tree. On any other, its address may be all that tells a real page apart.
  */
 export function withoutEcho(text: string, url: string): string {
   const target = targetOf(url);
   const isEmpty = SAYS_EMPTY.test(text);
-  if (!isEmpty && (!target.includes('&') || text.includes(target))) return text;
+  if (!isEmpty && (!target.includes('?') || text.includes(target))) return text;
   const { pathname, searchParams } = new URL(url);
-  const words = [...searchParams].flat().filter((word) => word.length > 1 && /\p{L}/u.test(word));
-  const paths = isEmpty && target.length > 1 ? [percentDecode(target), target, percentDecode(pathname)] : [];
-  const patterns = [...paths, ...words]
-    .slice(0, MAX_ECHOES)
-    .map((echo) => echo.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'));
-  // With the punctuation around them, which would otherwise still tell how many there were.
+  const path = percentDecode(pathname);
+  const hasFilters = isEmpty || searchParams.size > 1;
+  const echoes = [
+    ...(isEmpty ? [percentDecode(target), target, path] : []),
+    ...[...path.matchAll(/(?<=.)\/(?=\p{L})/gu)].map(({ index }) => path.slice(index)),
+    ...(hasFilters ? [...searchParams].flat().filter((word) => /\p{L}/u.test(word)) : []),
+  ].filter((echo) => echo.length > 1);
+  const pattern = echoes.slice(0, MAX_ECHOES).map((echo) => echo.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'));
+  // The punctuation before them goes too, since it would still tell how many there were.
   const rest =
-    patterns.length === 0
+    echoes.length === 0
       ? text
-      : text.replace(new RegExp(`[,:;|+ ]{0,3}(?<!\\w)(?:${patterns.join('|')})(?!\\w)`, 'gi'), '');
-  return isEmpty && isNumbered(url) ? rest.replace(/\d+/g, '') : rest.replace(MATCH_COUNT, '');
+      : text.replace(new RegExp(`[,:;|+ ]{0,3}(?<!\\w)(?:${pattern.join('|')})(?!\\w)`, 'gi'), '');
+  if (isEmpty && isNumbered(url)) return rest.replace(/\d+/g, '');
+  return hasFilters ? rest.replace(MATCH_COUNT, '') : rest;
 }
 
 /**
- * A page's links without the state that it hands on to them: its filters, its session id, or its own address to come
- * back to. Links to the page in another form are left out.
+ * What is new or not about links: each one's path, and each of its parameters. So a link that only combines known
+ * ones, as filters and views do, is nothing new. Nor is what the page hands on to its links, such as a session id or
+ * its own address to come back to, or a link to the page in another form.
  */
-export function withoutState(links: readonly string[], url: string): string[] {
-  const own = new URL(url);
+export function linkParts(links: readonly string[], url: string, counts: (link: string) => boolean): string[] {
   const target = percentDecode(targetOf(url));
-  const parsed = links.flatMap((link) => URL.parse(link) ?? []);
-  const sessionNames = [...own.searchParams].slice(0, MAX_ECHOES).flatMap(([name, { length }]) => {
-    const paths = parsed.flatMap((link) => (link.searchParams.get(name)?.length === length ? link.pathname : []));
-    return length >= MIN_SESSION_ID && new Set(paths).size >= MIN_SESSION_PATHS ? name : [];
+  const ownDate = /\d{4}[-/]\d[\d/-]*\d/.exec(target)?.[0];
+  const isOtherForm = (link: string): boolean =>
+    ownDate !== undefined && link.includes(ownDate) && OTHER_FORM.test(link);
+  const counted = links.filter((link) => counts(link) && !isOtherForm(link));
+  const sessionNames = counted.length === 0 ? [] : sessionNamesIn(links, url);
+  const isHandedOn = ([name, value]: [string, string]): boolean =>
+    sessionNames.includes(name) || (target.length > 1 && percentDecode(value).endsWith(percentDecode(target)));
+  return counted.flatMap((link) => {
+    const [place = '', query] = link.split(/\?(.*)/);
+    const parameters = [...new URLSearchParams(query)].filter((parameter) => !isHandedOn(parameter));
+    const folder = shapeOf(place);
+    return [place, ...parameters.map(([name, value]) => `${folder} ${name}=${value}`)];
   });
-  const ownNumbers = target.match(/\d{4}[-/]\d[\d/-]*\d/)?.[0];
-  return parsed.flatMap(({ host, pathname, searchParams, href }) => {
-    if (ownNumbers !== undefined && href.includes(ownNumbers) && OTHER_FORM.test(href)) return [];
-    const isState = ([name, value]: [string, string]): boolean =>
-      sessionNames.includes(name) ||
-      (pathname === own.pathname && own.searchParams.has(name, value)) ||
-      (target.length > 1 && percentDecode(value).endsWith(percentDecode(target)));
-    return `${host}${pathname}?${[...searchParams].filter((parameter) => !isState(parameter)).join('&')}`;
+}
+
+function sessionNamesIn(links: readonly string[], url: string): string[] {
+  const long = [...new URL(url).searchParams]
+    .filter(([, value]) => value.length >= MIN_SESSION_ID)
+    .slice(0, MAX_ECHOES);
+  const parsed = long.length === 0 ? [] : links.flatMap((link) => URL.parse(link) ?? []);
+  return long.flatMap(([name, { length }]) => {
+    const paths = parsed.flatMap((link) => (link.searchParams.get(name)?.length === length ? link.pathname : []));
+    return new Set(paths).size >= MIN_SESSION_PATHS ? name : [];
   });
 }

@@ -1,14 +1,16 @@
 import { LRUCache } from 'lru-cache';
 import type { Request } from '../../../operators/types/request.js';
+import { TooLargeError } from '../../html/dom/limits.js';
 import { scan } from '../../store/scan.js';
 import type { StoreReader, Update } from '../../store/store.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
 import { hostOf } from '../../url/parts.js';
-import { isNumbered, withoutDates, withoutEcho, withoutPageNumbers, withoutState } from './features.js';
+import { isNumbered, linkParts, withoutDates, withoutEcho, withoutPageNumbers } from './features.js';
 import { shapeOf } from './shape.js';
 
 /** The parts of a page that tell whether it is barren. Each may be computed on first use. */
 export interface PageFeatures {
+  readonly body: { readonly length: number };
   readonly title: string;
   readonly wholeText: string;
   readonly pictures: readonly string[];
@@ -24,7 +26,9 @@ const FRUITLESS_RUN = 20;
 /** While a host's pages have content, ever more of their links may pass between two pages that are examined. */
 const LINKS_EARNED = 5;
 const LINKS_UNEXAMINED = 200;
-const MIN_LINKS_COUNTED = 4;
+const LINKS_COUNTED = { min: 4, max: 40 };
+/** Large pages are costly to read, so a host must have many before one is. The largest are taken to have content. */
+const LARGE_PAGE = { bytes: 256 * 1024, maxBytes: 2 * 1024 * 1024, unexamined: 100 };
 /** After a barren page, a host's next pages are all read, until this many in a row have had content. */
 const TRUSTED_STREAK = 8;
 /** A list's first pages are read. If most show more than their numbers, a page that shows only its number is barren. */
@@ -64,6 +68,7 @@ interface Host {
   streak: number;
   /** Whether any of its pages has shown nothing new. Until then, no shapes are worked out. */
   isWatched: boolean;
+  largePages: number;
 }
 
 /**
@@ -82,8 +87,22 @@ export class Traps {
 
   /** If the page is barren, the name of its group, with which to mark its links. */
   barrenShape(request: Request, page: PageFeatures): string | undefined {
+    try {
+      return this.#examine(request, page);
+    } catch (error) {
+      // A page that is past the parser's limits may well have content.
+      if (error instanceof TooLargeError) return undefined;
+      throw error;
+    }
+  }
+
+  #examine(request: Request, page: PageFeatures): string | undefined {
     const { url, barrenShape: mark } = request;
     const host = this.#host(hostOf(url));
+    const { length } = page.body;
+    if (length > LARGE_PAGE.maxBytes || (length > LARGE_PAGE.bytes && ++host.largePages <= LARGE_PAGE.unexamined)) {
+      return undefined;
+    }
     const list = isNumbered(url) ? this.#shape(shapeOf(url)) : undefined;
     const known = list ?? (host.isWatched ? this.#shapes.get(shapeOf(url)) : undefined);
     const isSuspect =
@@ -92,7 +111,7 @@ export class Traps {
       (list !== undefined && list.sampled < LIST_SAMPLE) ||
       (known !== undefined && (known.fruitless > 0 || this.#isTrap(known.group)));
     if (!isSuspect && host.unexamined > 0) {
-      host.unexamined -= Math.max(page.links.length, MIN_LINKS_COUNTED);
+      host.unexamined -= Math.min(Math.max(page.links.length, LINKS_COUNTED.min), LINKS_COUNTED.max);
       return undefined;
     }
 
@@ -108,7 +127,7 @@ export class Traps {
       return undefined;
     }
 
-    Object.assign(host, { unexamined: 0, streak: 0, isWatched: true } satisfies Host);
+    Object.assign(host, { unexamined: 0, streak: 0, isWatched: true });
     const own = shapeOf(url);
     const shape = this.#shape(own);
     shape.fruitless++;
@@ -171,11 +190,12 @@ export class Traps {
   }
 
   #linksToNews(url: string, own: string, links: readonly string[]): boolean {
-    const isElsewhere = (name: string): boolean =>
-      name !== own && (this.#shapes.get(name)?.fruitless ?? 0) < FRUITLESS_RUN;
+    const leadsElsewhere = (link: string): boolean => {
+      const name = shapeOf(link);
+      return name !== own && (this.#shapes.get(name)?.fruitless ?? 0) < FRUITLESS_RUN;
+    };
     // A stage may have put anything among the links.
-    const candidates = links.filter((link) => typeof link === 'string' && isElsewhere(shapeOf(link)));
-    return candidates.length > 0 && this.#anyNew(url, withoutState(candidates, url));
+    return this.#anyNew(url, linkParts(links.map(String), url, leadsElsewhere));
   }
 
   #ownText(url: string, page: PageFeatures, list: Shape | undefined): string {
@@ -232,7 +252,7 @@ export class Traps {
   #host(name: string): Host {
     let host = this.#hosts.get(name);
     if (host === undefined) {
-      host = { unexamined: 0, streak: 0, isWatched: false };
+      host = { unexamined: 0, streak: 0, isWatched: false, largePages: 0 };
       this.#hosts.set(name, host);
     }
     return host;
