@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { addPlaces, SKIP_TO_URLS } from '../../src/html/references/markup-urls.js';
+import { addPlaces, addPlainAnchor, SKIP_TO_URLS } from '../../src/html/references/markup-urls.js';
 import { anchorsIn, assetsIn, referencesIn } from '../../src/html/references/references.js';
 import { findInTags } from '../../src/html/references/tags.js';
 
@@ -70,9 +70,14 @@ test('assets are distinct web URLs, and anchors are ids and the names of links',
   expect(anchorsIn(source(html))).toEqual(['n', 'i', 'é']);
 });
 
+test('a long base cannot make assets fill memory', () => {
+  const pictures = Array.from({ length: 20_000 }, (_, i) => `<img src=${i}>`).join('');
+  expect(() => assetsIn(source(`<base href=/${'a'.repeat(50_000)}/>${pictures}`))).toThrow(/more than/);
+});
+
 test('skipping tags finds what reading every tag finds', () => {
   const pieces =
-    `<a href=x>|<a href="y" class="c">|<p style="a:url(s)">|<p style ="a:url(t)">|<div class="c">|</div>|<svg>|</svg>|<image href=i>|<td background=b>|<!--|-->|<script>|</script>|<style>|url(u)|</style>|<template>|</template>|<b x="|"|'|<|>|<img src=p>|<i a=b/style=c:url(d)>|<table>|</p>| `.split(
+    `<a href=x>|<a href="y" class="c">|<a href="y" style="a:url(v)">|<p style="a:url(s)">|<p style ="a:url(t)">|<div class="c">|</div>|<svg>|</svg>|<image href=i>|<td background=b>|<!--|-->|<script>|</script>|<style>|url(u)|</style>|<template>|</template>|<b x="|"|'|<|>|<img src=p>|<i a=b/style=c:url(d)>|<table>|</p>| `.split(
       '|',
     );
   let seed = 1;
@@ -83,7 +88,9 @@ test('skipping tags finds what reading every tag finds', () => {
   for (let run = 0; run < 3000; run++) {
     const markup = { source: Array.from({ length: 14 }, () => pieces[random(pieces.length)]).join(''), xml: false };
     const read = (skipper) =>
-      findInTags(markup, skipper, (...args) => addPlaces(markup, ...args)).map(({ start, end }) => [start, end]);
+      findInTags(markup, skipper, { shortcut: addPlainAnchor, visit: (...args) => addPlaces(markup, ...args) }).map(
+        ({ start, end }) => [start, end],
+      );
     expect(read(SKIP_TO_URLS), markup.source).toEqual(read(undefined));
   }
 });

@@ -121,6 +121,18 @@ export const SKIP_TO_ASSETS: RegExp = skipperFor(
   ATTRIBUTES,
 );
 
+const ANCHOR_START = '<a href="';
+const PLAIN_ANCHOR = new RegExp(`${ANCHOR_START}[^"]*"(?: (?!${ATTRIBUTES.join('|')})[a-z-]+="[^"]*"){0,8}>`, 'y');
+
+/** Most URLs are in anchors of this one form. Gives the position after the one at `tagStart`, or -1. */
+export function addPlainAnchor(source: string, tagStart: number, places: Place[]): number {
+  PLAIN_ANCHOR.lastIndex = tagStart;
+  if (!PLAIN_ANCHOR.test(source)) return -1;
+  const start = tagStart + ANCHOR_START.length;
+  places.push({ role: 'link', start, end: source.indexOf('"', start), escapes: 'html', tagStart });
+  return PLAIN_ANCHOR.lastIndex;
+}
+
 function rulesFor({ tag, open }: Tokenizer): Rule[] {
   if (open.namespace === 'html') return IN_HTML.get(tag.name) ?? ON_ANY_ELEMENT;
   return tag.name === 'a' ? SVG_LINK : SVG_ASSET;

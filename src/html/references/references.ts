@@ -1,4 +1,3 @@
-import { canonicalUrl } from '../../url/canonical.js';
 import type { Markup } from '../markup.js';
 import { Tokenizer } from '../scan/tokenizer.js';
 import { collapseSpaces, trimSpace } from '../strings.js';
@@ -43,30 +42,30 @@ export function referencesIn(source: ReferenceSource): Reference[] {
   return references;
 }
 
-/** The distinct canonical http and https URLs of what a file needs in order to show. */
+/** The distinct canonical http and https URLs of what a file needs in order to show. Throws past the limits on links. */
 export function assetsIn(source: ReferenceSource): string[] {
   const file = SourceFile.open(source);
   if (file === undefined) return [];
-  const urls = new Set<string>();
+  const references: string[] = [];
   for (const place of file.places('assets')) {
-    const written = place.role === 'asset' ? file.written(place) : '';
-    if (place.role !== 'asset' || refersToNothing(place, written) || written.startsWith('data:')) continue;
-    const url = canonicalUrl(file.resolve(written) ?? '');
-    if (url !== undefined) urls.add(url);
+    if (place.role !== 'asset') continue;
+    const written = file.written(place);
+    if (!refersToNothing(place, written) && !written.startsWith('data:')) references.push(written);
   }
-  return [...urls];
+  return file.canonicalUrls(references);
 }
 
 /** What a fragment may name: each `id`, and the `name` of each `a`. They may be slices of the file. */
 export function anchorsIn(source: ReferenceSource): string[] {
   const file = SourceFile.open(source);
   if (file === undefined || file.syntax === 'css') return [];
-  return findInTags<string>(file.markup, SKIP_TO_ANCHORS, ({ tag }, _, found) => {
+  const visit = ({ tag }: Tokenizer, _: number, found: string[]): void => {
     const id = tag.attribute('id');
     const name = tag.name === 'a' ? tag.attribute('name') : undefined;
     if (id) found.push(id);
     if (name) found.push(name);
-  });
+  };
+  return findInTags(file.markup, SKIP_TO_ANCHORS, { visit });
 }
 
 class PlacedReference implements Reference {

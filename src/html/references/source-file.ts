@@ -1,13 +1,15 @@
 import type { ResponseHeaders } from '../../../operators/types/record.js';
+import { canonicalUrl } from '../../url/canonical.js';
+import { UrlResolver } from '../../url/resolver.js';
 import { decodeReferences } from '../character-references.js';
 import { charsetOf } from '../charset.js';
 import { charsetNamed } from '../declared-charset.js';
-import { resolveReference } from '../links.js';
+import { resolveLinks, resolveReference } from '../links.js';
 import { decodePage, decodePiece, isReadableUndecoded, type Markup } from '../markup.js';
 import { charsetLabelOf, mediaTypeOf, sniffMediaType } from '../media-type.js';
 import type { Tokenizer } from '../scan/tokenizer.js';
 import { unescapeCss, urlsInCss } from './css.js';
-import { addPlaces, type Place, SKIP_TO_ASSETS, SKIP_TO_URLS } from './markup-urls.js';
+import { addPlaces, addPlainAnchor, type Place, SKIP_TO_ASSETS, SKIP_TO_URLS } from './markup-urls.js';
 import { findInTags } from './tags.js';
 
 export interface ReferenceSource {
@@ -26,6 +28,7 @@ const SYNTAXES = new Map<string | undefined, Syntax>([
   ['image/svg+xml', 'xml'],
   ['text/css', 'css'],
 ]);
+const NEEDS_DECODING = /[&\\\x80-\xff]/;
 const CSS_CHARSET = /^@charset "([^"]{1,40})";/;
 
 /** Undefined for a type that refers to no URLs. */
@@ -48,6 +51,7 @@ export class SourceFile {
   readonly markup: Markup;
   /** What references are relative to. It is known once places have been asked for. */
   base: string;
+  #resolver: UrlResolver | undefined;
 
   /** Undefined for other types. */
   static open(source: ReferenceSource): SourceFile | undefined {
@@ -68,20 +72,19 @@ export class SourceFile {
       : { ...bytes, source: decodePage(body, this.charset) };
   }
 
-  /** In order. With `assets`, some of the other places may be left out. `sawTag` may see a tag twice. */
+  /** In order. With `assets`, some of the other places may be left out. `sawTag` may miss an anchor, or see a tag twice. */
   places(wanted: 'all' | 'assets', sawTag?: (tokens: Tokenizer, start: number) => void): Place[] {
     const { markup } = this;
     if (this.syntax === 'css') {
       return urlsInCss(markup.source).map(([start, end]) => ({ role: 'asset', start, end, escapes: 'css' }));
     }
-    const places = findInTags<Place>(
-      markup,
-      wanted === 'all' ? SKIP_TO_URLS : SKIP_TO_ASSETS,
-      (tokens, start, found) => {
+    const places = findInTags<Place>(markup, wanted === 'all' ? SKIP_TO_URLS : SKIP_TO_ASSETS, {
+      shortcut: addPlainAnchor,
+      visit(tokens: Tokenizer, start: number, found: Place[]): void {
         addPlaces(markup, tokens, start, found);
         sawTag?.(tokens, start);
       },
-    );
+    });
     const base = places.find(({ role }) => role === 'base');
     const declared = base && resolveReference(this.written(base), this.url, this.charset);
     if (declared !== undefined && !/^(?:data|javascript):/.test(declared)) this.base = declared;
@@ -90,14 +93,26 @@ export class SourceFile {
 
   /** The reference at a place, with its escapes undone. */
   written({ start, end, escapes }: Place): string {
-    const text = decodePiece(this.markup.source.slice(start, end), this.markup);
+    const raw = this.markup.source.slice(start, end);
+    if (!NEEDS_DECODING.test(raw)) return raw;
+    const text = decodePiece(raw, this.markup);
     const unescaped = escapes === 'css' ? text : decodeReferences(text, 'attribute');
     return escapes === 'html' ? unescaped : unescapeCss(unescaped);
   }
 
+  /** The distinct canonical http and https URLs of these references. Throws where they come to too much. */
+  canonicalUrls(references: string[]): string[] {
+    this.#resolver ??= new UrlResolver(this.base, canonicalUrl(this.base), false);
+    return resolveLinks(references, this.markup, this.#resolver, this.#queryCharset);
+  }
+
   /** The absolute URL, of any scheme and with its fragment. Undefined where the reference is not valid. */
   resolve(written: string): string | undefined {
-    return resolveReference(written, this.base, this.syntax === 'css' ? 'utf-8' : this.charset);
+    return resolveReference(written, this.base, this.#queryCharset);
+  }
+
+  get #queryCharset(): string {
+    return this.syntax === 'css' ? 'utf-8' : this.charset;
   }
 }
 

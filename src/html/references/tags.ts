@@ -15,8 +15,15 @@ export function skipperFor(names: string[], attributes: string[]): RegExp {
   return new RegExp(`[^<]*(?:<(?:/${NAME}>|${startTag}|${COMMENT_OR_PROLOG})[^<]*){0,512}`, 'iy');
 }
 
-/** What `visit` finds in the start tags that are part of the page. It sees at least those that `skipper` stops at. */
-export function findInTags<Found>(markup: Markup, skipper: RegExp | undefined, visit: TagVisitor<Found>): Found[] {
+export interface TagReader<Found> {
+  visit: TagVisitor<Found>;
+  /** Tried first, to read a common kind of tag without the tokenizer. Gives the position after it, or -1. */
+  shortcut?(source: string, start: number, found: Found[]): number;
+}
+
+/** What `reader` finds in the start tags that are part of the page. It sees at least those that `skipper` stops at. */
+export function findInTags<Found>(markup: Markup, skipper: RegExp | undefined, reader: TagReader<Found>): Found[] {
+  const { visit, shortcut } = reader;
   const found: Found[] = [];
   const tokens = new Tokenizer(markup, skipper === undefined ? 'all-elements' : 'contexts');
   const { open } = tokens;
@@ -24,7 +31,9 @@ export function findInTags<Found>(markup: Markup, skipper: RegExp | undefined, v
     if (skipper !== undefined && open.depth === 0) {
       skipper.lastIndex = tokens.position;
       skipper.test(markup.source);
-      tokens.position = skipper.lastIndex;
+      const end = shortcut?.(markup.source, skipper.lastIndex, found) ?? -1;
+      tokens.position = end === -1 ? skipper.lastIndex : end;
+      if (end !== -1) continue;
     }
     const from = tokens.position;
     const token = tokens.next();
@@ -32,7 +41,7 @@ export function findInTags<Found>(markup: Markup, skipper: RegExp | undefined, v
     if (token === 'start-tag' && !open.current.inert) visit(tokens, tagStart(markup, from, tokens.position), found);
   }
   // Whether a stray end tag closes an <svg> depends on the tags that were skipped.
-  return findInTags(markup, undefined, visit);
+  return findInTags(markup, undefined, reader);
 }
 
 /** The tokenizer passes over comments on its way from `from` to a tag. */

@@ -104,14 +104,18 @@ export class ExportJob {
     this.#result.notes.push(sentence);
   }
 
+  warn(sentence: string): void {
+    this.#result.warnings.push(sentence);
+  }
+
   finish(): ExportResult {
     const { damage } = this.#parts.store;
-    if (damage !== undefined) this.#result.warnings.push(damage.message);
+    if (damage !== undefined) this.warn(damage.message);
     const { count, example } = this.#missing;
     if (count > 0) {
       const which =
         count === 1 ? `The body of ${example} is` : `${formatCount(count)} bodies, such as that of ${example}, are`;
-      this.#result.warnings.push(`${which} missing from the store. Crawl with --refresh to fetch what is missing.`);
+      this.warn(`${which} missing from the store. Crawl with --refresh to fetch what is missing.`);
     }
     this.#result.warnings.push(...this.#selectors.notes());
     return this.#result;

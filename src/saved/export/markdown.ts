@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { CrawlRecord } from '../../../operators/types/record.js';
-import { messageOf } from '../../errors.js';
 import type { RecordRow } from '../../frontier/state/schema.js';
 import { completeRow } from '../../frontier/state/stored-page.js';
 import { HtmlContent } from '../../html/content.js';
+import { TooLargeError } from '../../html/dom/limits.js';
 import { isHtml } from '../../html/media-type.js';
 import { lazy } from '../../lazy.js';
 import { unicodeEscape } from '../../text/unicode-escape.js';
@@ -52,7 +52,7 @@ function convert(content: HtmlContent): { markdown: string; error?: string } {
     return { markdown: content.markdown };
   } catch (error) {
     // One page past the limits must not cost the export all the others.
-    if ((error as { code?: string }).code === 'too-large') return { markdown: '', error: messageOf(error) };
+    if (error instanceof TooLargeError) return { markdown: '', error: error.message };
     throw error;
   }
 }

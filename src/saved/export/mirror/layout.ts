@@ -51,13 +51,15 @@ export class Layout {
 
   /** Follows redirects. Undefined where the canonical URL, as it is spelt, leads to nothing that is saved. */
   targetOf(url: string): Target | undefined {
-    let [at, fragment]: [string, string | undefined] = [url, undefined];
+    let at = url;
+    let fragment: string | undefined;
     for (let hops = 0; hops < MAX_HOPS; hops++) {
       const name = this.#names.get(at);
       if (name !== undefined) return { name, fragment };
       const next = this.#onward.get(at);
       if (next === undefined) break;
-      [at, fragment] = [next.url, next.fragment ?? fragment];
+      at = next.url;
+      fragment = next.fragment ?? fragment;
     }
     return undefined;
   }

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { escapeUTF8 } from 'entities/escape';
 import type { CrawlRecord } from '../../../../operators/types/record.js';
 import { UsageError } from '../../../errors.js';
+import { TooLargeError } from '../../../html/dom/limits.js';
 import { SourceFile } from '../../../html/references/source-file.js';
 import type { ExportJob } from '../job.js';
 import { ManagedFolder } from '../managed-folder.js';
@@ -21,17 +22,22 @@ export async function write(job: ExportJob): Promise<void> {
     takes: (row) => layout.ownFileOf(row) !== undefined,
     settings: { keywords: [], rules: [], each: undefined, stages: [] },
   });
+  let tooLarge = 0;
   for await (const { row, record, headers = {}, body, bodyChunks } of pages) {
     const name = layout.ownFileOf(row) as string;
     const { url } = record;
     if (bodyChunks !== undefined) await folder.write(name, url, bodyChunks());
     if (body === undefined) continue;
     const file = SourceFile.open({ url, body, headers });
-    await folder.write(
-      name,
-      url,
-      file ? await rewrite(file, body, name, layout) : scriptWithCharset(body, headers, layout.charsets),
-    );
+    const unchanged = (error: unknown): Buffer => {
+      if (!(error instanceof TooLargeError)) throw error;
+      if (tooLarge++ === 0) job.warn(`${url} is past the limits on links. Such pages are copied as they are.`);
+      return body;
+    };
+    const content = file
+      ? await rewrite(file, body, name, layout).catch(unchanged)
+      : scriptWithCharset(body, headers, layout.charsets);
+    await folder.write(name, url, content);
   }
   const [first] = layout.starts;
   const startPage = START_PAGES.find((name) => folder.isFree(name)) ?? (START_PAGES[1] as string);

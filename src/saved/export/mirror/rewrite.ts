@@ -1,8 +1,8 @@
 // Changes the references of one HTML, SVG or CSS file, and as little else as it takes to show from `file://`.
+import { outputBudget } from '../../../html/dom/limits.js';
 import type { Place } from '../../../html/references/markup-urls.js';
 import { refersToNothing, type SourceFile } from '../../../html/references/source-file.js';
 import type { Tokenizer } from '../../../html/scan/tokenizer.js';
-import { canonicalUrl } from '../../../url/canonical.js';
 import { BYTE_ORDER_MARK, charsetEdit } from './charsets.js';
 import { type Layout, percentEncode, relativeUrl, type Target } from './layout.js';
 
@@ -27,7 +27,7 @@ const CORS_TAGS = new Set(['link', 'script', 'img', 'video', 'audio']);
 /** Each makes a browser refuse a file from the disk. */
 const CORS_ATTRIBUTES = ['integrity', 'crossorigin'];
 
-/** The bytes of the file called `name` in the mirror. */
+/** The bytes of the file called `name` in the mirror. Throws where a long base would make them too many. */
 export async function rewrite(file: SourceFile, body: Buffer, name: string, layout: Layout): Promise<Buffer | string> {
   const tagEdits = new Map<number, { edits: Edit[]; onlyIfLocal: boolean }>();
   const places = file.places('all', (tokens, start) => {
@@ -35,6 +35,7 @@ export async function rewrite(file: SourceFile, body: Buffer, name: string, layo
     if (edits.length > 0) tagEdits.set(start, { edits, onlyIfLocal: CORS_TAGS.has(tokens.tag.name) });
   });
   const edits: Edit[] = [];
+  const budget = outputBudget();
   const replacements = new Map<string, Replacement | undefined>();
   for (const place of places) {
     const written = file.written(place);
@@ -44,20 +45,19 @@ export async function rewrite(file: SourceFile, body: Buffer, name: string, layo
     const key = hash === -1 || ROUTE.test(fragment) ? written : written.slice(0, hash);
     let replacement = replacements.get(key);
     if (replacement === undefined && !replacements.has(key)) {
-      const url = file.resolve(key);
-      const canonical = url && canonicalUrl(url);
-      const route = url && key === written && hash !== -1 ? layout.targetOf(url) : undefined;
-      const target = canonical
-        ? (route ?? layout.targetOf(canonical) ?? (await layout.targetOfSpelling(canonical)))
-        : undefined;
-      replacement = canonical ? replacementFor(key, url, target, name) : undefined;
+      budget.spend(file.base.length);
+      const [url] = file.canonicalUrls([key]);
+      const route = key === written && hash !== -1 ? layout.targetOf(url + fragment) : undefined;
+      const target = url && (route ?? layout.targetOf(url) ?? (await layout.targetOfSpelling(url)));
+      replacement = url === undefined ? undefined : target ? localUrl(name, target) : absoluteUrl(file, key);
       replacements.set(key, replacement);
     }
     if (replacement === undefined) continue;
-    const tag = replacement.isLocal ? tagEdits.get(place.tagStart ?? -1) : undefined;
+    const tag = replacement.isLocal && place.role !== 'link' ? tagEdits.get(place.tagStart ?? -1) : undefined;
     if (tag !== undefined) tag.onlyIfLocal = false;
     if (replacement.url === key && replacement.fragment === undefined) continue;
     const text = escapeFor(place, replacement.url + (replacement.fragment ?? fragment));
+    budget.spend(text.length);
     edits.push({ start: place.start, end: place.end, text });
   }
   for (const tag of tagEdits.values()) if (!tag.onlyIfLocal) edits.push(...tag.edits);
@@ -78,14 +78,13 @@ function staysAsWritten({ base, url, markup }: SourceFile, place: Place, written
   return written.startsWith('#') && base === url;
 }
 
-function replacementFor(
-  written: string,
-  url: string,
-  target: Target | undefined,
-  from: string,
-): Replacement | undefined {
-  if (target !== undefined) return { url: relativeUrl(from, target.name), fragment: target.fragment, isLocal: true };
-  return ABSOLUTE.test(written) ? undefined : { url: url.replace(/#.*/, ''), isLocal: false };
+function localUrl(from: string, { name, fragment }: Target): Replacement {
+  return { url: relativeUrl(from, name), fragment, isLocal: true };
+}
+
+function absoluteUrl(file: SourceFile, written: string): Replacement | undefined {
+  const url = ABSOLUTE.test(written) ? undefined : file.resolve(written);
+  return url === undefined ? undefined : { url: url.replace(/#.*/, ''), isLocal: false };
 }
 
 /** Removes a `<base>`, a content security policy, which knows nothing of the copy, and the attributes for CORS. */
