@@ -27,7 +27,8 @@ export function effectOf(request: ScriptRequest, hasCredentials: boolean): 'read
   if (method === 'GET' || method === 'HEAD') {
     return !STATIC_FILE.test(url.pathname) && isAction(request.url, hasCredentials) ? 'acts' : 'reads';
   }
-  if (method !== 'POST' || isAction(request.url, hasCredentials)) return 'acts';
+  // The body names what a command would act on, as a link's parameters do.
+  if (method !== 'POST' || isAction(`${request.url}${url.search ? '&' : '?'}id=1`, hasCredentials)) return 'acts';
 
   const graphql = operations.map(({ query }) => query).filter((query) => /\}\s*$/.test(String(query)));
   if (graphql.length > 0)
