@@ -56,9 +56,9 @@ describeInBrowser('how a rendered page reaches the network', () => {
 
   test('localStorage from a state file is for its own origin', async () => {
     const [own, other] = await Promise.all(
-      ['/own', '/other'].map((path) => serve({ [path]: scripted(`say('[' + localStorage.key + ']')`) })),
+      ['/own', '/other'].map((path) => serve({ [path]: scripted(`say('[' + localStorage.pass + ']')`) })),
     );
-    const state = { cookies: [], origins: [{ origin: own.url(''), localStorage: [{ name: 'key', value: `"</'` }] }] };
+    const state = { cookies: [], origins: [{ origin: own.url(''), localStorage: [{ name: 'pass', value: `"</'` }] }] };
     const cookies = scratch()('state.json', JSON.stringify(state));
     const records = await rendered([own.url('/own'), other.url('/other')], { cookies, concurrency: 1 });
 

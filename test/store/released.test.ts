@@ -1,38 +1,80 @@
-// A store of each released format, as that release left it: halfway through a crawl of the site below.
+// A store of each released format and kind, as that release left it: part of the way through a crawl of shop.js.
 import fs from 'node:fs';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { openStore } from '../../src/index.js';
+import { FORMAT } from '../../src/store/store.js';
 import { all, crawled, view } from '../support/crawl.js';
+import { describeWithPostgres, sql } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
-import { anchors, moved, serve } from '../support/site.js';
+import { range, serve } from '../support/site.js';
+import { CHANGED_PAGES, PAGES, ROOT } from './shop.js';
 
-const STORES = new URL('released/', import.meta.url);
-const ROOT = 'http://shop.test/';
-const PAGES = {
-  '/': `<title>茶 shop</title>${anchors('old', 'gone', 'a', 'b', 'http://far.test/')}`,
-  '/old': moved('/new'),
-  '/new': `<title>New</title>${anchors('deep')}`,
-  '/a': 'a',
-  '/b': 'b',
-  '/deep': 'deep',
-};
+const released = (name) => new URL(`released/${name}`, import.meta.url);
 
-test.each(fs.readdirSync(STORES))('a store of %s opens whole, and its crawl goes on', async (name) => {
-  const db = scratch()('db');
-  fs.cpSync(new URL(name, STORES), db, { recursive: true });
+describe('a released LevelDB store', () =>
+  opensWhole({
+    restore(format) {
+      const db = scratch()('db');
+      fs.cpSync(released(`format-${format}`), db, { recursive: true });
+      return db;
+    },
+    formatOf: (db) => JSON.parse(fs.readFileSync(`${db}/rxcrawl.json`, 'utf8')).format,
+  }));
+
+describeWithPostgres('a released PostgreSQL store', (postgres) =>
+  opensWhole({
+    async restore(format) {
+      const db = await postgres.database();
+      await sql(db, fs.readFileSync(released(`format-${format}.sql`), 'utf8'));
+      return db;
+    },
+    formatOf: async (db) => (await sql(db, 'SELECT format FROM rxcrawl.crawl_format'))[0].format,
+  }),
+);
+
+async function read(db, options = {}) {
   const saved = await openStore(db);
-  const before = view(await all(saved.records()));
-  const home = await saved.page(ROOT);
-  await saved.close();
-  expect(before.records.map(({ outcome }) => outcome).sort()).toEqual(['http-error', 'ok', 'ok', 'redirect']);
-  expect([home.record.title, home.body.toString(), home.headers['content-type']]).toEqual([
-    '茶 shop',
-    PAGES['/'],
-    expect.any(String),
-  ]);
+  const pages = await all(saved.pages(options)).finally(() => saved.close());
+  expect(saved.store.damage).toBeUndefined();
+  return view(pages.map(({ record, headers, body }) => ({ ...record, headers, body: body?.toString() })));
+}
 
-  const proxy = await serve((url) => PAGES[new URL(url).pathname]);
-  const after = await crawled(ROOT, { db, depth: 2, proxy: proxy.url() });
-  expect([...before.paths, ...after.paths].sort()).toEqual(['/', '/a', '/b', '/deep', '/gone', '/new', '/old']);
-  expect(after.summary.totals).toMatchObject({ visited: 7, queued: 0, skipped: { scope: 1 } });
-});
+function opensWhole({ restore, formatOf }) {
+  test.each(range(FORMAT, (i) => i + 1))('of format %i opens whole, and its crawl goes on', async (format) => {
+    const db = await restore(format);
+    const pages = format === 1 ? PAGES : CHANGED_PAGES;
+    const before = await read(db);
+    expect(before.at('/')).toMatchObject({
+      title: '茶 shop',
+      body: PAGES['/'],
+      headers: { 'content-type': expect.any(String) },
+    });
+    expect([before.at('/old').outcome, before.at('/gone').status]).toEqual(['redirect', 404]);
+    expect(await formatOf(db)).toBe(format);
+
+    const proxy = await serve((url) => pages[new URL(url).pathname]);
+    const after = await crawled(ROOT, { db, depth: 2, proxy: proxy.url() });
+    const paths = [...Object.keys(pages), '/gone'].sort();
+    expect([...before.paths, ...after.paths].sort()).toEqual(paths);
+    expect(after.summary.totals).toMatchObject({ queued: 0, skipped: { scope: 1 } });
+    const whole = await read(db);
+    for (const path of whole.ok) expect(whole.at(path).body).toBe(pages[path].body ?? pages[path]);
+    expect([whole.paths, await formatOf(db)]).toEqual([paths, FORMAT]);
+  });
+
+  test('of format 1 keeps its page as history when a refresh replaces it', async () => {
+    const db = await restore(1);
+    const proxy = await serve((url) => ({ ...PAGES, '/new': 'Newer' })[new URL(url).pathname]);
+    await crawled(ROOT, { db, depth: 1, proxy: proxy.url(), refresh: true });
+    const versions = (await read(db, { history: true })).records.filter(({ url }) => url.endsWith('/new'));
+    expect(versions.map(({ body }) => body)).toEqual([PAGES['/new'], 'Newer']);
+  });
+
+  test('of format 2 has its history, duplicate, items and asset', async () => {
+    const { records, at } = await read(await restore(2), { history: true });
+    expect(records.filter(({ url }) => url.endsWith('/a')).map(({ body }) => body)).toEqual(['a', CHANGED_PAGES['/a']]);
+    expect([at('/a').duplicateOf, at('/b').duplicateOf].filter(Boolean)).toHaveLength(1);
+    expect(at('/b')).toMatchObject({ body: CHANGED_PAGES['/b'], items: [{ name: 'Sencha' }, { name: 'Assam' }] });
+    expect(at('/cup.png')).toMatchObject({ asset: true, body: 'a cup' });
+  });
+}
