@@ -3,28 +3,35 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { stage } from '../../operators/index.js';
+import { openStore } from '../../src/index.js';
 import { scan } from '../../src/store/scan.js';
 import { ORDERED_TABLES as ORDERED } from '../../src/store/store.js';
-import { all } from '../support/crawl.js';
+import { all, crawled } from '../support/crawl.js';
 import { commit, describeWithPostgres, increment, openCrawler, openReader } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
-import { range } from '../support/site.js';
+import { anchors, range, serve, typed } from '../support/site.js';
 import { bodyFile } from './support.js';
 
 const keysOf = (rows) => rows.map(([key]) => key);
 const urls = (keys) => keys.map((key) => ['urls', key, `"${key.length}"`]);
 
-describe('the LevelDB store', () => contract(async () => scratch()('store')));
+describe('the LevelDB store', () => contract(async () => [scratch()('store')]));
 
 // With a collation that, like most databases' own, does not sort by bytes.
-describeWithPostgres('the PostgreSQL store', (postgres) =>
-  contract(() =>
-    postgres.database("TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'").catch(() => postgres.database()),
-  ),
-);
+describeWithPostgres('the PostgreSQL store', (postgres) => {
+  let db;
+  let crawls = 0;
+  contract(async () => {
+    db ??= await postgres
+      .database("TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'")
+      .catch(() => postgres.database());
+    return [db, { crawl: `crawl ${++crawls}` }];
+  });
+});
 
 function contract(newPlace) {
-  const newStore = async () => openCrawler(await newPlace());
+  const newStore = async () => openCrawler(...(await newPlace()));
 
   test('gives values in the order of their keys, with gaps and repeats', async () => {
     const store = await newStore();
@@ -176,12 +183,49 @@ function contract(newPlace) {
 
   test('finishes its updates before it closes, and keeps them for a reader', async () => {
     const place = await newPlace();
-    const store = await openCrawler(place);
+    const store = await openCrawler(...place);
     await Promise.all([increment(store), increment(store), store.close()]);
-    expect(await (await openReader(place)).get('meta', ['count'])).toEqual(['2']);
+    expect(await (await openReader(...place)).get('meta', ['count'])).toEqual(['2']);
+  });
+
+  test('holds a crawl with items, context, a POST, a large file and history, over several runs', async () => {
+    const [db, name] = await newPlace();
+    const archive = Buffer.alloc(9 * 2 ** 20, randomBytes(1001));
+    let price = 1;
+    const site = await serve({
+      '/': anchors('/all.zip'),
+      '/all.zip': typed('application/zip', archive),
+      '/tea': () => `Costs ${price}`,
+      '/search': async ({ request }) => `Found ${Buffer.concat(await request.toArray())}`,
+    });
+    const scrape = stage((page) => {
+      if (page.context) return void page.items.push({ ...page.context, text: page.text });
+      page.enqueue({ url: '/tea', context: { name: '茶\0' } });
+      for (const q of ['a', 'b']) page.enqueue({ url: '/search', form: { q }, context: { q } });
+    });
+    const run = (options) =>
+      crawled(site.url(), { db, ...name, stages: [scrape], saveType: 'application/zip', ...options });
+    await run({ maxPages: 1 });
+    await run({ maxPages: 100 });
+    price = 2;
+    await run({ refresh: true });
+
+    const saved = await openStore(db, name);
+    const pages = await all(saved.pages({ history: true })).finally(() => saved.close());
+    const rows = pages.flatMap(({ record }) =>
+      (record.items ?? []).map((item) => ({ method: record.method, ...item })),
+    );
+    expect(rows.sort((a, b) => a.text.localeCompare(b.text))).toEqual([
+      { name: '茶\0', text: 'Costs 1' },
+      { name: '茶\0', text: 'Costs 2' },
+      { method: 'POST', q: 'a', text: 'Found q=a' },
+      { method: 'POST', q: 'b', text: 'Found q=b' },
+    ]);
+    expect(pages.filter(({ body }) => body.equals(archive))).toHaveLength(1);
+    expect(site.count('/search')).toBe(2);
   });
 
   test('is not made by a reader', async () => {
-    await expect(openReader(await newPlace())).rejects.toThrow(/^There is no (saved )?crawl/);
+    await expect(openReader(...(await newPlace()))).rejects.toThrow(/^There is no (saved )?crawl/);
   });
 }

@@ -58,8 +58,8 @@ async function printed(...args) {
   return parseJsonl(stdout);
 }
 
-describeWithPostgres('a fleet', (postgres) => {
-  test('equals one process through a kill, a freeze, a late start and a database crash', {
+describeWithPostgres('several worker processes', (postgres) => {
+  test('equal one process through a kill, a freeze, a late start and a database crash', {
     timeout: 180_000,
   }, async () => {
     const web = await serveWeb(100, 30);
@@ -122,27 +122,18 @@ describeWithPostgres('a fleet', (postgres) => {
     return results.flatMap(({ stdout }) => parseJsonl(stdout));
   }
 
-  test('keeps --depth exact, and extends it in a later run', async () => {
+  test('keep --max-pages and --depth exact, also over runs that raise them', async () => {
     const web = await serveWeb(40, 25);
     const db = await postgres.database();
-    const records = [];
-    for (const depth of ['3', '4']) {
-      const expected = gist(await printed(web.root, ...ANYWHERE, '-d', depth));
-      records.push(...(await crawlTogether(web, ['--db', db, '-d', depth])));
-      expect(gist(records)).toEqual(expected);
-      expect(gist(await printed('export', db))).toEqual(expected);
-    }
+    const records = await crawlTogether(web, ['--db', db, '-d', '3', '--max-pages', '77']);
+    expect(new Set(records.map(({ url }) => url)).size).toBe(77);
+    records.push(...(await crawlTogether(web, ['--db', db, '-d', '4', '--max-pages', '9999'])));
+    const expected = gist(await printed(web.root, ...ANYWHERE, '-d', '4'));
+    expect(gist(records)).toEqual(expected);
+    expect(gist(await printed('export', db))).toEqual(expected);
   });
 
-  test('keeps --max-pages exact', async () => {
-    const web = await serveWeb(40, 25);
-    const db = await postgres.database();
-    const records = await crawlTogether(web, ['--db', db, '--max-pages', '277']);
-    expect(new Set(records.map(({ url }) => url)).size).toBe(277);
-    expect(gist(await printed('export', db))).toEqual(gist(records));
-  });
-
-  test('refuses conflicting options, and can be read while it runs', async () => {
+  test('refuse conflicting options, and can be read while they run', async () => {
     const web = await serveWeb(8, 30, 1000);
     const place = [await postgres.database(), '--crawl', 'shop'];
     const command = [web.root, ...ANYWHERE, '--db', ...place];
@@ -172,10 +163,10 @@ describeWithPostgres('a fleet', (postgres) => {
     expect([...parseJsonl(first.stdout), ...rest]).toHaveLength(web.size);
   });
 
-  test("passes a host's pause to the worker that takes it over", async () => {
+  test("pass a host's pause to the worker that takes it over", async () => {
     const site = await serve({
       '/': () => untilShared(...workers).then(() => anchors('/busy')),
-      '/busy': ({ nth }) => (nth === 1 ? { status: 429, headers: { 'retry-after': '3' } } : 'Free again'),
+      '/busy': ({ nth }) => (nth === 1 ? { status: 429, headers: { 'retry-after': '2' } } : 'Free again'),
     });
     const command = [site.url(), '--db', await postgres.database(), '-v'];
     const workers = range(2, () => start(command));
@@ -185,11 +176,11 @@ describeWithPostgres('a fleet', (postgres) => {
     await Promise.all(workers.map(({ result }) => result));
 
     const [refusal, next] = site.requests.slice(site.requests.findIndex(({ path }) => path === '/busy'));
-    expect(next.at - refusal.at).toBeGreaterThan(2900);
+    expect(next.at - refusal.at).toBeGreaterThan(1900);
     expect(site.count('/busy')).toBe(2);
   });
 
-  test('follows the links of a page whose visit a handover cut short, when its host comes back', async () => {
+  test('follow the links of a page whose visit a handover cut short, when its host comes back', async () => {
     const sites = await Promise.all(range(30, () => serve({ '/': anchors('/next'), '/next': 'End' })));
     const db = await postgres.database();
     const gate = new ReplaySubject();
