@@ -36,13 +36,3 @@ export async function renderPage(
   if (incomplete === undefined) return { answer, loaded };
   return { answer: { kind: 'failure', error: incomplete, status, resent }, partial: answer };
 }
-
-export async function renderAnswer(
-  renderer: Renderer,
-  url: string,
-  source: WithBody,
-  { send, cookies }: Pick<RenderRequest, 'send'> & { cookies(): string[] },
-): Promise<Reply> {
-  const client = { cookiesForScripts: cookies, setScriptCookie: (): void => {}, localStorageFor: (): [] => [] };
-  return (await renderPage(renderer, url, source, { send, client })).answer;
-}
