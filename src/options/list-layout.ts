@@ -59,17 +59,16 @@ function lineRows(text: string): Row[] {
 }
 
 function tableRows(text: string, delimiter: string): Row[] {
-  const rows: Row[] = [];
-  csv().parse(text, {
-    delimiter,
-    relax_quotes: true,
-    relax_column_count: true,
-    on_record: (record: string[], { lines }): undefined => {
-      const cells = record.map((cell) => cell.trim().replace(/^"(.*)"$/, '$1'));
-      if (!/^#(?:\s|https?:)/.test(cells[0] ?? '')) rows.push({ cells, line: lines });
-    },
-  });
-  return rows;
+  const options = { delimiter, record_delimiter: '\n', relax_quotes: true, relax_column_count: true };
+  // The parser can number the lines itself, but then takes twice as long.
+  let line = 0;
+  const rows = csv()
+    .parse(text, options)
+    .map((record): Row => {
+      line += record.join('').split('\n').length;
+      return { cells: record.map((cell) => cell.trim().replace(/^"(.*)"$/, '$1')), line };
+    });
+  return rows.filter(({ cells }) => !/^#(?:\s|https?:)/.test(cells[0] ?? ''));
 }
 
 /**

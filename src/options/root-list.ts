@@ -2,7 +2,8 @@
 import fs from 'node:fs';
 import type { RequestInput } from '../../operators/types/request.js';
 import { messageOf, RxcrawlError, UsageError } from '../errors.js';
-import { rootRequest } from '../url/request.js';
+import { toLink } from '../url/request.js';
+import { parseRoot, type RootInput } from '../url/root.js';
 import { type Layout, layoutOf, looksLikeRoot, type Row, rowsOf } from './list-layout.js';
 
 type Listed = string | RequestInput;
@@ -11,6 +12,11 @@ const PIECE_CHARACTERS = 64 * 1024;
 /** How far to look for a first root, or for the end of a quoted cell. */
 const MAX_PENDING_CHARACTERS = 4 * 1024 * 1024;
 const REQUEST_FIELDS = ['url', 'context', 'priority', 'form', 'json', 'method'];
+
+/** Throws a UsageError for a root that cannot be crawled. */
+export function checkRoot(root: RootInput): void {
+  toLink(root, (url) => parseRoot(url).url);
+}
 
 /** Reads a file; `-` is standard input. Every line is checked now, so a bad one is refused before the crawl begins. */
 export async function readRootList(file: string): Promise<Iterable<Listed>> {
@@ -99,7 +105,7 @@ class ListParser {
     try {
       if (separator !== undefined && !looksLikeRoot(cell)) throw new Error(`"${cell.slice(0, 200)}" is not a URL.`);
       const root = cell.startsWith('{') ? requestIn(cell) : cell;
-      if (this.#isChecking) rootRequest(root, { render: false });
+      if (this.#isChecking) checkRoot(root);
       this.#hasRoots = true;
       return root;
     } catch (error) {

@@ -5,13 +5,13 @@ import { startRun } from '../frontier/state/runs.js';
 import type { State } from '../frontier/state/schema.js';
 import type { Transaction } from '../frontier/state/transaction.js';
 import { type CrawlOptions, NAMES, readOptions, type Values } from '../options/options.js';
+import { checkRoot } from '../options/root-list.js';
 import { readSettings, type Settings } from '../options/settings.js';
 import type { ExportOptions } from '../saved/export/export.js';
 import { formatOf } from '../saved/export/formats.js';
 import { checkOutput } from '../saved/export/output.js';
 import { isPostgres } from '../store/open.js';
 import type { Store } from '../store/store.js';
-import { rootRequest } from '../url/request.js';
 import type { RootInput } from '../url/root.js';
 import { asArray } from './root-source.js';
 import { withPassword } from './roots.js';
@@ -48,7 +48,7 @@ export interface Plan {
 export function readGiven(roots: unknown, options: CrawlOptions): Given {
   const values = readOptions(options, 'crawl');
   const listed = asArray(roots) as readonly RootInput[] | undefined;
-  for (const root of listed ?? []) rootRequest(root, { render: false });
+  for (const root of listed ?? []) checkRoot(root);
   const hasRootPassword = listed?.some(withPassword) ?? false;
   const given = { options, values, hasRoots: listed?.length !== 0, hasRootPassword };
   if (given.hasRoots) planFrom(given, undefined, options);

@@ -9,6 +9,7 @@ import { Trust } from '../http/trust.js';
 import type { Settings } from '../options/settings.js';
 import { scan } from '../store/scan.js';
 import type { Store } from '../store/store.js';
+import { originOf } from '../url/parts.js';
 import { rootRequest } from '../url/request.js';
 import { parseRoot, type RootInput } from '../url/root.js';
 import type { RootSource } from './root-source.js';
@@ -52,7 +53,7 @@ export class RootFeed {
       if (stopper.isStopping) return;
       const requests = rows.map(([url, json]): Request => (json === '' ? plainRoot(url) : JSON.parse(json)));
       // The roots of other runs may still have URLs queued, but this run's secrets were not meant for them.
-      if (source !== undefined) for (const { url } of requests) this.trust.addHost(new URL(url).hostname);
+      if (source !== undefined) for (const { hostname } of firstOfEachOrigin(requests)) this.trust.addHost(hostname);
       else await this.#admit(requests);
     }
     if (source?.isLive) {
@@ -143,7 +144,7 @@ export class RootFeed {
 
   async #admit(requests: Request[]): Promise<void> {
     const { store, source, amend } = this.#parts;
-    for (const { url } of requests) this.trust.add(new URL(url));
+    for (const url of firstOfEachOrigin(requests)) this.trust.add(url);
     let queued = 0;
     await amend(async (tx) => {
       const before = tx.state.totals.queued;
@@ -177,6 +178,11 @@ function keepRoot({ update }: Transaction, request: Request): void {
   const key = entryKey(request);
   const isPlain = key === request.url && (request.method ?? request.context ?? request.priority) === undefined;
   update.writes.push({ table: 'roots', key, value: isPlain ? '' : JSON.stringify(request) });
+}
+
+function firstOfEachOrigin(requests: Request[]): URL[] {
+  const byOrigin = new Map(requests.toReversed().map(({ url }) => [originOf(url), url]));
+  return [...byOrigin.values()].reverse().map((url) => new URL(url));
 }
 
 function plainRoot(url: string): Request {

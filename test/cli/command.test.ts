@@ -191,7 +191,7 @@ describe('exit status', () => {
   });
 
   test('a reader that has stalled holds up neither one Ctrl-C nor two, and loses no record', async () => {
-    const site = await serve(tree(400, { fan: 400, filler: 'x'.repeat(20_000) }));
+    const site = await serve(tree(400, { fan: 400, filler: `<!--${'x'.repeat(5000)}-->` }));
     const args = [site.url('/0'), '--db', scratch()('db'), '--fields', 'html'];
     const urls = new Set();
     for (const signals of [['SIGINT'], ['SIGINT', 'SIGTERM']]) {
