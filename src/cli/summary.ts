@@ -35,8 +35,15 @@ export function summaryLines(summary: Summary): string[] {
     ...actionLines(totals.skipped.action ?? 0, actionExamples),
     ...trapLines(traps),
     ...notes,
+    ...outputLines(summary),
     ...hints.map((hint) => `Hint: ${hint}`),
   ].map(printable);
+}
+
+/** The output may be one that the store remembered, and that the user has not typed. */
+function outputLines({ output, rootProblem, totals, notes }: Summary): string[] {
+  const isUntold = output !== undefined && !notes.some((note) => note.includes(output));
+  return isUntold && rootProblem === undefined && totals.visited > 0 ? [`The output is in ${output}.`] : [];
 }
 
 function actionLines(count: number, examples: string[]): string[] {
