@@ -29,7 +29,8 @@ export async function main(args: string[]): Promise<never> {
 function explain(error: unknown): ExitStatus {
   if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;
   if (!(error instanceof CommanderError || error instanceof RxcrawlError)) {
-    process.stderr.write(`rxcrawl: ${error instanceof Error ? error.stack : error}\n`);
+    const lines = String(error instanceof Error ? error.stack : error).split('\n');
+    process.stderr.write(`rxcrawl: ${lines.map(printable).join('\n')}\n`);
     return EXIT.fatal;
   }
   // An unknown flag is named without its value, which may be a secret.

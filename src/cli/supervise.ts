@@ -55,13 +55,13 @@ function verdict({ rootProblem, stageProblem, outage, unreachable }: Summary): E
   const say = (sentence: string): unknown =>
     process.stderr.write(`rxcrawl: ${printable(sentence)}
 `);
+  for (const { host, reason } of unreachable) say(`The URLs of ${host} were left queued: ${reason}`);
   if (outage !== undefined) {
-    say(`The refresh replaced nothing, since the site seems to be in trouble: ${outage}`);
+    say(`A site seems to be in trouble, so its saved pages were left as they were: ${outage}`);
     say('If the site has really changed so, --refresh --force accepts it.');
     return rootProblem === undefined ? EXIT.incomplete : EXIT.fatal;
   }
   if (rootProblem !== undefined) throw new RxcrawlError(`No root could be fetched: ${rootProblem}`);
   if (stageProblem !== undefined) throw new RxcrawlError(`Every page failed in a stage, first ${stageProblem}`);
-  for (const { host, reason } of unreachable) say(`The URLs of ${host} were left queued: ${reason}`);
   return unreachable.length > 0 ? EXIT.incomplete : EXIT.done;
 }

@@ -37,7 +37,7 @@ export function hintsFor(summary: Omit<Summary, 'hints'>, settings: Settings, cl
       totals.html.count > 0 &&
       totals.dropped === visited &&
       `No page matched the keyword.${settings.keywordIn === 'text' ? ' --keyword-in html searches the source.' : ''}`,
-    summary.actionExamples.length > 0 && '--allow-actions follows the links that act.',
+    (skipped.action ?? 0) > 0 && '--allow-actions follows the links that act.',
     summary.traps.length > 0 && !settings.allowTraps && '--allow-traps follows the links into traps.',
     queued > 0 && ending !== 'closed' && !settings.testOutside && resumeHint(settings, ending),
   ];

@@ -27,6 +27,8 @@ export class Monitor {
   /** For the summary. */
   readonly notes: string[] = [];
   exported: Progress['exported'];
+  /** The run began a refresh, or went on with one. */
+  isRefresh = false;
   readonly #settings: Settings;
   readonly #output: string | undefined;
   readonly #began = performance.now();
@@ -88,7 +90,7 @@ export class Monitor {
       rootProblem: outage !== undefined && !state.rootFetched ? outage : this.#whyNothingCame(state, ending),
       stageProblem: this.#hasPassedStages ? undefined : this.#stageProblem,
       outage,
-      changes: this.#settings.refreshDepth === undefined || outage !== undefined ? undefined : state.changes,
+      changes: this.isRefresh && outage === undefined ? state.changes : undefined,
       actionExamples: state.actionExamples ?? [],
       traps: state.traps ?? [],
       // The export at the end may have found the same selectors wanting.

@@ -119,6 +119,8 @@ export class Run {
 
     if (plan.before?.isOld) await findOldRoots(store, amend);
     await amend((tx) => beginRun(tx, plan));
+    const refreshing = commits.state.refresh !== undefined;
+    monitor.isRefresh = refreshing;
     this.#summarize = (ending): Summary => monitor.summary(commits.state, ending);
     this.#showProgress(settings, store, () => monitor.progress(commits.state));
     this.#closers.push(() => roots.close());
@@ -135,7 +137,6 @@ export class Run {
     while (commits.state.sweep !== undefined && !stopper.isStopping) await amend(maintain);
     if (stopper.isStopping) return;
 
-    const refreshing = commits.state.refresh !== undefined;
     const pool = openContentPool({ ...settings, compares: refreshing });
     this.#closers.push(() => pool.close());
     const parts: FetcherParts = {

@@ -200,7 +200,7 @@ describe('exit status', () => {
       for (const signal of signals) child.kill(signal);
       child.once('exit', resume);
       expect((await result).code).toBeGreaterThanOrEqual(130);
-      for (const { url } of parseJsonl(output.stdout.replace(/[^\n]*$/, ''))) urls.add(url);
+      for (const { url } of parseJsonl(output.stdout.slice(0, output.stdout.lastIndexOf('\n') + 1))) urls.add(url);
     }
     for (const { url } of (await rxcrawl(...args)).printed.records) urls.add(url);
     expect(urls.size).toBe(400);
