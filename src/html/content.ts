@@ -22,7 +22,7 @@ import { decodePage, isAsciiCompatible, isReadableUndecoded, type Markup } from 
 import { charsetLabelOf, mediaTypeOf, type Syntax, sniffMediaType, syntaxOfType } from './media-type.js';
 import { refreshHeaderTarget } from './refresh.js';
 import { type Directive, listSays, metaSays } from './robots-directives.js';
-import { type Reference, referenceOf, type Scan, scan } from './scan/scan.js';
+import { type Reference, referenceOf, type Scan, scan, withoutSource } from './scan/scan.js';
 
 export interface ContentSource {
   /** Canonical. */
@@ -52,6 +52,7 @@ const SHELL_MAX_TEXT = 200;
 const SHELL_MAX_BYTES = 4 * 1024 * 1024;
 const RUNNABLE_SCRIPT = /<script\b(?![^<>]*\btype=["']?[\w/+-]*(?:json|template|html))/i;
 
+const COPY_MAX_BYTES = 1024 * 1024;
 /** A tree is many times the size of its page, so of the pages larger than this only one keeps its tree at a time. */
 const LARGE_PAGE_BYTES = 256 * 1024;
 let largeTree: WeakRef<Parsed> | undefined;
@@ -135,7 +136,7 @@ export class HtmlContent implements Content {
       const refresh = refreshHeaderTarget(this.headers.refresh, this.url);
       this.#links = this.#resolveAll(
         refresh === undefined ? references : [refresh, ...references],
-        this.#scanned.markup,
+        this.#scanned.source,
       );
     }
     return this.#links;
@@ -144,7 +145,7 @@ export class HtmlContent implements Content {
   /** Those of `links` whose markup says that following them changes something. */
   get actionLinks(): string[] {
     const found = this.#scanned;
-    return resolveActions(found, (references) => this.#resolveAll(references, found.markup), this.url);
+    return resolveActions(found, (references) => this.#resolveAll(references, found.source), this.url);
   }
 
   /** The entries' links, where this is an RSS, Atom or JSON feed. */
@@ -297,7 +298,13 @@ export class HtmlContent implements Content {
   }
 
   get #scanned(): Scan {
-    this.#scan ??= scan(this.#cheapestMarkup(), this.#source.keepRoutes ?? false);
+    if (this.#scan !== undefined) return this.#scan;
+    this.#scan = scan(this.#cheapestMarkup(), this.#source.keepRoutes ?? false);
+    // A copy of a large page is too much to keep while it waits for a thread or for its commit.
+    if (this.body.length > COPY_MAX_BYTES) {
+      this.#scan = withoutSource(this.#scan);
+      this.#bytes = undefined;
+    }
     return this.#scan;
   }
 
@@ -359,8 +366,9 @@ export class HtmlContent implements Content {
     return quickResolve(this.#resolver(false), this.charset);
   }
 
-  #resolveAll(references: Reference[], markup: Markup = { source: this.html, xml: false }): string[] {
-    return resolveLinks(references, markup, this.#resolver(this.#source.keepRoutes ?? false), this.charset);
+  #resolveAll(references: Reference[], source = ''): string[] {
+    const page = { source, bytes: this.body.length, charset: this.charset };
+    return resolveLinks(references, page, this.#resolver(this.#source.keepRoutes ?? false));
   }
 }
 

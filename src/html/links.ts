@@ -2,7 +2,6 @@ import type { UrlResolver } from '../url/resolver.js';
 import type { Resolve } from './dom/attributes.js';
 import { outputBudget, TooLargeError } from './dom/limits.js';
 import { encodings, urlEncoding } from './libraries.js';
-import type { Markup } from './markup.js';
 import type { Action } from './scan/actions.js';
 import { type Reference, type Scan, textOf } from './scan/scan.js';
 import { NON_ASCII } from './strings.js';
@@ -75,18 +74,17 @@ function slotOf(reference: string): number {
 /** The distinct canonical http and https URLs of a page's references, in order. */
 export function resolveLinks(
   references: Reference[],
-  markup: Markup,
+  { source, bytes, charset }: { source: string; bytes: number; charset: string },
   resolver: UrlResolver,
-  charset: string,
 ): string[] {
   const { keepRoutes } = resolver;
-  const maxCharacters = MAX_CHARACTERS + MAX_CHARACTERS_PER_BYTE * markup.source.length;
+  const maxCharacters = MAX_CHARACTERS + MAX_CHARACTERS_PER_BYTE * bytes;
   let characters = 0;
   const recent = references.length > FEW_REFERENCES ? new Array<string | undefined>(RECENT_SLOTS) : undefined;
   const encodesQueries = !UTF8_QUERIES.has(charset);
   const links = new Set<string>();
   for (const each of references) {
-    const reference = keepRoutes || typeof each === 'number' ? textOf(each, markup) : withoutFragment(each);
+    const reference = keepRoutes || typeof each === 'number' ? textOf(each, source) : withoutFragment(each);
     if (recent !== undefined) {
       const slot = slotOf(reference);
       if (recent[slot] === reference) continue;

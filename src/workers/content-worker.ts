@@ -7,14 +7,18 @@ import { performer } from './content-work.js';
 // tinypool puts its own data first.
 const perform = performer(workerData[1]);
 
-export default function read({ source, bytes, known }: ContentTask): Findings {
+export default function readAll(tasks: ContentTask[]): Findings[] {
+  return tasks.map(read);
+}
+
+function read({ source, bytes, known }: ContentTask): Findings {
   const content = new HtmlContent({ ...source, body: Buffer.from(bytes) });
-  content.adopt({ values: new Map(known), matchedSelectors: new Set() });
+  content.adopt({ values: new Map(Object.entries(known)), matchedSelectors: new Set() });
   try {
     perform(content);
   } catch {
     // The stage that asks the same on the main thread meets the same error, and reports it.
   }
-  for (const [key] of known) content.findings.values.delete(key);
+  for (const key of Object.keys(known)) content.findings.values.delete(key);
   return content.findings;
 }

@@ -23,4 +23,4 @@ export const paths = (links) => links.map((link) => link.replace(ORIGIN, ''));
 export const hrefsOf = ({ html, xml }) => referencesIn({ source: html, xml }, true);
 
 export const referencesIn = (markup, needsFragments) =>
-  scan(markup, needsFragments).references.map((reference) => textOf(reference, markup));
+  scan(markup, needsFragments).references.map((reference) => textOf(reference, markup.source));

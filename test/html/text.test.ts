@@ -71,6 +71,8 @@ test.each([
   '<template id="B:0"></template><div hidden id="S:0"><p>oolong</div>',
   '<div id=app style="visibility:hidden"><h1>Tea</h1><p>oolong</div>',
   '<div><template shadowrootmode=open><p>oolong</p></template></div>',
+  '<h3><button aria-expanded=false>Which?</button></h3> <div class=x7 hidden>oolong</div>',
+  `<main>Loading<div style="display:none">${'<p>oolong, steeped twice</p>'.repeat(30)}</div></main>`,
   '<details><summary>More</summary>oolong</details>',
   '<noscript><p>oolong</p></noscript>',
 ])('text, Markdown and select all show %s', (html) => {

@@ -1,6 +1,7 @@
 // The one rule for what a reader can see, for text, Markdown and selectors alike. Style sheets are not read and scripts
 // are not run, so content that waits for a click or a script is known by how pages usually mark it.
-import { BLOCK, UNSEEN, UNSEEN_FOREIGN } from '../elements.js';
+import { lazy } from '../../lazy.js';
+import { BLOCK, HEADING, UNSEEN, UNSEEN_FOREIGN } from '../elements.js';
 import type { Element, Tree } from './nodes.js';
 
 const HIDING_STYLE = /(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)\b/i;
@@ -10,6 +11,9 @@ const OVERLAY_WORDS =
   /modal|dialog|popup|popover|tooltip|dropdown|menu|navbar|cookie|overlay|listbox|alert|status|error/i;
 // React sends a slow part of a page at its end, and a script moves it into place.
 const STREAMED_ID = /(?:^|\W)S:[\da-f]+$/;
+// Less than this is a notice, and not a page's content that is shown late.
+const MIN_LATE_ELEMENTS = 4;
+const MIN_LATE_TEXT = 500;
 const CONTROLLING = new Set(['aria-controls', 'data-target', 'data-bs-target', 'onclick']);
 
 export function isShadowRoot(template: Element): boolean {
@@ -47,37 +51,78 @@ function controlledIds(elements: Element[]): Set<string> {
   return ids;
 }
 
-/** Whether an element holds most of the page and its heading, as one that a script shows after loading does. */
-function wrapsPage({ index, end }: Element, { elements, body }: Tree): boolean {
-  if (index <= body.index) return true;
-  if (2 * (end - index) < body.end - body.index) return false;
-  const heading = elements.find(({ name }) => name === 'main' || name === 'h1');
-  return heading !== undefined && heading.index >= index && heading.index < end;
+/** How much text each element shows at first, or would if it were shown itself. */
+function textLengths(elements: Element[]): Uint32Array {
+  const lengths = new Uint32Array(elements.length);
+  for (const element of elements.toReversed()) {
+    let length = 0;
+    for (let node = element.first; node !== null; node = node.next) {
+      if (!node.isElement) length += node.text.trim().length;
+      else if (!isNeverShown(node) && !startsHidden(node)) length += lengths[node.index] as number;
+    }
+    lengths[element.index] = length;
+  }
+  return lengths;
 }
 
-function isRevealed(element: Element, tree: Tree, isControlled: (id: string) => boolean): boolean {
-  const id = element.attribute('id') ?? '';
-  const role = element.attribute('role') ?? '';
-  if (role === 'tabpanel' || STREAMED_ID.test(id) || wrapsPage(element, tree)) return true;
-  // Breaks camel case into words, as in "codeTab".
-  const label = `${role} ${id} ${element.className}`.replace(/(?<=[a-z])(?=T)/g, '-');
-  if (element.name === 'nav' || OVERLAY_WORDS.test(label)) return false;
-  if (PANEL_WORDS.test(label) || (id !== '' && isControlled(id))) return true;
-  if ((element.traits & BLOCK) === 0) return false;
-  return element.attribute('x-show') !== undefined || PANEL_WORDS.test(element.parent?.className.slice(0, 200) ?? '');
+/** Tells which of a page's hidden elements a click or a script will reveal. Most pages need none of its look-ups. */
+class Reveals {
+  readonly #tree: Tree;
+  readonly #controlledIds = lazy(() => controlledIds(this.#tree.elements));
+  readonly #textLengths = lazy(() => textLengths(this.#tree.elements));
+  readonly #main = lazy(() => this.#tree.elements.find(({ name }) => name === 'main') ?? this.#tree.body);
+  readonly #heading = lazy(() => this.#tree.elements.find(({ name }) => name === 'main' || name === 'h1'));
+
+  constructor(tree: Tree) {
+    this.#tree = tree;
+  }
+
+  includes(element: Element): boolean {
+    const id = element.attribute('id') ?? '';
+    const role = element.attribute('role') ?? '';
+    if (role === 'tabpanel' || STREAMED_ID.test(id) || this.#wrapsPage(element)) return true;
+    // Breaks camel case into words, as in "codeTab".
+    const label = `${role} ${id} ${element.className}`.replace(/(?<=[a-z])(?=T)/g, '-');
+    if (element.name === 'nav' || OVERLAY_WORDS.test(label)) return false;
+    if (PANEL_WORDS.test(label) || (id !== '' && this.#controlledIds().has(id))) return true;
+    if ((element.traits & BLOCK) === 0) return false;
+    if (element.attribute('x-show') !== undefined || this.#followsExpandingHeading(element)) return true;
+    return PANEL_WORDS.test(element.parent?.className.slice(0, 200) ?? '') || this.#outweighsShown(element);
+  }
+
+  /** Whether it holds most of the page and its heading, as one that a script shows after loading does. */
+  #wrapsPage(element: Element): boolean {
+    const { body } = this.#tree;
+    if (element.index <= body.index) return true;
+    return 2 * (element.end - element.index) >= body.end - body.index && contains(element, this.#heading());
+  }
+
+  /** Whether it has more text than all that is shown around it. */
+  #outweighsShown(element: Element): boolean {
+    if (element.end - element.index < MIN_LATE_ELEMENTS) return false;
+    const around = contains(this.#main(), element) ? this.#main() : this.#tree.body;
+    const lengths = this.#textLengths();
+    return (lengths[element.index] as number) > Math.max(lengths[around.index] as number, MIN_LATE_TEXT);
+  }
+
+  #followsExpandingHeading({ previous }: Element): boolean {
+    const heading = previous?.isElement ? previous : previous?.previous;
+    if (!heading?.isElement || (heading.traits & HEADING) === 0) return false;
+    return this.#tree.elements.slice(heading.index, heading.end).some((each) => each.attribute('aria-expanded'));
+  }
+}
+
+function contains(outer: Element, inner: Element | undefined): boolean {
+  return inner !== undefined && inner.index >= outer.index && inner.index < outer.end;
 }
 
 /** Sets `hidden` on each element that no reader sees, even after opening every tab and section. */
 export function markHidden(tree: Tree): void {
   const { elements } = tree;
-  let ids: Set<string> | undefined;
-  const isControlled = (id: string): boolean => {
-    ids ??= controlledIds(elements);
-    return ids.has(id);
-  };
+  const reveals = new Reveals(tree);
   for (let i = 0; i < elements.length; ) {
     const element = elements[i] as Element;
-    if (isNeverShown(element) || (startsHidden(element) && !isRevealed(element, tree, isControlled))) {
+    if (isNeverShown(element) || (startsHidden(element) && !reveals.includes(element))) {
       for (; i < element.end; i++) (elements[i] as Element).hidden = true;
     } else i++;
   }

@@ -17,8 +17,8 @@ export interface Scan {
   title: string;
   /** The first `<base href>`. */
   base: string | undefined;
-  /** What was scanned. */
-  markup: Markup;
+  /** What the positions in `references` count in. */
+  source: string;
   /** Of links, frames and meta refreshes, in source order. */
   references: Reference[];
   /** The links that act, by their place in `references`. */
@@ -26,8 +26,14 @@ export interface Scan {
   metas: RobotsMeta[];
 }
 
-export function textOf(reference: Reference, { source }: Markup): string {
+export function textOf(reference: Reference, source: string): string {
   return typeof reference === 'string' ? reference : hrefBefore(source, reference);
+}
+
+/** The same findings, with nothing that keeps the page's source in memory. */
+export function withoutSource(found: Scan): Scan {
+  const references = found.references.map((reference) => textOf(reference, found.source));
+  return structuredClone({ ...found, references, source: '' });
 }
 
 /** Where a tag or an element leads, if it is a link, a frame or a meta refresh. */
@@ -65,7 +71,14 @@ function noteReference(reference: string, tag: Tag, found: Scan): void {
 }
 
 function scanWith(tokens: Tokenizer, markup: Markup, skipper: Skipper | undefined): Scan {
-  const found: Scan = { title: '', base: undefined, markup, references: [], actions: undefined, metas: [] };
+  const found: Scan = {
+    title: '',
+    base: undefined,
+    source: markup.source,
+    references: [],
+    actions: undefined,
+    metas: [],
+  };
   const { tag, open } = tokens;
   let titleElement: object | undefined;
   while (!open.unsure) {

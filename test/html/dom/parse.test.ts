@@ -6,7 +6,7 @@ import { range } from '../../support/site.js';
 import { dom } from './dom.js';
 
 const names =
-  'a b p div pre table tr td col select option script style title textarea template svg math body br li x-y ul dl dd code span h2 img button form noscript object caption i';
+  'a b p div pre table tr td col select option script style title textarea template svg math body br li x-y ul dl dd code span h2 img button form noscript object caption i th tbody';
 const name = fc.constantFrom(...names.split(' '), 'DIV', 'foreignObject', 'plaintext', 'h1', 'A');
 const attribute = fc.constantFrom(
   ...[' id="1"', ' id="2"', ' ID="3"', " k='v'", ' k=v', ' k', 'j="x"', ' viewbox="0"', ' k = "v"', ' k="', '/', '\n'],
@@ -57,7 +57,7 @@ const nested = fc.letrec((tie) => ({
     ...range(3, () =>
       fc
         .tuple(
-          fc.constantFrom(...'a b code span p div ul li dl dd h1 h2 td table'.split(' ')),
+          fc.constantFrom(...'a b code span p div ul li dl dd h1 h2 td td th tr tr tbody table'.split(' ')),
           fc.array(tie('node'), { maxLength: 4 }),
         )
         .map(([tag, children]) => `<${tag}>${children.join('')}</${tag}>`),
@@ -70,6 +70,8 @@ test('the short cut builds the tree that parse5 builds', () => {
   const pages = fc.oneof(
     soup,
     soup.map((html) => `w${html}`),
+    soup.map((html) => `<table><tr><td>w</td></tr><tr>${html}`),
+    fc.array(nested, { maxLength: 4 }).map((all) => `<table><tr></tr><tr><td>${all.join('')}`),
     fc.array(nested, { maxLength: 4 }).map((all) => `w${all.join('')}`),
   );
   fc.assert(

@@ -1,5 +1,5 @@
 import type { Parser, Token } from 'parse5';
-import { HEADING } from '../../elements.js';
+import { HEADING, TABLE_PART } from '../../elements.js';
 import { parse5 } from '../../libraries.js';
 import type { Element } from '../nodes.js';
 import type { Name } from './names.js';
@@ -19,6 +19,8 @@ export class Builder {
   readonly #open: Name[] = [];
   /** The innermost open element, or null while parse5 is in a state that only it can handle. */
   #current: Element | null = null;
+  /** Whether that is a row or a group of rows, which holds no content of its own. */
+  #isBetweenCells = false;
   #inLink = false;
   /** Undefined until parse5 has been asked. */
   #inParagraph: boolean | undefined;
@@ -34,9 +36,14 @@ export class Builder {
     return open.length === 0 ? undefined : open[open.length - 1];
   }
 
+  get isBetweenCells(): boolean {
+    return this.#isBetweenCells;
+  }
+
   close(): void {
     const { kind, text } = this.#open.pop() as Name;
     if (kind === 'link') this.#inLink = false;
+    else if (kind === 'cell') this.#isBetweenCells = true;
     else if (text === 'p') this.#inParagraph = false;
     this.#current = (this.#current as Element).parent;
   }
@@ -48,6 +55,7 @@ export class Builder {
     this.#current.insert(element);
     if (name.kind === 'void') return true;
     if (name.kind === 'link') this.#inLink = true;
+    else if (name.kind === 'cell') this.#isBetweenCells = this.#inLink = this.#inParagraph = false;
     else if (name.text === 'p') this.#inParagraph = true;
     this.#open.push(name);
     this.#current = element;
@@ -55,6 +63,8 @@ export class Builder {
   }
 
   #makeRoomFor({ kind }: Name): boolean {
+    if (kind === 'row' || kind === 'cell') return this.#makeRoomInTable(kind);
+    if (this.#isBetweenCells) return false;
     if (kind === 'inline' || kind === 'formatting' || kind === 'void') return true;
     if (kind === 'link') return !this.#inLink;
     if (kind === 'other') return false;
@@ -64,6 +74,12 @@ export class Builder {
     const { name, traits } = this.#current as Element;
     if (kind === 'item') return name === 'ul' || name === 'ol' || name === 'dl';
     return kind === 'block' || (traits & HEADING) === 0;
+  }
+
+  #makeRoomInTable(kind: 'row' | 'cell'): boolean {
+    if (this.closable?.kind === 'cell') this.close();
+    if (kind === 'row' && this.closable?.kind === 'row') this.close();
+    return this.#isBetweenCells && (this.#current?.name === 'tr') === (kind === 'cell');
   }
 
   text(text: string): void {
@@ -106,29 +122,39 @@ export class Builder {
 
   /** Brings parse5 up to date, before it gets a token. */
   handOver(): void {
+    this.#current = null;
+    if (this.#open.length === 0) return;
     const { openElements, activeFormattingElements } = this.#parser;
+    const { IN_CELL, IN_ROW } = this.#library.InsertionMode;
     let element = openElements.current as Element;
     for (const name of this.#open) {
       element = element.last as Element;
       openElements.push(element, name.id);
+      if (name.kind === 'row' || name.kind === 'cell')
+        this.#parser.insertionMode = name.kind === 'row' ? IN_ROW : IN_CELL;
+      if (name.kind === 'cell') activeFormattingElements.insertMarker();
       if (name.kind === 'formatting' || name.kind === 'link') {
         activeFormattingElements.pushElement(element, this.#token('START_TAG', name, element.attributes, false));
       }
     }
-    if (this.#open.length > 0) this.#open.length = 0;
+    this.#open.length = 0;
   }
 
-  /** Takes over again after parse5 has had a token, if it is in the body with nothing pending. */
+  /** Takes over again after parse5 has had a token, if it is in the body or a table with nothing pending. */
   resume(): void {
     const parser = this.#parser;
-    const { IN_BODY, IN_CELL } = this.#library.InsertionMode;
+    const { IN_BODY, IN_CELL, IN_ROW, IN_TABLE_BODY } = this.#library.InsertionMode;
+    const mode = parser.insertionMode;
+    const current = parser.openElements.current as Element;
     const formatting = parser.activeFormattingElements.newest;
+    const isBetweenCells = (mode === IN_ROW || mode === IN_TABLE_BODY) && (current.traits & TABLE_PART) !== 0;
     const isPlain =
-      (parser.insertionMode === IN_BODY || parser.insertionMode === IN_CELL) &&
+      (mode === IN_BODY || mode === IN_CELL || isBetweenCells) &&
       (formatting === null || !('element' in formatting)) &&
       !(parser.framesetOk || parser.skipNextNewLine) &&
-      (parser.openElements.current as Element).namespace === 'html';
-    this.#current = isPlain ? (parser.openElements.current as Element) : null;
+      current.namespace === 'html';
+    this.#current = isPlain ? current : null;
+    this.#isBetweenCells = isPlain && isBetweenCells;
     this.#inLink = false;
     this.#inParagraph = undefined;
   }

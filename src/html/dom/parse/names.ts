@@ -5,8 +5,8 @@ import { detach } from '../../../text/detach.js';
 import { traitsOf } from '../../elements.js';
 import { parse5 } from '../../libraries.js';
 
-/** How an element's start tag is treated in the body. `other` needs the whole parser. */
-export type Kind = 'inline' | 'formatting' | 'link' | 'void' | 'block' | 'heading' | 'item' | 'other';
+/** How an element's start tag is treated. `other` needs the whole parser. */
+export type Kind = 'inline' | 'formatting' | 'link' | 'void' | 'block' | 'heading' | 'item' | 'row' | 'cell' | 'other';
 
 /** A tag's or an attribute's name. */
 export interface Name {
@@ -28,6 +28,8 @@ const KINDS = new Map(
       ol p section summary ul`,
     heading: 'h1 h2 h3 h4 h5 h6',
     item: 'dd dt li',
+    row: 'tr',
+    cell: 'td th',
   }).flatMap(([kind, names]) => names.split(/\s+/).map((name) => [name, kind as Kind])),
 );
 

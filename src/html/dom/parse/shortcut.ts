@@ -23,6 +23,14 @@ const UNQUOTED_VALUE = /[^\t\n\f >]*/y;
 // A tracking pixel, which would end the head if it were read as markup.
 const PIXEL = /\s*<(?:img|iframe)/iy;
 
+// Any other text between a table's cells is moved out of the table.
+const SPACE_BEFORE_TAG = /[\t\n\f ]+<\/?[a-z]/iy;
+
+function startsAt(pattern: RegExp, source: string, at: number): boolean {
+  pattern.lastIndex = at;
+  return pattern.test(source);
+}
+
 function isLetter(code: number): boolean {
   return (code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a;
 }
@@ -70,6 +78,7 @@ export class Shortcut {
         // Most text between tags is one line break, and a search costs more than this look.
         const next = at < this.#lastClose && source.charCodeAt(at + 1) === OPEN ? at + 1 : source.indexOf('<', at + 1);
         const end = next === -1 ? source.length : next;
+        if (builder.isBetweenCells && !startsAt(SPACE_BEFORE_TAG, source, at)) builder.handOver();
         builder.text(this.#decoded(at, end, 'text'));
         at = end;
       }
@@ -143,9 +152,8 @@ export class Shortcut {
     const source = this.#source;
     const parser = this.#parser;
     const { InsertionMode, TokenizerMode } = parse5();
-    PIXEL.lastIndex = after;
     parser.options.scriptingEnabled =
-      name.text === 'noscript' && parser.insertionMode === InsertionMode.IN_HEAD && PIXEL.test(source);
+      name.text === 'noscript' && parser.insertionMode === InsertionMode.IN_HEAD && startsAt(PIXEL, source, after);
     this.#builder.startTag(name, attributes, selfClosing);
     parser.options.scriptingEnabled = false;
     const { state } = parser.tokenizer;
@@ -203,8 +211,7 @@ export class Shortcut {
       end = source.indexOf(first === QUOTE ? '"' : "'", start);
       if (end === -1 || end > this.#lastClose) return UNTIDY;
     } else {
-      UNQUOTED_VALUE.lastIndex = start;
-      UNQUOTED_VALUE.test(source);
+      startsAt(UNQUOTED_VALUE, source, start);
       end = UNQUOTED_VALUE.lastIndex;
       if (end === start) return UNTIDY;
     }
