@@ -367,8 +367,8 @@ export class HtmlContent implements Content {
   }
 
   #resolveAll(references: Reference[], source = ''): string[] {
-    const page = { source, bytes: this.body.length, charset: this.charset };
-    return resolveLinks(references, page, this.#resolver(this.#source.keepRoutes ?? false));
+    const resolver = this.#resolver(this.#source.keepRoutes ?? false);
+    return resolveLinks(references, { source }, resolver, this.charset, this.body.length);
   }
 }
 

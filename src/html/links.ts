@@ -74,11 +74,13 @@ function slotOf(reference: string): number {
 /** The distinct canonical http and https URLs of a page's references, in order. */
 export function resolveLinks(
   references: Reference[],
-  { source, bytes, charset }: { source: string; bytes: number; charset: string },
+  { source }: { source: string },
   resolver: UrlResolver,
+  charset: string,
+  pageBytes: number = source.length,
 ): string[] {
   const { keepRoutes } = resolver;
-  const maxCharacters = MAX_CHARACTERS + MAX_CHARACTERS_PER_BYTE * bytes;
+  const maxCharacters = MAX_CHARACTERS + MAX_CHARACTERS_PER_BYTE * pageBytes;
   let characters = 0;
   const recent = references.length > FEW_REFERENCES ? new Array<string | undefined>(RECENT_SLOTS) : undefined;
   const encodesQueries = !UTF8_QUERIES.has(charset);

@@ -18,6 +18,8 @@ export interface Name {
   readonly id: html.TAG_ID;
 }
 
+export type ClassAttribute = readonly [name: 'class', value: string];
+
 const KINDS = new Map(
   Object.entries({
     inline: 'label span sub sup var',
@@ -36,7 +38,7 @@ const KINDS = new Map(
 const SLOTS = 8192;
 const MAX_SHARED_LENGTH = 200;
 const names = new Array<Name | undefined>(SLOTS).fill(undefined);
-const values = new Array<string>(SLOTS).fill('');
+const classes = new Array<ClassAttribute>(SLOTS).fill(['class', '']);
 
 export function hashed(hash: number, code: number): number {
   return (hash * 37 + code) & (SLOTS - 1);
@@ -64,14 +66,14 @@ export function nameAt(source: string, start: number, end: number, hash: number)
   return name;
 }
 
-/** `source.slice(start, end)`, shared with the last value that was the same. */
-export function sharedSlice(source: string, start: number, end: number): string {
-  if (end - start > MAX_SHARED_LENGTH) return source.slice(start, end);
+/** The attribute whose value is between these places. Elements that have no other attribute can all share it. */
+export function classAt(source: string, start: number, end: number): ClassAttribute {
+  if (end - start > MAX_SHARED_LENGTH) return ['class', source.slice(start, end)];
   let hash = 0;
   for (let at = start; at < end; at++) hash = hashed(hash, source.charCodeAt(at));
-  const known = values[hash] as string;
-  if (known.length === end - start && isAt(known, source, start)) return known;
-  const value = detach(source.slice(start, end));
-  values[hash] = value;
-  return value;
+  const known = classes[hash] as ClassAttribute;
+  if (known[1].length === end - start && isAt(known[1], source, start)) return known;
+  const attribute: ClassAttribute = ['class', detach(source.slice(start, end))];
+  classes[hash] = attribute;
+  return attribute;
 }

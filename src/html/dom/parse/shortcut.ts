@@ -3,7 +3,7 @@ import { decodeReferences } from '../../character-references.js';
 import { parse5 } from '../../libraries.js';
 import { commentEnd, rawTextEnd } from '../../scan/raw-text.js';
 import { Builder } from './builder.js';
-import { hashed, isAt, type Name, nameAt, nameOf, sharedSlice } from './names.js';
+import { type ClassAttribute, classAt, hashed, isAt, type Name, nameAt, nameOf } from './names.js';
 import { NO_ATTRIBUTES, type NodeMaker, type Nodes } from './node-maker.js';
 
 // Past this, comparing each name with those before it would be quadratic.
@@ -53,6 +53,8 @@ export class Shortcut {
   readonly #attributes: string[] = [];
   #attributesUsed = 0;
   #name: Name = nameOf('html');
+  /** Set where the last value that was read was a class. */
+  #class: ClassAttribute | undefined;
   #nextAmpersand = -1;
 
   constructor(source: string, parser: Parser<Nodes>, nodes: NodeMaker, xml: boolean) {
@@ -181,6 +183,7 @@ export class Shortcut {
     const source = this.#source;
     const attributes = this.#attributes;
     this.#attributesUsed = 0;
+    this.#class = undefined;
     for (let start = from; ; ) {
       while (isSpace(source.charCodeAt(start))) start++;
       const end = this.#readName(start);
@@ -216,7 +219,8 @@ export class Shortcut {
       if (end === start) return UNTIDY;
     }
     const isShared = this.#name.text === 'class' && this.#nextAmpersand >= end;
-    this.#attributes[slot] = isShared ? sharedSlice(source, start, end) : this.#decoded(start, end, 'attribute');
+    this.#class = isShared ? classAt(source, start, end) : undefined;
+    this.#attributes[slot] = this.#class?.[1] ?? this.#decoded(start, end, 'attribute');
     return isQuoted ? end + 1 : end;
   }
 
@@ -224,7 +228,7 @@ export class Shortcut {
     const all = this.#attributes;
     const used = this.#attributesUsed;
     // A literal is made in line, where `slice` is a call.
-    if (used === 2) return [all[0] as string, all[1] as string];
+    if (used === 2) return this.#class ?? [all[0] as string, all[1] as string];
     return used === 4 ? [all[0] as string, all[1] as string, all[2] as string, all[3] as string] : all.slice(0, used);
   }
 }
