@@ -27,11 +27,14 @@ export type OptionsOf<Command extends CommandName> = {
     | undefined;
 };
 
+/** Until TypeScript has inferred `T` it is `never`, and without this the page in `tap((page) => …)` would be unknown. */
+type StageWhileInferring<T> = [T] extends [never] ? Stage : never;
+
 export interface CrawlOptions<T extends CrawlTypes = CrawlTypes> extends Omit<OptionsOf<'crawl'>, 'stages' | 'output'> {
   /** A file, a folder or a stream. A resumed crawl continues a JSONL file, with each record once. */
   output?: Values['output'];
   /** Operators from page to page. They run after `follow`, the keywords and `select`. */
-  stages?: OneOrMany<Stage<T>> | null | undefined;
+  stages?: OneOrMany<Stage<T> | StageWhileInferring<T>> | null | undefined;
 }
 
 /** What to keep of each page. These work the same on a crawl and on a saved one. */

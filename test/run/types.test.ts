@@ -6,7 +6,7 @@ import { scratch } from '../support/scratch.js';
 const PROGRAM = `
 import { type CrawlOptions, type CrawlRecord, crawl, pageFrom } from 'rxcrawl';
 import { each, keyword, stage } from 'rxcrawl/operators';
-import { map, of, tap } from 'rxjs';
+import { filter, map, of, pipe, tap } from 'rxjs';
 
 type Same<A, B> = (<X>() => X extends A ? 1 : 2) extends <X>() => X extends B ? 1 : 2 ? true : false;
 declare function same<A>(): <B>(value: B, ...proof: Same<A, B> extends true ? [] : [never]) => void;
@@ -35,6 +35,13 @@ crawl<Shop>(of({ url: 'shop.test', context: { shelf: 'tea' } }), {
   .subscribe();
 await crawl(undefined, { db: 'db', stages: books }).drain((records) => same<CrawlRecord<Shop>[]>()(records), { size: 9 });
 for await (const record of crawl(['shop.test', new URL('https://shop.test')])) same<unknown[] | undefined>()(record.items);
+crawl('shop.test', { stages: [keyword('tea'), tap((page) => same<string>()(page.title))] });
+crawl('shop.test', { stages: tap((page) => { page.data.any = page.title; }) });
+crawl('shop.test', { stages: pipe(filter((page) => page.depth > 0), tap((page) => page.title)) });
+crawl('shop.test', { stages: [stage((page) => page.items.push(page.title)), map((page) => ({ ...page, data: {} }))] });
+for await (const record of crawl('shop.test', { stages: [filter((page) => page.depth > 0), books] })) {
+  same<Book[] | undefined>()(record.items);
+}
 of(pageFrom<Shop>('<p>')).pipe(books);
 // @ts-expect-error
 crawl({ url: 'shop.test', context: { shelf: 1 } }, { stages: books });
