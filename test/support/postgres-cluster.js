@@ -45,7 +45,8 @@ export async function startCluster() {
   const killServer = () => server.kill('SIGQUIT');
 
   function start() {
-    const flags = ['-D', 'data', '-p', port, '-h', '127.0.0.1', '-k', ''].map(String);
+    // No fsync: `crash` stops the server, not the machine.
+    const flags = ['-F', '-D', 'data', '-p', port, '-h', '127.0.0.1', '-k', ''].map(String);
     server = spawn(path.join(programs, 'postgres'), flags, { ...asUser, stdio: ['ignore', 'ignore', 'pipe'] });
     let log = '';
     return new Promise((resolve, reject) => {
