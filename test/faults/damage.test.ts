@@ -55,7 +55,7 @@ test.each(['killed', 'killed twice', 'finished'])(
         kind: fc.constantFrom(...Object.keys(HARMS)),
         percent: fc.nat(99),
       });
-    const harms = fc.array(fc.oneof(harm(/\.log$/), harm(/\.log$|state.*ldb$|MANIFEST|CURRENT|flushed/)), {
+    const harms = fc.array(fc.oneof(harm(/\.log$/), harm(/\.log$|ldb$|MANIFEST|CURRENT|flushed/)), {
       minLength: 1,
       maxLength: 2,
     });

@@ -129,17 +129,38 @@ test.each([
   }
 });
 
-test('a damaged body is never given as if it were whole, and the next crawl hears of it', async () => {
+test('a damaged body is never given as if it were whole', async () => {
   const bodies = range(COMMITS, () => randomBytes(20_000));
   const db = await compacted(await filled((n) => (n === 0 ? bodyFile(bodies[0]) : bodies[n])));
   hole(filesOf(db, 'pages', '.ldb')[0], 0.51, 100);
   hole(filesOf(db, 'files', '')[0], 0.5);
   const store = await openReader(db);
+  expect(store.damage).toEqual({ message: expect.stringMatching(/ldb has a wrong checksum/), lostPagesAfter: '' });
   await expect(store.body(keyOf(0))).rejects.toThrow('is damaged');
   const found = await Promise.all(bodies.map(async (body, n) => (await store.body(keyOf(n)))?.equals(body)));
   expect(found.filter((isRight) => !isRight)).toEqual([undefined, undefined]);
+});
+
+test('the next crawl hears of damage that only a read found', async () => {
+  const db = await filled((n) => (n === 0 ? bodyFile(bodyOf(n)) : bodyOf(n)));
+  cut(filesOf(db, 'files', '')[0], 0.5);
+  const store = await openReader(db);
+  expect([store.damage, await store.body(keyOf(0))]).toEqual([undefined, undefined]);
   await store.close();
   expect((await openCrawler(db)).damage.lostPagesAfter).toBe('');
+});
+
+test('a table of pages with an unreadable block can be written over, and is reported once', async () => {
+  const db = await compacted(await filled((n) => Buffer.from(range(3000, (i) => `${n} ${i}`).join())));
+  hole(filesOf(db, 'pages', '.ldb')[0], 0.5);
+  // Each opening adds a table over the same keys, and a few of those start a compaction.
+  for (const run of range(8)) {
+    const store = await openCrawler(db);
+    expect(store.damage !== undefined).toBe(run === 0);
+    await commit(store, ...range(COMMITS, (n) => ['bodies', keyOf(n), bodyOf(run)]));
+    await store.close();
+  }
+  expect(await (await openReader(db)).body(keyOf(20))).toEqual(bodyOf(7));
 });
 
 test.each([

@@ -116,9 +116,10 @@ function readLog(log: Buffer): { records: { offset: number; bytes: Buffer }[]; d
   return { records };
 }
 
-/** Throws unless every block of a table has the right checksum. */
-export function verifyTable(file: string): void {
+/** Whether every block of a table has the right checksum. */
+export function isTableSound(file: string): boolean {
   const table = fs.readFileSync(file);
+  const { uncompress } = snappy();
   /** Reads a block's offset and size. After the block come its type, which is 1 if compressed, and its checksum. */
   const blockAt = (cursor: Cursor): { bytes: Buffer; isCompressed: boolean } => {
     const start = cursor.number();
@@ -127,7 +128,7 @@ export function verifyTable(file: string): void {
     return { bytes: table.subarray(start, end), isCompressed: table[end] === 1 };
   };
   const verifyListed = ({ bytes, isCompressed }: ReturnType<typeof blockAt>): void => {
-    const list = isCompressed ? snappy().uncompress(bytes) : bytes;
+    const list = isCompressed ? uncompress(bytes) : bytes;
     const trailer = 4 * (list.readUInt32LE(list.length - 4) + 1);
     for (const cursor = new Cursor(list.subarray(0, -trailer)); !cursor.isAtEnd; ) {
       const [_shared, keyLength] = [cursor.number(), cursor.number(), cursor.number()];
@@ -140,8 +141,9 @@ export function verifyTable(file: string): void {
     const [filters, index] = [blockAt(footer), blockAt(footer)];
     verifyListed(filters);
     verifyListed(index);
-  } catch (cause) {
-    throw new Error(`${file} has a wrong checksum`, { cause });
+    return true;
+  } catch {
+    return false;
   }
 }
 

@@ -120,6 +120,14 @@ export class Pages {
     return undefined;
   }
 
+  /** Drops the blocks that cannot be read, over which the next compaction would fail, and every write after it. */
+  async repair(): Promise<void> {
+    await this.database.close();
+    // Under Node, Level is ClassicLevel, but its types leave this out.
+    await (Level as unknown as { repair(folder: string): Promise<void> }).repair(this.database.location);
+    await this.database.open();
+  }
+
   /** Removes the pages of commits that never completed, whose keys will be used again. */
   async cutBackTo(mark: PagesMark): Promise<void> {
     await this.database.clear({ gt: mark.key });

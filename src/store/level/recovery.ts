@@ -3,11 +3,13 @@ import path from 'node:path';
 import { messageOf, RxcrawlError } from '../../errors.js';
 import { scan } from '../scan.js';
 import type { Damage } from '../store.js';
-import { type DatabaseFiles, type LogPosition, readDatabase, verifyTable } from './files.js';
+import { type DatabaseFiles, isTableSound, type LogPosition, readDatabase } from './files.js';
 import { DAMAGE_FILE, FLUSHED_FILE, readJson, replaceFile } from './folder.js';
 import type { Pages } from './pages.js';
 import { markIn, type State } from './state.js';
 
+/** Of the pages' tables, only the newest are checked on opening, unless a read has already met damage. */
+const CHECKED_PAGE_BYTES = 64 * 1024 * 1024;
 const WENT_BACK = 'It has gone back to its last whole state, and a crawl goes on from there.';
 const LOST_PAGES = 'Some saved pages are missing, which a crawl fetches again.';
 
@@ -19,11 +21,8 @@ export interface Openers {
 
 /** Opens an existing store at its last whole state, and notes any damage. Throws if no whole state can be had. */
 export async function recover(folder: string, format: number, open: Openers): Promise<void> {
-  const pagesHaveGap = examine(folder, () => readDatabase(path.join(folder, 'pages')))?.gap !== undefined;
-  // From here on LevelDB's lock keeps other processes out.
-  const pages = await open.pages();
+  const pages = await recoverPages(folder, open);
   const flushed = readJson<number>(folder, FLUSHED_FILE) ?? 0;
-  if (pagesHaveGap) noteDamage(folder, `the log of its pages has a gap. ${LOST_PAGES}`, '');
   const reached = format === 1 ? undefined : await pages.lastMark();
   const [lastPage = ''] = await pages.database.keys({ reverse: true, limit: 1 }).all();
   const pagesCommit = reached?.commit ?? 0;
@@ -33,7 +32,8 @@ export async function recover(folder: string, format: number, open: Openers): Pr
     if (found === undefined && (flushed > 0 || lastPage !== '')) {
       throw new Error('the files of its state/ folder are missing');
     }
-    found?.tables.forEach(verifyTable);
+    const unsound = found?.tables.find((table) => !isTableSound(table));
+    if (unsound !== undefined) throw new Error(`${unsound} has a wrong checksum`);
     return found;
   });
   // After a power cut, commits since the last flush may have reached the disk without their pages.
@@ -58,6 +58,28 @@ export async function recover(folder: string, format: number, open: Openers): Pr
   // Format 1 has no marks, so there the sign is a record with a body, past the last page.
   const lacksPages = format === 1 ? await hasBodyAfter(state, lastPage) : mark.pages.commit > pagesCommit;
   if (lacksPages) noteDamage(folder, `the end of its pages is lost. ${LOST_PAGES}`, reached?.key ?? '');
+}
+
+/** LevelDB's lock keeps other processes out from here on. */
+async function recoverPages(folder: string, open: Openers): Promise<Pages> {
+  const files = examine(folder, () => readDatabase(path.join(folder, 'pages')));
+  let budget =
+    readJson<Damage>(folder, DAMAGE_FILE)?.lostPagesAfter === '' ? Number.POSITIVE_INFINITY : CHECKED_PAGE_BYTES;
+  const unsound = (files?.tables ?? []).toReversed().filter((table) => {
+    // LevelDB itself names a table that is missing.
+    if (budget < 0 || !fs.existsSync(table) || fs.existsSync(`${table}.damaged`)) return false;
+    budget -= fs.statSync(table).size;
+    return !isTableSound(table);
+  });
+  const pages = await open.pages();
+  if (files?.gap !== undefined) noteDamage(folder, `the log of its pages has a gap. ${LOST_PAGES}`, '');
+  if (unsound.length > 0) {
+    noteDamage(folder, `${unsound[0]} has a wrong checksum. ${LOST_PAGES}`, '');
+    // The repair may leave a table as it is, and the copy also marks it as dealt with.
+    for (const table of unsound.filter(fs.existsSync)) fs.copyFileSync(table, `${table}.damaged`);
+    await pages.repair();
+  }
+  return pages;
 }
 
 /** Keeps the first cause, and the widest loss. */
