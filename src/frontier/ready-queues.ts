@@ -93,7 +93,7 @@ export class ReadyQueues {
   overdue(slots: Iterable<Slot>, isFull: boolean, typicalMs: number, now: number): Slot[] {
     const waitedMs = ({ host, startedAt }: Slot): number => now - Math.max(startedAt, host.lastAnswerAt);
     const late = [...slots].filter((slot) => slot.speed !== undefined && waitedMs(slot) > GRACE_MS);
-    for (const slot of late) slot.host.typicalMs &&= Math.max(slot.host.typicalMs, waitedMs(slot));
+    for (const slot of late) slot.host.typicalMs = Math.max(slot.host.typicalMs ?? 0, waitedMs(slot));
     this.#measure(now);
     this.#regroup();
     const silent = this.#silent(
@@ -110,8 +110,8 @@ export class ReadyQueues {
     }
     // Bodies that drip may hold every slot for minutes, and a new host must get one to show its speed.
     const isStuck = now - this.#lastStartAt > Math.max(GRACE_MS, 4 * typicalMs);
-    const { fast, untried } = this.#ready;
-    const isShutOut = isStuck && (untried.length > 0 || fast.some((host) => host.typicalMs === undefined));
+    const isShutOut =
+      isStuck && [...this.#ready.untried, ...this.#ready.fast].some((host) => host.typicalMs === undefined);
     return isShutOut ? candidates.filter(({ isUnanswered }) => !isUnanswered).slice(0, 1) : [];
   }
 

@@ -143,6 +143,15 @@ describe('slow neighbours', () => {
     expect(web.count('/page199', 'late.test')).toBe(1);
   });
 
+  test.each([true, false])(
+    'hosts that drip from the start do not withdraw each other for ever (robots: %s)',
+    async (robots) => {
+      const web = new Simulation(named(3, 'slow', () => DRIP));
+      const { records } = await web.run({ concurrency: 1, tries: 1, robots });
+      expect([records.length, web.requests.length]).toEqual([3, 5]);
+    },
+  );
+
   test('slow hosts get every slot once no fast one has work, and lose no page or try', async () => {
     const web = new Simulation({
       'fast.test': hub(pages(300), () => ({ ms: 50 })),
