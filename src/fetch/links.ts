@@ -62,12 +62,19 @@ export class LinkCollector {
     return { unseen, all };
   }
 
-  #assets({ record, dropped }: Visit, { answer, source, loaded = [] }: Fetched): Link[] {
+  #assets(visit: Visit, { answer, source, loaded = [] }: Fetched): Link[] {
+    const { record, dropped } = visit;
     if (!this.#filter.settings.assets || dropped || record.outcome !== 'ok' || answer?.body === undefined) return [];
     const bodies = [answer, source].flatMap((each) =>
       each?.body ? { ...each, url: record.url, body: each.body } : [],
     );
-    return [...bodies.flatMap(assetsIn), ...loaded]
+    let found: string[] = [];
+    try {
+      found = bodies.flatMap(assetsIn);
+    } catch (thrown) {
+      failVisit(visit, thrown);
+    }
+    return [...found, ...loaded]
       .filter((url) => this.#seen.lower(`asset ${url}`))
       .flatMap((url) => this.#normalized({ url, asset: true }) ?? []);
   }
@@ -75,7 +82,12 @@ export class LinkCollector {
   #barrenShape({ record, lease }: Visit, { page, earlier }: Fetched): string | undefined {
     const isJudged = page && record.outcome === 'ok' && record.charset && !earlier && !this.#filter.settings.allowTraps;
     if (!isJudged || lease.request.method !== undefined) return undefined;
-    return this.#filter.traps.barrenShape(lease.request, page);
+    try {
+      return this.#filter.traps.barrenShape(lease.request, page);
+    } catch {
+      // A page whose text is past the limits is not barren.
+      return undefined;
+    }
   }
 
   #normalized(link: Link): Link | undefined {

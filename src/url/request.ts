@@ -22,7 +22,7 @@ const METHOD = /^(?!(?:CONNECT|TRACE)$)[A-Z-]+$/;
 export function rootRequest(input: string | URL | RequestInput, rules: UrlRules): Request | undefined {
   const link = toLink(input, (url) => parseRoot(url, rules.render).url);
   const url = normalized(link.url, rules);
-  return url === undefined ? undefined : { ...link, url, depth: 0, parent: null, root: 'typed' };
+  return url === undefined ? undefined : Object.assign(link, { url, depth: 0, parent: null, root: 'typed' as const });
 }
 
 /** Checks a user's request, and copies it so that later changes to it do not count. */

@@ -128,6 +128,16 @@ describe('assets', () => {
     expect([site.count('/docs/'), site.count('/docs/page')]).toEqual([1, 1]);
   });
 
+  test('past the limit fail their page alone, and do not stop a saved crawl', async () => {
+    const flood = `<base href="/${'a'.repeat(8000)}/">${Array.from({ length: 20_000 }, (_, i) => `<img src=${i}>`).join('')}`;
+    const site = await open({ '/': anchors('flood', 'fine'), '/flood': flood });
+    const fresh = await crawled(site.url(), { db: scratch()('db'), assets: true });
+    expect([fresh.ok, fresh.at('/flood').error.code]).toEqual([['/', '/fine'], 'too-large']);
+    const db = scratch()('db');
+    await crawled(site.url(), { db });
+    expect((await crawled(site.url(), { db, assets: true })).summary.ending).toBe('done');
+  });
+
   test('on another host get no secret, and meet the guard on private addresses', async () => {
     const cdn = await serve({ '/logo': picture }, { address: '127.0.0.2' });
     const site = await open({ '/': `<img src=${cdn.url('/logo')}>` });

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
 import net from 'node:net';
+import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { describeInBrowser } from '../render/support.js';
 import { BIN, PROJECT, startProgram } from '../support/command.js';
@@ -18,8 +19,8 @@ const SITES = {
     '/all.pdf': typed('application/pdf', '%PDF'),
   },
   'shop.example': {
-    '/': '<li class=product><a href=pot>Pot</a></li><a href=about>About</a>',
-    '/pot': '<h1>Pot</h1><p class=price>9.50<div class=gallery><img src=pot.png></div>',
+    '/': '<li class=product><h2><a href=pot>Pot</a></h2><p class=price>9.50</li><a href=about>About</a>',
+    '/pot': '<h1>Pot</h1><div class=gallery><img src=pot.png></div>',
     '/sitemap.xml': typed('text/plain', 'https://shop.example/hidden'),
     '/hidden': 'hidden',
   },
@@ -58,14 +59,18 @@ async function follow(...headings) {
   const prelude = `set -eo pipefail; rxcrawl() { '${process.execPath}' '${BIN}' "$@"; }; npm() { :; }; type jq &>/dev/null || jq() { cat; }`;
   const script = [prelude, ...headings.map(recipe)].join('\n');
   const result = await startProgram('bash', ['-c', script], { env, cwd: file() }).result;
-  return Object.assign(result, { read: (name) => fs.readFileSync(file(name), 'utf8') });
+  return Object.assign(result, {
+    read: (name) => String((name.endsWith('.gz') ? gunzipSync : String)(fs.readFileSync(file(name)))),
+  });
 }
 
 test.each([
   [['Save a site, and resume'], 'site.jsonl', '"url":"https://docs.example/setup"'],
-  [['Scrape a shop'], 'shop.csv', 'Pot,9.50,"[""https://shop.example/pot.png""]"'],
+  [['Scrape a shop'], 'shop.csv', 'https://shop.example/,Pot,9.50\r\n'],
+  [['Scrape a shop'], 'products.csv', 'Pot,"[""https://shop.example/pot.png""]"'],
   [['Turn a manual into Markdown'], 'manual/docs.example/setup.md', '# Setup'],
-  [['Archive'], 'archive/docs.example/all.pdf', '%PDF'],
+  [['Make an offline copy'], 'copy/index.html', 'docs.example/index.html'],
+  [['Archive'], 'site.warc.gz', 'WARC-Target-URI: https://docs.example/setup'],
   [['Save a site, and resume', 'See the crawl'], 'report.html', 'https://docs.example/gone'],
 ])('%s writes %s', async (headings, name, content) => {
   const { code, stderr, read } = await follow(...headings);
@@ -75,7 +80,7 @@ test.each([
 
 test.each([
   ['Pipe it', 0, 'https://docs.example/gone'],
-  ['Find the pages that mention something', 0, 'It is thread safe.'],
+  ['Find the pages that mention something', 0, '"snippet":"'],
   ['Check links in CI', 3, 'BROKEN https://docs.example/setup#linux\n  no element has the id "linux"'],
   ['Find every page', 0, 'https://shop.example/hidden'],
   ['Watch a site', 0, 'https://news.example/today'],

@@ -1,7 +1,10 @@
 // Work on URLs that are already known. It is done a bounded piece to an update, and its place is part of the commit.
 
 import type { Request } from '../../../operators/types/request.js';
+import { messageOf } from '../../errors.js';
+import { assetsIn } from '../../html/references/references.js';
 import { isWorthRetrying } from '../../http/failure-kind.js';
+import { normalized } from '../../url/request.js';
 import { admit, enqueue, reconsider, requestOf, unreadType } from './admit.js';
 import { requestFrom } from './outcomes.js';
 import { currentRow } from './save-result.js';
@@ -73,12 +76,21 @@ async function rescanRecord(tx: Transaction, key: string, entry: Entry, goals: R
     tx.urls.set(key, entry);
     if (entry.state === 'done') enqueue(tx, key, entry);
   } else if (goals.assets && headers && body) {
-    const { assetsIn } = await import('../../html/references/references.js');
-    const assets = assetsIn({ url: record.url, headers, body });
+    const assets = assetsOf(tx, { url: record.url, headers, body });
     await admit(
       tx,
       assets.map((url) => requestFrom({ url, asset: true }, record.url, entry.depth)),
     );
+  }
+}
+
+/** One page that is past the limits must not end this run, and every later one. */
+function assetsOf({ settings }: Transaction, page: Parameters<typeof assetsIn>[0]): string[] {
+  try {
+    return assetsIn(page).flatMap((url) => normalized(url, settings) ?? []);
+  } catch (error) {
+    settings.log.warn?.(`${page.url}: its assets are left out: ${messageOf(error)}`);
+    return [];
   }
 }
 
