@@ -1,6 +1,6 @@
 import { type ExportOptions, exportCrawl, formatCount, openStore, printable } from '../index.js';
 import { EXIT, type ExitStatus } from './exit.js';
-import { toOutput } from './to-options.js';
+import { toOutput } from './input-output.js';
 
 export interface ExportFlags extends Omit<ExportOptions, 'output'> {
   output?: string;

@@ -12,8 +12,8 @@ import {
   writeChunks,
 } from '../index.js';
 import { EXIT, type ExitStatus } from './exit.js';
+import { toOutput } from './input-output.js';
 import { totalsLines, trapLines } from './summary.js';
-import { toOutput } from './to-options.js';
 
 const HOSTS_SHOWN = 20;
 const CHARACTERS_A_WRITE = 65_536;

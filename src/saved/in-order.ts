@@ -16,7 +16,9 @@ export async function* mapInOrder<Item, Result>(
       started.result.catch(() => {});
       inFlight.push(started);
       total += started.weight;
-      while (total >= 1 && inFlight.length > 0) {
+      if (total < 1) continue;
+      // Starting items in bursts wakes other threads far less often than starting one for each that ends.
+      while (total > 0.5 && inFlight.length > 0) {
         const { result, weight } = inFlight.shift() as typeof started;
         total -= weight;
         yield await result;

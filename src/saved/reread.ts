@@ -28,13 +28,11 @@ export interface Reread extends Rework, RowSelection {
   withBodies: boolean;
   /** What will be read from each page, so that other threads can work it out ahead. */
   work?: ContentWork | undefined;
-  /** Rows that pass this test are given as they are stored. */
+  /** Rows that pass this test are given as they are stored, with no `content`. */
   skipsStages?: ((row: RecordRow) => boolean) | undefined;
   /** Called for each row that is taken, once its page has been used or a stage has dropped it. */
   sawPage?: ((page: RereadPage) => void) | undefined;
 }
-
-const NO_WORK: Rework['settings'] = { keywords: [], content: undefined, fields: [], stages: [] };
 
 /** Rows of records in order of arrival, many at a time. */
 export async function* readRows(store: StoreReader, { after, takes }: RowSelection): AsyncGenerator<KeyedRow[]> {
@@ -84,13 +82,16 @@ export async function* reread(store: StoreReader, how: Reread): AsyncGenerator<R
   }
 }
 
+type Reworked = Omit<RereadPage, keyof KeyedRow>;
+
 interface Started {
   page: RereadPage;
-  runStages(): ReturnType<typeof rework>;
+  runStages(): Reworked | Promise<Reworked | undefined>;
 }
 
 /** Hands a page to the pool at once, but holds back its stages, so that those see pages in order and only on demand. */
 function startPage(page: RereadPage, how: Reread, pool: ContentPool | undefined): Started {
+  if (how.skipsStages?.(page.row)) return { page, runStages: () => page };
   let release: () => void;
   const released = new Promise<void>((resolve) => {
     release = resolve;
@@ -99,13 +100,12 @@ function startPage(page: RereadPage, how: Reread, pool: ContentPool | undefined)
     page.content = content;
     await Promise.all([pool?.prepare(content), released]);
   };
-  const settings = how.skipsStages?.(page.row) ? NO_WORK : how.settings;
-  const result = rework(page, { settings, keepRoutes: how.keepRoutes, prepare });
+  const result = rework(page, { ...how, prepare });
   // A failure is thrown by `runStages`.
   result.catch(() => {});
   return {
     page,
-    runStages(): ReturnType<typeof rework> {
+    runStages(): Promise<Reworked | undefined> {
       release();
       return result;
     },

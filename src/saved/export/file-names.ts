@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import mime from 'mime';
+import type { CrawlRecord } from '../../../operators/types/record.js';
 import type { RecordRow } from '../../frontier/state/schema.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
 
@@ -29,6 +30,10 @@ const EXTENSIONS = new Map([
   ['application/x-javascript', 'js'],
   ['audio/mpeg', 'mp3'],
 ]);
+
+export function typeOf({ contentType, charset }: CrawlRecord): string {
+  return contentType ?? (charset === undefined ? '' : 'text/html');
+}
 
 /** Keeps a name's own extension where it suits the media type, and otherwise adds one, so that the file opens. */
 export function splitForType(type: string): SplitName {

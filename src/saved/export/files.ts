@@ -1,4 +1,4 @@
-import { FileNames, splitForType, splitForVersion } from './file-names.js';
+import { FileNames, splitForType, splitForVersion, typeOf } from './file-names.js';
 import type { ExportJob } from './job.js';
 import { OutputFolder } from './output-folder.js';
 
@@ -7,14 +7,15 @@ export async function write(job: ExportJob): Promise<void> {
   const folder = new OutputFolder(job.output as string);
   const names = new FileNames();
   let files = 0;
-  for await (const { row, record, body, bodyChunks, content } of job.pages({
+  for await (const { row, record, body, bodyChunks } of job.pages({
     takes: ({ hasBody }) => hasBody === true,
   })) {
     const bytes = body ?? bodyChunks?.();
     if (bytes === undefined) continue;
-    const split = splitForType(record.contentType ?? (content ? 'text/html' : ''));
+    const split = splitForType(typeOf(record));
     await folder.write(names.claim(record.url, splitForVersion(row, split)), bytes);
     files++;
   }
+  await folder.flush();
   job.noteFiles(files);
 }

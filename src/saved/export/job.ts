@@ -38,7 +38,8 @@ interface Parts {
 /** How a format narrows or changes a pass over the pages. */
 export interface Pass {
   takes?: (row: RecordRow) => boolean;
-  settings?: Partial<ExportSettings>;
+  /** For a second pass, which must not run the stages again. */
+  skipsStages?: boolean;
   /** Fields that the format will read from each page's content, so that other threads can work them out ahead. */
   prepares?: ExportSettings['fields'];
   /** False for a pass that needs only the records. */
@@ -82,12 +83,14 @@ export class ExportJob {
 
   /** The records, with what the content options add. */
   async *records(): AsyncGenerator<CrawlRecord[]> {
-    for await (const batch of this.#batches({ withBodies: false })) yield batch.map(({ record }) => record);
+    for await (const batch of this.#batches({ withBodies: false }, this.settings.fields))
+      yield batch.map(({ record }) => record);
   }
 
   /** The same, with their headers and bodies, and without `fields`. */
   async *pages(pass: Pass = {}): AsyncGenerator<RereadPage> {
-    for await (const batch of this.#batches({ ...pass, settings: { fields: [], ...pass.settings } })) yield* batch;
+    const skipsStages = pass.prepares === undefined && this.settings.stages.length === 0;
+    for await (const batch of this.#batches({ skipsStages, ...pass }, [])) yield* batch;
   }
 
   /** Says what a folder now holds. `leftOut` counts pages by the words that follow their number. */
@@ -121,17 +124,20 @@ export class ExportJob {
     return this.#result;
   }
 
-  async *#batches({ takes, settings: changes, prepares, withBodies = true }: Pass): AsyncGenerator<RereadPage[]> {
+  async *#batches(
+    { takes, skipsStages, prepares, withBodies = true }: Pass,
+    fields: ExportSettings['fields'],
+  ): AsyncGenerator<RereadPage[]> {
     this.#result.records = 0;
     this.#missing = { count: 0, example: '' };
-    const settings = { ...this.settings, ...changes };
+    const settings = { ...this.settings, fields };
     const batches = reread(this.store, {
       settings,
-      work: { ...settings, fields: prepares ?? settings.fields },
+      work: { ...settings, fields: prepares ?? fields },
       keepRoutes: keepsRoutes(this.state),
       withBodies,
       takes: (row) => this.#takes(row) && (takes?.(row) ?? true),
-      skipsStages: (row) => this.#servesPages(row),
+      skipsStages: (row) => skipsStages || this.#servesPages(row),
       sawPage: ({ key, record, content, isBodyMissing }) => {
         if (content !== undefined) this.#selectors.saw(content);
         if (isBodyMissing && this.#missing.count++ === 0) this.#missing.example = record.url;

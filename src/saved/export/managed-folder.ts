@@ -73,6 +73,7 @@ export class ManagedFolder {
 
   /** Removes the files of pages that are gone, and says what was done. */
   async finish(leftOut?: Record<string, number>): Promise<void> {
+    await this.#folder.flush();
     this.#job.noteFiles(this.#files, leftOut);
     // An export with nothing in it is more likely a mistake or an outage than an empty site.
     if (this.#files === 0 || this.#wasEmpty) return;

@@ -1,23 +1,34 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { promisify } from 'node:util';
 import { crc32 } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import { messageOf, RxcrawlError } from '../../errors.js';
 
 export type FileContent = string | Buffer | AsyncIterable<Buffer>;
 
-const PARTIAL = '.rxcrawl-partial';
+const PARTIAL = '.rxcrawl-partial-';
+const WRITES_IN_FLIGHT = 32;
+const MAX_BYTES_IN_BACKGROUND = 1024 * 1024;
+
+// For small files this is much quicker than its twin in fs/promises.
+const writeFile = promisify(fs.writeFile);
+const isInMemory = (content: FileContent): content is string | Buffer =>
+  typeof content === 'string' || Buffer.isBuffer(content);
 
 /** A folder in which a file gets its name only once it is whole, and which lets nothing be written outside it. */
 export class OutputFolder {
   readonly root: string;
   readonly #realFolders = new LRUCache<string, true>({ max: 1000 });
+  readonly #writes: Promise<void>[] = [];
+  #started = 0;
+  #failure: Error | undefined;
 
   constructor(root: string) {
     this.root = root;
     try {
       fs.mkdirSync(root, { recursive: true });
-      fs.rmSync(this.pathOf(PARTIAL), { force: true });
+      for (let slot = 0; slot < WRITES_IN_FLIGHT; slot++) fs.rmSync(this.pathOf(PARTIAL + slot), { force: true });
     } catch (error) {
       throw cannotWrite(root, error);
     }
@@ -28,29 +39,47 @@ export class OutputFolder {
     return path.join(this.root, name);
   }
 
-  /** One write at a time. `beforeNaming` gets the content's checksum. */
+  /**
+   * Starts writing a file, once there is room among those in flight. A failure is thrown by a later call or by `flush`.
+   * `beforeNaming` gets the content's checksum.
+   */
   async write(name: string, content: FileContent, beforeNaming?: (checksum: number) => void): Promise<void> {
-    const partial = this.pathOf(PARTIAL);
-    const pieces = typeof content === 'string' || Buffer.isBuffer(content) ? [content] : content;
-    let checksum = 0;
-    try {
-      this.#makeFolder(path.posix.dirname(name));
-      const descriptor = fs.openSync(partial, 'wx');
-      try {
-        for await (const piece of pieces) {
-          fs.writeFileSync(descriptor, piece);
-          checksum = crc32(piece, checksum);
-        }
-      } finally {
-        fs.closeSync(descriptor);
+    const slot = this.#started++ % WRITES_IN_FLIGHT;
+    await this.#writes[slot];
+    if (this.#failure !== undefined) return this.flush();
+    const partial = this.pathOf(PARTIAL + slot);
+    this.#writes[slot] = this.#writeThrough(partial, name, content, beforeNaming).catch((error) => {
+      this.#failure ??= error instanceof RxcrawlError ? error : cannotWrite(this.pathOf(name), error);
+      return fs.promises.rm(partial, { force: true }).catch(() => {});
+    });
+    // A large file is read from the store as it is written, so it must not outlive an export that fails.
+    if (!isInMemory(content) || content.length > MAX_BYTES_IN_BACKGROUND) await this.#writes[slot];
+  }
+
+  async flush(): Promise<void> {
+    await Promise.all(this.#writes);
+    if (this.#failure !== undefined) throw this.#failure;
+  }
+
+  async #writeThrough(
+    partial: string,
+    name: string,
+    content: FileContent,
+    beforeNaming?: (checksum: number) => void,
+  ): Promise<void> {
+    this.#makeFolder(path.posix.dirname(name));
+    let checksum = isInMemory(content) ? crc32(content) : 0;
+    async function* counted(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+      for await (const chunk of chunks) {
+        checksum = crc32(chunk, checksum);
+        yield chunk;
       }
-      beforeNaming?.(checksum);
-      // This replaces a link, whether symbolic or hard, where writing in place would follow it.
-      fs.renameSync(partial, this.pathOf(name));
-    } catch (error) {
-      fs.rmSync(partial, { force: true });
-      throw error instanceof RxcrawlError ? error : cannotWrite(this.pathOf(name), error);
     }
+    if (isInMemory(content)) await writeFile(partial, content, { flag: 'wx' });
+    else await fs.promises.writeFile(partial, counted(content), { flag: 'wx' });
+    beforeNaming?.(checksum);
+    // This replaces a link, whether symbolic or hard, where writing in place would follow it.
+    await fs.promises.rename(partial, this.pathOf(name));
   }
 
   /** Removes a file that still has this checksum, and any folders that this empties. Tells whether it did. */

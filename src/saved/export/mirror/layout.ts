@@ -5,7 +5,7 @@ import { findEntry } from '../../../frontier/state/spellings.js';
 import { canonicalUrl } from '../../../url/canonical.js';
 import { FingerprintMap } from '../../../url/fingerprint-map.js';
 import type { RereadPage } from '../../reread.js';
-import { splitForType } from '../file-names.js';
+import { splitForType, typeOf } from '../file-names.js';
 import type { ExportJob } from '../job.js';
 import type { ManagedFolder } from '../managed-folder.js';
 
@@ -92,7 +92,7 @@ export class Layout {
       : this.#urls[this.#copies.get(copy) as number];
     if (original === undefined) {
       this.#urls.push(url);
-      this.#names.set(url, folder.claim(url, splitForType(record.contentType ?? (charset ? 'text/html' : ''))));
+      this.#names.set(url, folder.claim(url, splitForType(typeOf(record))));
     } else this.#onward.set(url, { url: original });
     if (charset !== undefined) this.charsets.add(charset);
     if (!record.asset) this.#offerStart(record, this.#names.get(original ?? url) as string);

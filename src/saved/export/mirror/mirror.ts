@@ -20,7 +20,7 @@ export async function write(job: ExportJob): Promise<void> {
   const layout = await Layout.plan(job, folder);
   const pages = job.pages({
     takes: (row) => layout.ownFileOf(row) !== undefined,
-    settings: { keywords: [], rules: [], each: undefined, stages: [] },
+    skipsStages: true,
   });
   let tooLarge = 0;
   for await (const { row, record, headers = {}, body, bodyChunks } of pages) {

@@ -28,7 +28,7 @@ const CORS_TAGS = new Set(['link', 'script', 'img', 'video', 'audio']);
 const CORS_ATTRIBUTES = ['integrity', 'crossorigin'];
 
 /** The bytes of the file called `name` in the mirror. Throws where a long base would make them too many. */
-export async function rewrite(file: SourceFile, body: Buffer, name: string, layout: Layout): Promise<Buffer | string> {
+export async function rewrite(file: SourceFile, body: Buffer, name: string, layout: Layout): Promise<Buffer> {
   const tagEdits = new Map<number, { edits: Edit[]; onlyIfLocal: boolean }>();
   const places = file.places('all', (tokens, start) => {
     const edits = editsOfTag(file, tokens, start);
@@ -38,6 +38,7 @@ export async function rewrite(file: SourceFile, body: Buffer, name: string, layo
   const budget = outputBudget();
   const replacements = new Map<string, Replacement | undefined>();
   for (const place of places) {
+    if (file.markup.source[place.start] === '#' && file.base === file.url) continue;
     const written = file.written(place);
     if (staysAsWritten(file, place, written)) continue;
     const hash = written.indexOf('#');
@@ -63,10 +64,15 @@ export async function rewrite(file: SourceFile, body: Buffer, name: string, layo
   for (const tag of tagEdits.values()) if (!tag.onlyIfLocal) edits.push(...tag.edits);
 
   // A charset that hides ASCII was decoded to be read. A byte order mark outranks what the file says of its charset.
-  if (file.markup.undecoded === undefined) return BYTE_ORDER_MARK + applyEdits(file.markup.source, edits);
+  const { source, undecoded } = file.markup;
+  if (undecoded === undefined)
+    return applyEdits(
+      (from, to) => Buffer.from(source.slice(from, to)),
+      [{ start: 0, end: 0, text: BYTE_ORDER_MARK }, ...edits],
+    );
   const declaration = charsetEdit(file, body);
   if (declaration !== undefined) edits.unshift(declaration);
-  return edits.length === 0 ? body : Buffer.from(applyEdits(file.markup.source, edits), 'latin1');
+  return edits.length === 0 ? body : applyEdits((from, to) => body.subarray(from, to), edits);
 }
 
 function staysAsWritten({ base, url, markup }: SourceFile, place: Place, written: string): boolean {
@@ -74,8 +80,7 @@ function staysAsWritten({ base, url, markup }: SourceFile, place: Place, written
   // A canonical URL or a preview picture is for other programs, and must keep naming the site.
   if (place.role === 'other' && ABSOLUTE.test(written)) return true;
   // An attribute with no value has no place to write one.
-  if (written === '') return base === url || !/["']/.test(markup.source.charAt(place.start));
-  return written.startsWith('#') && base === url;
+  return written === '' && (base === url || !/["']/.test(markup.source.charAt(place.start)));
 }
 
 function localUrl(from: string, { name, fragment }: Target): Replacement {
@@ -89,18 +94,20 @@ function absoluteUrl(file: SourceFile, written: string): Replacement | undefined
 
 /** Removes a `<base>`, a content security policy, which knows nothing of the copy, and the attributes for CORS. */
 function editsOfTag({ markup: { source } }: SourceFile, { tag, position }: Tokenizer, start: number): Edit[] {
-  const without = (attribute: string): Edit[] => {
-    const bounds = tag.valueBounds(attribute);
-    if (bounds === undefined) return [];
-    const nameStart = start + source.slice(start, bounds[0]).toLowerCase().lastIndexOf(attribute);
-    const isQuoted = /["']/.test(source.charAt(bounds[0] - 1));
-    return [{ start: nameStart, end: isQuoted ? bounds[1] + 1 : bounds[1], text: '' }];
-  };
+  if (CORS_TAGS.has(tag.name)) return CORS_ATTRIBUTES.flatMap((name) => withoutAttribute(source, tag, start, name));
   const withoutTag = [{ start, end: position, text: '' }];
-  if (tag.name === 'base') return tag.attribute('target') === undefined ? withoutTag : without('href');
-  if (tag.name === 'meta')
-    return /^content-security-policy$/i.test(tag.attribute('http-equiv') ?? '') ? withoutTag : [];
-  return CORS_TAGS.has(tag.name) ? CORS_ATTRIBUTES.flatMap(without) : [];
+  if (tag.name === 'base')
+    return tag.attribute('target') === undefined ? withoutTag : withoutAttribute(source, tag, start, 'href');
+  const isPolicy = tag.name === 'meta' && tag.attribute('http-equiv')?.toLowerCase() === 'content-security-policy';
+  return isPolicy ? withoutTag : [];
+}
+
+function withoutAttribute(source: string, tag: Tokenizer['tag'], tagStart: number, name: string): Edit[] {
+  const bounds = tag.valueBounds(name);
+  if (bounds === undefined) return [];
+  const start = tagStart + source.slice(tagStart, bounds[0]).toLowerCase().lastIndexOf(name);
+  const isQuoted = /["']/.test(source.charAt(bounds[0] - 1));
+  return [{ start, end: isQuoted ? bounds[1] + 1 : bounds[1], text: '' }];
 }
 
 /** ASCII that reads as `url` in any charset, whether or not its place has quotes. */
@@ -114,12 +121,14 @@ function escapeFor({ escapes }: Place, url: string): string {
   );
 }
 
-function applyEdits(source: string, edits: Edit[]): string {
-  let [text, at] = ['', 0];
-  for (const edit of edits.sort((a, b) => a.start - b.start)) {
-    if (edit.start < at) continue;
-    text += source.slice(at, edit.start) + edit.text;
-    at = edit.end;
+function applyEdits(bytesOf: (from: number, to?: number) => Buffer, edits: Edit[]): Buffer {
+  const pieces: Buffer[] = [];
+  let at = 0;
+  for (const { start, end, text } of edits.sort((a, b) => a.start - b.start)) {
+    if (start < at) continue;
+    pieces.push(bytesOf(at, start), Buffer.from(text));
+    at = end;
   }
-  return text + source.slice(at);
+  pieces.push(bytesOf(at));
+  return Buffer.concat(pieces);
 }
