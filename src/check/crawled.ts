@@ -1,7 +1,7 @@
 // Runs the crawl behind a check, and tells from its store what is at each URL.
 
 import path from 'node:path';
-import type { CrawlError, ErrorCode } from '../../operators/types/record.js';
+import type { CrawlError, CrawlRecord, ErrorCode } from '../../operators/types/record.js';
 import type { SkipReason } from '../../operators/types/totals.js';
 import { crawl } from '../crawl.js';
 import type { HostRow } from '../frontier/state/host-rows.js';
@@ -15,13 +15,15 @@ import type { StoreReader } from '../store/store.js';
 import { temporaryFolder } from '../store/temporary.js';
 import { hostOf, withoutWww } from '../url/parts.js';
 import type { Roots } from '../url/root.js';
-import type { Anchors, Link } from './links.js';
+import type { Anchors, Link, Mention } from './links.js';
 import { ACTS, broken, EXCLUDED, type LookUp, unchecked, type Verdict } from './verdicts.js';
 
 /** What a check keeps of each file that it reads, as its record's data. */
 export interface FileData {
   links: Link[];
   anchors: Anchors;
+  /** Of the links whose targets had already failed. They spare reading the file again for a footer's dead link. */
+  mentions: Mention[];
 }
 
 /** 999 is how some large sites turn robots away. */
@@ -59,6 +61,7 @@ export async function withCrawl<T>(
   roots: Roots,
   options: CrawlOptions,
   work: (store: StoreReader, summary: Summary) => Promise<T>,
+  onRecord: (record: CrawlRecord) => void = () => {},
 ): Promise<T> {
   const folder = temporaryFolder();
   const db = path.join(folder.path, 'store');
@@ -67,7 +70,7 @@ export async function withCrawl<T>(
     summary = result;
   };
   try {
-    await crawl(roots, { ...options, db, nofollow: false, onSummary }).forEach(() => {});
+    await crawl(roots, { ...options, db, nofollow: false, onSummary }).forEach(onRecord);
     const store = await connect({ db, crawl: DEFAULTS.crawl }, { log: {} });
     return await work(store, summary as Summary).finally(() => store.close());
   } finally {

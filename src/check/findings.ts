@@ -1,6 +1,5 @@
-import type { ReferenceSource } from '../html/references/references.js';
 import { detach } from '../text/detach.js';
-import { forEachLink, type Link } from './links.js';
+import type { Link, Mention } from './links.js';
 import type { Verdict, Verdicts } from './verdicts.js';
 
 /** Where a link is written. */
@@ -43,19 +42,14 @@ export interface Referrer {
   /** What the report calls it. */
   name: string;
   links: readonly Link[];
-  /** Asked for only if a link has a problem, to find its line and text. */
-  source(): Promise<ReferenceSource | undefined> | ReferenceSource;
+  /** Asked only about the links that have a problem, by target and fragment, since the answer may be costly. */
+  mentionsOf(problems: ReadonlyMap<string, ReadonlyMap<string, unknown>>): Promise<Mention[]> | Mention[];
 }
 
 /** Builds a check's report. */
 export class Findings {
   readonly #report: LinkReport = { broken: [], blocked: [], unchecked: [], pages: 0, links: 0, excluded: 0 };
   readonly #problems = new Map<string, LinkProblem>();
-  readonly #keepRoutes: boolean;
-
-  constructor(keepRoutes: boolean) {
-    this.#keepRoutes = keepRoutes;
-  }
 
   get pages(): number {
     return this.#report.pages;
@@ -69,7 +63,7 @@ export class Findings {
     this.#report.incomplete ??= reason;
   }
 
-  async judge({ name, links, source }: Referrer, verdicts: Verdicts): Promise<void> {
+  async judge({ name, links, mentionsOf }: Referrer, verdicts: Verdicts): Promise<void> {
     const found = new Map<string, Map<string, LinkProblem>>();
     for (const [target, fragments] of links) {
       this.#report.links += fragments.length;
@@ -81,14 +75,12 @@ export class Findings {
         found.set(target, (found.get(target) ?? new Map()).set(fragment, problem));
       }
     }
-    const file = found.size === 0 ? undefined : await source();
-    if (file === undefined) return;
-    forEachLink(file, this.#keepRoutes, (target, fragment, reference) => {
+    if (found.size === 0) return;
+    for (const { target, fragment, line, text } of await mentionsOf(found)) {
       const places = found.get(target)?.get(fragment)?.places;
       const last = places?.at(-1);
-      if (places === undefined || (last?.page === name && last.line === reference.line)) return;
-      places.push({ page: name, line: reference.line, text: detach(reference.text) });
-    });
+      if (last?.page !== name || last.line !== line) places?.push({ page: name, line, text: detach(text) });
+    }
   }
 
   /** For a URL that no page need link to: a root, or an entry of `sitemap`. */

@@ -14,8 +14,8 @@ import { canonicalUrl } from '../url/canonical.js';
 import { hostOf, originOf, withoutWww } from '../url/parts.js';
 import { parseRoot } from '../url/root.js';
 import { CUT_SHORT, lookUpIn, withCrawl } from './crawled.js';
-import { Findings, type LinkReport } from './findings.js';
-import { anchorsOf, type Link, linksIn } from './links.js';
+import { Findings, type LinkReport, type Referrer } from './findings.js';
+import { anchorsOf, FileLinks, type Link } from './links.js';
 import { StaticHost, typeOf } from './static-host.js';
 import { ACTS, broken, EXCLUDED, type LookUp, unchecked, Verdicts } from './verdicts.js';
 
@@ -34,7 +34,7 @@ export async function checkFolder(folder: string, options: CrawlOptions, setting
   if (toRead.size === 0) throw new RxcrawlError(`No page could be checked: ${folder} has no HTML file.`);
 
   const began = performance.now();
-  const findings = new Findings(false);
+  const findings = new Findings();
   const verdicts = new Verdicts(lookUpFiles(host, toRead, settings), false);
   const needsNetwork = ([target]: Link): boolean =>
     !settings.offline && /^https?:\/\//.test(target) && !target.startsWith(base) && isRemote(target, host, settings);
@@ -53,8 +53,12 @@ export async function checkFolder(folder: string, options: CrawlOptions, setting
     if (isPage) findings.countPage();
     const source = host.read(file);
     const [local, remote]: [Link[], Link[]] = [[], []];
-    for (const link of linksIn(source, false)) (needsNetwork(link) ? remote : local).push(link);
-    await findings.judge({ name: host.nameOf(file), links: local, source: () => source }, verdicts);
+    const found = new FileLinks(source, false);
+    for (const link of found.links) (needsNetwork(link) ? remote : local).push(link);
+    await findings.judge(
+      { name: host.nameOf(file), links: local, mentionsOf: (problems) => found.mentionsOf(problems) },
+      verdicts,
+    );
     if (remote.length === 0) continue;
     // A copy, since the strings may be slices that hold on to the whole file.
     const kept = structuredClone(remote);
@@ -70,7 +74,9 @@ export async function checkFolder(folder: string, options: CrawlOptions, setting
       const lookUp = lookUpIn(store, ending, new Set([withoutWww(hostOf(base))]));
       const remote = new Verdicts(async (url) => (acting.has(url) && !wanted.has(url) ? ACTS : lookUp(url)), false);
       for (const [file, links] of waiting) {
-        await findings.judge({ name: host.nameOf(file), links, source: () => host.read(file) }, remote);
+        const mentionsOf: Referrer['mentionsOf'] = (problems) =>
+          new FileLinks(host.read(file), false).mentionsOf(problems);
+        await findings.judge({ name: host.nameOf(file), links, mentionsOf }, remote);
       }
     });
   }

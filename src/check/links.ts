@@ -6,6 +6,14 @@ import { refreshTarget } from '../html/refresh.js';
 /** A URL without its fragment, and the distinct fragments that a file gives it; '' stands for none. */
 export type Link = [target: string, fragments: string[]];
 
+/** One place in a file that has a link. */
+export interface Mention {
+  target: string;
+  fragment: string;
+  line: number;
+  text: string;
+}
+
 /** What a link's fragment may name in a file. */
 export interface Anchors {
   ids: string[];
@@ -19,44 +27,52 @@ const ROUTE = /#!?\/./;
 const MAY_REFRESH = /http-equiv\s*=\s*["']?refresh/i;
 const STUB_HEAD_BYTES = 8192;
 
-/**
- * Calls `visit` for each reference that can be tested. Its target is absolute, or as written if it is no URL.
- * With `keepRoutes`, an app's `#/cart` is part of the target.
- */
-export function forEachLink(
-  source: ReferenceSource,
-  keepRoutes: boolean,
-  visit: (target: string, fragment: string, reference: Reference) => void,
-): void {
-  // Style sheets give fonts made-up fragments, for the sake of old browsers.
-  const hasFragments = !source.headers['content-type']?.toLowerCase().startsWith('text/css');
-  const hashIn = (url: string): number => (keepRoutes && ROUTE.test(url) ? -1 : url.indexOf('#'));
-  // Most of a page's references differ only in their fragments, and resolving is the costly part.
-  const targets = new Map<string, string | undefined>();
-  for (const reference of referencesIn(source)) {
-    const { written } = reference;
-    const hash = hashIn(written);
-    const path = hash === -1 ? written : written.slice(0, hash);
-    let target = targets.get(path);
-    if (target === undefined && !targets.has(path)) {
-      const url = reference.url ?? path;
-      target = hash === -1 ? url : (url.split('#', 1)[0] as string);
-      if (NOTHING_TO_TEST.test(target)) target = undefined;
-      targets.set(path, target);
-    }
-    if (target === undefined) continue;
-    visit(target, hash === -1 || !hasFragments ? '' : written.slice(hash + 1).trimEnd(), reference);
-  }
-}
+/** The references of a file that can be tested. */
+export class FileLinks {
+  readonly #all: { target: string; fragment: string; reference: Reference }[] = [];
+  readonly #fragments = new Map<string, Set<string>>();
 
-export function linksIn(source: ReferenceSource, keepRoutes: boolean): Link[] {
-  const links = new Map<string, Set<string>>();
-  forEachLink(source, keepRoutes, (target, fragment) => {
-    const fragments = links.get(target);
-    if (fragments === undefined) links.set(target, new Set([fragment]));
-    else fragments.add(fragment);
-  });
-  return Array.from(links, ([target, fragments]) => [target, [...fragments]]);
+  /** A target is absolute, or as written if it is no URL. With `keepRoutes`, an app's `#/cart` is part of it. */
+  constructor(source: ReferenceSource, keepRoutes: boolean) {
+    // Style sheets give fonts made-up fragments, for the sake of old browsers.
+    const hasFragments = !source.headers['content-type']?.toLowerCase().startsWith('text/css');
+    // Most of a page's references differ only in their fragments, and resolving is the costly part.
+    const byPath = new Map<string, { target: string; fragments: Set<string> } | null>();
+    for (const reference of referencesIn(source)) {
+      const { written } = reference;
+      const hash = keepRoutes && ROUTE.test(written) ? -1 : written.indexOf('#');
+      const path = hash === -1 ? written : written.slice(0, hash);
+      let link = byPath.get(path);
+      if (link === undefined) {
+        const url = reference.url ?? path;
+        const end = hash === -1 ? -1 : url.indexOf('#');
+        link = this.#add(end === -1 ? url : url.slice(0, end));
+        byPath.set(path, link);
+      }
+      if (link === null) continue;
+      const fragment = hash === -1 || !hasFragments ? '' : written.slice(hash + 1).trimEnd();
+      link.fragments.add(fragment);
+      this.#all.push({ target: link.target, fragment, reference });
+    }
+  }
+
+  get links(): Link[] {
+    return Array.from(this.#fragments, ([target, fragments]) => [target, [...fragments]]);
+  }
+
+  /** Where the links to these targets are written, in order. */
+  mentionsOf(targets: ReadonlyMap<string, { has(fragment: string): boolean }>): Mention[] {
+    return this.#all
+      .filter(({ target, fragment }) => targets.get(target)?.has(fragment))
+      .map(({ target, fragment, reference: { line, text } }) => ({ target, fragment, line, text }));
+  }
+
+  #add(target: string): { target: string; fragments: Set<string> } | null {
+    if (NOTHING_TO_TEST.test(target)) return null;
+    const fragments = this.#fragments.get(target) ?? new Set();
+    this.#fragments.set(target, fragments);
+    return { target, fragments };
+  }
 }
 
 export function anchorsOf(source: ReferenceSource): Anchors {

@@ -1,30 +1,37 @@
 import { from, lastValueFrom, tap, toArray } from 'rxjs';
 import type { Stage } from '../../operators/types/page.js';
+import type { CrawlRecord } from '../../operators/types/record.js';
 import { RxcrawlError } from '../errors.js';
 import { type Entry, idKey, parseEntryKey, type RecordRow } from '../frontier/state/schema.js';
 import { completeRow } from '../frontier/state/stored-page.js';
 import { isHtml } from '../html/media-type.js';
-import type { ReferenceSource } from '../html/references/references.js';
 import type { CrawlOptions } from '../options/options.js';
 import type { Settings } from '../options/settings.js';
 import { scan } from '../store/scan.js';
 import type { StoreReader } from '../store/store.js';
+import { FingerprintMap } from '../url/fingerprint-map.js';
 import { hostOf, withoutWww } from '../url/parts.js';
 import { parseRoot, type RootInput, type Roots } from '../url/root.js';
 import { type FileData, lookUpIn, readRow, withCrawl } from './crawled.js';
-import { Findings, type LinkReport } from './findings.js';
-import { anchorsOf, linksIn } from './links.js';
+import { Findings, type LinkReport, type Referrer } from './findings.js';
+import { anchorsOf, FileLinks } from './links.js';
 import { Verdicts } from './verdicts.js';
+
+const VISITS_REMEMBERED = 2 ** 20;
+const [WORKS, DOUBTFUL] = [0, 1];
 
 /** Crawls a site, tests everything that it refers to, and then goes through its pages for the links that do not work. */
 export async function checkSite(roots: Roots, options: CrawlOptions, settings: Settings): Promise<LinkReport> {
   const ownHosts = new Set<string>();
+  const visited = new FingerprintMap(VISITS_REMEMBERED);
+  const noteVisit = ({ url, outcome }: CrawlRecord): void =>
+    void visited.lower(url, outcome === 'ok' ? WORKS : DOUBTFUL);
   const crawlOptions: CrawlOptions = {
     ...options,
     // The links on the deepest pages are tested too.
     depth: settings.depth + 1,
     accept: ['text/css', 'image/svg+xml'],
-    stages: readLinks(settings.render, ownHosts),
+    stages: readLinks(settings, ownHosts, visited),
     testOutside: !settings.offline,
   };
   let starts = roots;
@@ -36,22 +43,29 @@ export async function checkSite(roots: Roots, options: CrawlOptions, settings: S
     crawlOptions.testOutside = true;
   }
 
-  return withCrawl(starts, crawlOptions, async (store, summary) => {
-    const findings = new Findings(settings.render);
-    const rootHosts = await judgePages(
-      store,
-      findings,
-      new Verdicts(lookUpIn(store, summary.ending, ownHosts), settings.render),
-      settings.depth,
-    );
-    // A host outside the scope that stops answering has verdicts on its links, and is no trouble of the site's.
-    const unreachable = summary.unreachable.filter(({ host }) => rootHosts.has(host) || ownHosts.has(withoutWww(host)));
-    for (const { host, reason } of unreachable) findings.cutShort(`${host} stopped answering: ${reason}`);
-    settings.onSummary?.({ ...summary, unreachable });
-    if (findings.pages > 0 || summary.ending === 'signal' || summary.ending === 'max-time') return findings.finish();
-    const cause = summary.rootProblem ?? unreachable[0]?.reason ?? 'no root leads to an HTML page';
-    throw new RxcrawlError(`No page could be checked: ${cause}`);
-  });
+  return withCrawl(
+    starts,
+    crawlOptions,
+    async (store, summary) => {
+      const findings = new Findings();
+      const rootHosts = await judgePages(
+        store,
+        findings,
+        new Verdicts(lookUpIn(store, summary.ending, ownHosts), settings.render),
+        settings,
+      );
+      // A host outside the scope that stops answering has verdicts on its links, and is no trouble of the site's.
+      const unreachable = summary.unreachable.filter(
+        ({ host }) => rootHosts.has(host) || ownHosts.has(withoutWww(host)),
+      );
+      for (const { host, reason } of unreachable) findings.cutShort(`${host} stopped answering: ${reason}`);
+      settings.onSummary?.({ ...summary, unreachable });
+      if (findings.pages > 0 || summary.ending === 'signal' || summary.ending === 'max-time') return findings.finish();
+      const cause = summary.rootProblem ?? unreachable[0]?.reason ?? 'no root leads to an HTML page';
+      throw new RxcrawlError(`No page could be checked: ${cause}`);
+    },
+    noteVisit,
+  );
 }
 
 async function listOf(roots: Roots): Promise<RootInput[]> {
@@ -70,15 +84,25 @@ function otherHostsThan(roots: Iterable<RootInput>): RegExp {
 }
 
 /** Notes everything that a file refers to, and steers the crawl to all of it. */
-function readLinks(keepRoutes: boolean, hosts: Set<string>): Stage {
+function readLinks({ render, depth }: Settings, hosts: Set<string>, visited: FingerprintMap): Stage {
   return tap((page) => {
     const source = { url: page.url, body: page.body, headers: page.headers };
-    const data: FileData = { links: linksIn(source, keepRoutes), anchors: anchorsOf(source) };
-    const { refresh } = data.anchors;
-    if (refresh !== undefined && page.headers.refresh !== undefined)
-      data.links.push([refresh.split('#', 1)[0] as string, ['']]);
-    page.links = data.links.map(([target]) => target);
-    Object.assign(page.data, data);
+    const found = new FileLinks(source, render);
+    const { links } = found;
+    const anchors = anchorsOf(source);
+    if (anchors.refresh !== undefined && page.headers.refresh !== undefined) {
+      links.push([anchors.refresh.split('#', 1)[0] as string, ['']]);
+    }
+    const doubtful = new Map<string, Set<string>>();
+    const wanted: string[] = [];
+    for (const [target, fragments] of links) {
+      const outcome = visited.get(target);
+      if (outcome === DOUBTFUL) doubtful.set(target, new Set(fragments));
+      // Under a depth limit, a link to a visited page may still be a shorter path to it.
+      if (outcome === undefined || Number.isFinite(depth)) wanted.push(target);
+    }
+    page.links = wanted;
+    Object.assign(page.data, { links, anchors, mentions: found.mentionsOf(doubtful) } satisfies FileData);
     hosts.add(withoutWww(hostOf(page.url)));
   });
 }
@@ -88,7 +112,7 @@ async function judgePages(
   store: StoreReader,
   findings: Findings,
   verdicts: Verdicts,
-  maxDepth: number,
+  { depth: maxDepth, render }: Settings,
 ): Promise<Set<string>> {
   const rootHosts = new Set<string>();
   for await (const rows of scan(store, 'urls', undefined, 100)) {
@@ -103,14 +127,16 @@ async function judgePages(
         await findings.judgeStart(url, entry.parent ?? undefined, verdicts);
       }
       const row: RecordRow | undefined = JSON.parse(records[at] ?? 'null') ?? undefined;
-      const { links } = (row?.record.data ?? {}) as Partial<FileData>;
+      const { links, mentions = [] } = (row?.record.data ?? {}) as Partial<FileData>;
       if (row === undefined || links === undefined) continue;
       if (isHtml(row.record.contentType)) findings.countPage();
-      const source = async (): Promise<ReferenceSource | undefined> => {
+      const mentionsOf: Referrer['mentionsOf'] = async (problems) => {
+        const noted = new Set(mentions.map(({ target }) => target));
+        if ([...problems.keys()].every((target) => noted.has(target))) return mentions;
         const { body, headers = {} } = await completeRow(store, keys[at] as string, row, true);
-        return body && { url, body, headers };
+        return body === undefined ? mentions : new FileLinks({ url, body, headers }, render).mentionsOf(problems);
       };
-      await findings.judge({ name: url, links, source }, verdicts);
+      await findings.judge({ name: url, links, mentionsOf }, verdicts);
     }
   }
   return rootHosts;

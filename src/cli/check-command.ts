@@ -10,9 +10,9 @@ import {
   writeChunks,
 } from '../index.js';
 import { EXIT, type ExitStatus } from './exit.js';
+import { toRoots } from './input-output.js';
 import { type LogFlags, takeLogFlags } from './logger.js';
 import { supervise } from './supervise.js';
-import { toRoots } from './to-options.js';
 
 export async function checkCommand(
   urls: string[],

@@ -28,6 +28,7 @@ let serial = 0;
 
 export const TRAPS = {
   'a soft 404 with relative links': () => page('Not found', links(FOLDERS)),
+  'a soft 404 that links to files': () => page('Not found', links(FOLDERS.map((name) => `${name}index.html`))),
   'a soft 404 that repeats its path, in every folder': (path) =>
     page(
       'Oops',

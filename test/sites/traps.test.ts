@@ -41,6 +41,11 @@ test('the text of an ordinary site is seldom read', () => {
   expect([fetched.length, textsRead < 500]).toEqual([3001, true]);
 });
 
+test('a few large pages are never read', () => {
+  const large = page('Same', `${'word '.repeat(60_000)}${links(range(20, (i) => `/${i}`))}`);
+  expect(simulate(() => large, 50)).toMatchObject({ fetched: { length: 21 }, textsRead: 0 });
+});
+
 test('a verdict outlasts its run, a sitemap overrules it, and allowTraps takes the URLs up', async () => {
   const calendar = besideRealPages(TRAPS['an empty calendar']);
   let listed;

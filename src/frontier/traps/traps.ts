@@ -35,6 +35,10 @@ const TRUSTED_STREAK = 8;
 const LIST_SAMPLE = 4;
 const LIST_SAMPLE_WITH_ITEMS = 3;
 
+/** Manuals repeat a few titles, and are seldom traps. A small one should not pay for loading the parser. */
+const STATIC_FILE = /^[^?;]*\.html?$/;
+const FILES_SPARED = 40;
+
 const MAX_FEATURES = 2 ** 20;
 const MAX_SHAPES = 10_000;
 const MAX_HOSTS = 10_000;
@@ -68,7 +72,8 @@ interface Host {
   streak: number;
   /** Whether any of its pages has shown nothing new. Until then, no shapes are worked out. */
   isWatched: boolean;
-  largePages: number;
+  /** How many of its pages have been spared reading, for being large or for looking like files. */
+  spared: { large: number; files: number };
 }
 
 /**
@@ -100,7 +105,7 @@ export class Traps {
     const { url, barrenShape: mark } = request;
     const host = this.#host(hostOf(url));
     const { length } = page.body;
-    if (length > LARGE_PAGE.maxBytes || (length > LARGE_PAGE.bytes && ++host.largePages <= LARGE_PAGE.unexamined)) {
+    if (length > LARGE_PAGE.maxBytes || (length > LARGE_PAGE.bytes && ++host.spared.large <= LARGE_PAGE.unexamined)) {
       return undefined;
     }
     const list = isNumbered(url) ? this.#shape(shapeOf(url)) : undefined;
@@ -117,7 +122,8 @@ export class Traps {
 
     // A title is at hand, whereas text has to be read. One that is new, its numbers aside, settles most pages.
     const hasNewTitle = this.#isNew(url, `title ${page.title.replace(/\d+/g, '')}`);
-    const text = hasNewTitle && !isSuspect ? undefined : this.#ownText(url, page, list);
+    const isSpared = !isSuspect && (hasNewTitle || (STATIC_FILE.test(url) && ++host.spared.files <= FILES_SPARED));
+    const text = isSpared ? undefined : this.#ownText(url, page, list);
     if (text === undefined || this.#showsNews(url, text, page.pictures)) {
       host.unexamined = Math.min(++host.streak * LINKS_EARNED, LINKS_UNEXAMINED);
       if (known !== undefined) known.fruitless = 0;
@@ -252,7 +258,7 @@ export class Traps {
   #host(name: string): Host {
     let host = this.#hosts.get(name);
     if (host === undefined) {
-      host = { unexamined: 0, streak: 0, isWatched: false, largePages: 0 };
+      host = { unexamined: 0, streak: 0, isWatched: false, spared: { large: 0, files: 0 } };
       this.#hosts.set(name, host);
     }
     return host;

@@ -1,1 +1,0 @@
-export type { LinkProblem, LinkReport } from './findings.js';
