@@ -36,7 +36,7 @@ interface Waiting {
 }
 
 // A thread takes a few tenths of a second to load and warm up, in which the main thread would get through this much.
-const START_BYTES = 16 * 1024 * 1024;
+const START_BYTES = 2 * 1024 * 1024;
 // A page this large never waits for that, since only a thread can run out of memory and leave the process alive.
 const HUGE_PAGE_BYTES = 4 * 1024 * 1024;
 // Passing a page to a thread and back costs as much as reading this much of it.
