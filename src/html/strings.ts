@@ -11,3 +11,21 @@ export function collapseSpaces(text: string): string {
 export function trimSpace(text: string): string {
   return text.slice(text.startsWith(' ') ? 1 : 0, text.endsWith(' ') ? -1 : undefined);
 }
+
+// The character codes of markup.
+export const BANG = 0x21;
+export const QUOTE = 0x22;
+export const APOSTROPHE = 0x27;
+export const SLASH = 0x2f;
+export const OPEN = 0x3c;
+export const EQUALS = 0x3d;
+export const CLOSE = 0x3e;
+export const QUESTION = 0x3f;
+
+export function isLetter(code: number): boolean {
+  return (code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a;
+}
+
+export function isSpace(code: number): boolean {
+  return code <= 0x20 && (code === 0x20 || code === 0x0a || code === 0x09 || code === 0x0d || code === 0x0c);
+}

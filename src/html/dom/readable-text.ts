@@ -1,4 +1,5 @@
 import { BLOCK, BOX, PREFORMATTED, TABLE_PART } from '../elements.js';
+import { isSpace } from '../strings.js';
 import type { Element, Node } from './nodes.js';
 
 const LINE_FEED = 0x0a;
@@ -74,9 +75,7 @@ class TextWriter {
     let gap = this.#gap;
     for (let i = 0; i < text.length; i++) {
       const code = text.charCodeAt(i);
-      const isSpace =
-        code <= SPACE && (code === SPACE || code === LINE_FEED || code === 9 || code === 12 || code === 13);
-      if (isSpace && !isVerbatim) {
+      if (isSpace(code) && !isVerbatim) {
         gap ||= SPACE;
         continue;
       }

@@ -3,8 +3,10 @@
 //
 // They are linear because a tag has a fixed few ways to match, and a failed try reads no further than the tag that
 // the tokenizer then consumes. Repeats are bounded because each one takes room on V8's backtracking stack.
+
 import { CONTEXT_ELEMENTS } from '../elements.js';
 import { DIRECTIVE_WORDS } from '../robots-directives.js';
+import { OPEN } from '../strings.js';
 import { ACTION_WORDS } from './actions.js';
 import { COMMENT_OR_PROLOG, metaTag, NAME, REST_OF_TAG, SPACE } from './tidy-markup.js';
 
@@ -20,7 +22,6 @@ const IDLE_TAG = `<(?:/${NAME}>|(?:${COMMON_TAG})${REST_OF_TAG}|(?!${NEEDED_TAG}
 const LINK_ATTRIBUTE = `(?!href|[\\w:-]*?(?:${ACTION_WORDS}))[\\w:-]+(?:=(?:"[^"<]*"|'[^'<]*'|[\\w-]+))?`;
 const UP_TO_HREF = `<a(?:${SPACE}+${LINK_ATTRIBUTE}){0,8}?${SPACE}+href="`;
 const REST_OF_LINK = `(?:(?: (?:class|title)="[^"]*"){0,2}>|(?:${SPACE}+${LINK_ATTRIBUTE}){1,32}${SPACE}*/?>)`;
-const OPEN = 0x3c;
 
 /** Passes over ordinary markup, and notes where each `href` that needs no decoding ends. */
 export class Skipper {

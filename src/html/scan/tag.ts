@@ -1,18 +1,9 @@
 import { decodeReferences } from '../character-references.js';
 import { decodePiece, type Markup } from '../markup.js';
-
-const QUOTE = 0x22;
-const APOSTROPHE = 0x27;
-const SLASH = 0x2f;
-const EQUALS = 0x3d;
-const CLOSE = 0x3e;
+import { APOSTROPHE, CLOSE, EQUALS, isSpace, QUOTE, SLASH } from '../strings.js';
 
 // Later attributes are passed over, which bounds the memory that one tag can take.
 const MAX_ATTRIBUTES = 4096;
-
-function isSpace(code: number): boolean {
-  return code <= 0x20 && (code === 0x20 || code === 0x0a || code === 0x09 || code === 0x0d || code === 0x0c);
-}
 
 function endsName(code: number): boolean {
   return code === CLOSE || code === SLASH || isSpace(code);

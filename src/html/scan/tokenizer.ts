@@ -1,20 +1,12 @@
 import { decodeReferences } from '../character-references.js';
 import { ESCAPABLE, RAW_TEXT } from '../elements.js';
 import { decodePiece, type Markup } from '../markup.js';
+import { BANG, isLetter, OPEN, QUESTION, SLASH } from '../strings.js';
 import { OpenElements } from './open-elements.js';
 import { commentEnd, positionAfter, rawTextEnd } from './raw-text.js';
 import { Tag } from './tag.js';
 
 export type Token = 'start-tag' | 'end-tag' | 'text' | 'end';
-
-const OPEN = 0x3c;
-const SLASH = 0x2f;
-const BANG = 0x21;
-const QUESTION = 0x3f;
-
-function isLetter(code: number): boolean {
-  return (code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a;
-}
 
 /** HTML's tokenizer, pulled a token at a time. Comments and doctypes are passed over. */
 export class Tokenizer {

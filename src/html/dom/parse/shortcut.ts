@@ -2,6 +2,7 @@ import type { Parser } from 'parse5';
 import { decodeReferences } from '../../character-references.js';
 import { parse5 } from '../../libraries.js';
 import { commentEnd, rawTextEnd } from '../../scan/raw-text.js';
+import { APOSTROPHE, BANG, CLOSE, EQUALS, isLetter, isSpace, OPEN, QUOTE, SLASH } from '../../strings.js';
 import { Builder } from './builder.js';
 import { type ClassAttribute, classAt, hashed, isAt, type Name, nameAt, nameOf } from './names.js';
 import { NO_ATTRIBUTES, type NodeMaker, type Nodes } from './node-maker.js';
@@ -9,14 +10,6 @@ import { NO_ATTRIBUTES, type NodeMaker, type Nodes } from './node-maker.js';
 // Past this, comparing each name with those before it would be quadratic.
 const MAX_ATTRIBUTES = 32;
 const UNTIDY = -1;
-
-const BANG = 0x21;
-const QUOTE = 0x22;
-const APOSTROPHE = 0x27;
-const SLASH = 0x2f;
-const OPEN = 0x3c;
-const EQUALS = 0x3d;
-const CLOSE = 0x3e;
 
 const IN_NAME = Uint8Array.from({ length: 0x80 }, (_, code) => Number(/[\w:.@-]/.test(String.fromCharCode(code))));
 const UNQUOTED_VALUE = /[^\t\n\f >]*/y;
@@ -29,14 +22,6 @@ const SPACE_BEFORE_TAG = /[\t\n\f ]+<\/?[a-z]/iy;
 function startsAt(pattern: RegExp, source: string, at: number): boolean {
   pattern.lastIndex = at;
   return pattern.test(source);
-}
-
-function isLetter(code: number): boolean {
-  return (code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a;
-}
-
-function isSpace(code: number): boolean {
-  return code === 0x20 || code === 0x0a || code === 0x09 || code === 0x0c;
 }
 
 /**
