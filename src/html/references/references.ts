@@ -11,7 +11,7 @@ export type { ReferenceSource } from './source-file.js';
 export interface Reference {
   /** With its escapes undone. It may be a slice of the file, so `detach` it to keep it. */
   readonly written: string;
-  /** Absolute, of any scheme, with its fragment. Undefined where the reference is not valid. */
+  /** Absolute, of any scheme, with its fragment. Undefined where the reference is not valid. See `SourceFile.resolve`. */
   readonly url: string | undefined;
   /** A `link` leads to another page, an `asset` is needed to show this one, and an `other` is only named. */
   readonly kind: 'link' | 'asset' | 'other';

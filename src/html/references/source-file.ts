@@ -1,10 +1,11 @@
 import type { ResponseHeaders } from '../../../operators/types/record.js';
+import { lazy } from '../../lazy.js';
 import { canonicalUrl } from '../../url/canonical.js';
 import { UrlResolver } from '../../url/resolver.js';
 import { decodeReferences } from '../character-references.js';
 import { charsetOf } from '../charset.js';
 import { charsetNamed } from '../declared-charset.js';
-import { resolveLinks, resolveReference } from '../links.js';
+import { quickResolve, resolveLinks, resolveReference } from '../links.js';
 import { decodePage, decodePiece, isReadableUndecoded, type Markup } from '../markup.js';
 import { charsetLabelOf, mediaTypeOf, sniffMediaType } from '../media-type.js';
 import type { Tokenizer } from '../scan/tokenizer.js';
@@ -51,7 +52,8 @@ export class SourceFile {
   readonly markup: Markup;
   /** What references are relative to. It is known once places have been asked for. */
   base: string;
-  #resolver: UrlResolver | undefined;
+  readonly #resolver = lazy(() => new UrlResolver(this.base, canonicalUrl(this.base), false));
+  readonly #resolve = lazy(() => quickResolve(this.#resolver(), this.#queryCharset));
 
   /** Undefined for other types. */
   static open(source: ReferenceSource): SourceFile | undefined {
@@ -102,13 +104,15 @@ export class SourceFile {
 
   /** The distinct canonical http and https URLs of these references. Throws where they come to too much. */
   canonicalUrls(references: string[]): string[] {
-    this.#resolver ??= new UrlResolver(this.base, canonicalUrl(this.base), false);
-    return resolveLinks(references, this.markup, this.#resolver, this.#queryCharset);
+    return resolveLinks(references, this.markup, this.#resolver(), this.#queryCharset);
   }
 
-  /** The absolute URL, of any scheme and with its fragment. Undefined where the reference is not valid. */
+  /**
+   * The absolute URL, of any scheme and with its fragment. Undefined where the reference is not valid.
+   * Throws a `TooLargeError` where a long base has been repeated too often.
+   */
   resolve(written: string): string | undefined {
-    return resolveReference(written, this.base, this.#queryCharset);
+    return this.#resolve()(written);
   }
 
   get #queryCharset(): string {
