@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { crawled } from '../support/crawl.js';
-import { anchors, range, typed } from '../support/site.js';
+import { anchors, moved, range, typed } from '../support/site.js';
 import { exportFrom, filesIn, savedSite } from './support.js';
 
 describe('files', () => {
@@ -93,6 +93,15 @@ describe('markdown', () => {
       '/a': { headers: { 'x-robots-tag': 'noindex' }, body: 'Draft' },
     });
     expect(await exported('out', markdown)).toMatchObject({ files: 2 });
+  });
+
+  test('a page that only a sitemap names is no root, but the target of a root is', async () => {
+    const sitemap = ({ request }) => typed('text/plain', `http://${request.headers.host}/orphan`);
+    const pages = { '/': moved('/home'), '/home': 'Home', '/sitemap.xml': sitemap, '/orphan': `${NOINDEX}Orphan` };
+    const { exported, file } = await savedSite(pages, { sitemap: true });
+    expect((await exported('out', markdown)).notes[0]).toMatch(/Wrote 1 file .* 1 page marked noindex/);
+    await exported('copy', { format: 'mirror' });
+    expect(filesIn(file('copy'))['index.html']).toMatch(/refresh.*home\.html/);
   });
 
   test('writing again removes only what we wrote of pages that are gone', async () => {

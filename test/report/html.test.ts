@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { htmlReport, openStore } from '../../src/index.js';
-import { digest } from '../../src/saved/report/digest.js';
+import { gatherStatistics } from '../../src/saved/report/statistics.js';
 import { openTab, savedSite } from '../export/support.js';
 import { describeInBrowser } from '../render/support.js';
 import { rxcrawl } from '../support/command.js';
@@ -98,11 +98,11 @@ test('what a report keeps is bounded, and a flood of one failure hides no other'
     range(20_000, (i) => record(i, { outcome: 'ok', bytes: -i })),
     [record(0, { outcome: 'failed', error: { code: 'tls' } })],
   ];
-  const { failures, depths, timeline, slowest, largest } = await digest(
+  const { failures, depths, timeline, slowest, largest } = await gatherStatistics(
     batches.map((records) => records.map((record) => ({ key: '', row: { record } }))),
     undefined,
   );
-  expect([failures.length, failures.at(-1).error.code, depths.length]).toEqual([501, 'tls', 31]);
+  expect([failures.length, failures.at(-1).error.code, depths.length]).toEqual([501, 'tls', 11]);
   expect([timeline.counts.length <= 60, timeline.counts.reduce((a, b) => a + b)]).toEqual([true, 40_001]);
   expect([slowest[0].url, largest[0].url, slowest.length]).toEqual(['/19999', '/0', 10]);
 });

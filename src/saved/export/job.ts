@@ -1,5 +1,6 @@
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import type { RecordRow, State } from '../../frontier/state/schema.js';
+import { findEntry } from '../../frontier/state/spellings.js';
 import type { ExportSettings } from '../../options/content.js';
 import { SelectorWatch } from '../../options/selectors.js';
 import type { Store, StoreReader } from '../../store/store.js';
@@ -91,6 +92,12 @@ export class ExportJob {
   async *pages(pass: Pass = {}): AsyncGenerator<RereadPage> {
     const skipsStages = pass.prepares === undefined && this.settings.stages.length === 0;
     for await (const batch of this.#batches({ skipsStages, ...pass }, [])) yield* batch;
+  }
+
+  /** Whether a page is a root, or where one redirects to. The pages of a sitemap are at depth 0 too. */
+  async isRoot({ url, parent, depth, asset }: CrawlRecord): Promise<boolean> {
+    if (depth > 0 || asset) return false;
+    return parent === null || (await findEntry(this.store, url))?.entry.root !== undefined;
   }
 
   /** Says what a folder now holds. `leftOut` counts pages by the words that follow their number. */

@@ -3,6 +3,7 @@ import readline from 'node:readline';
 import { type Entry, idKey, type RecordRow } from '../../frontier/state/schema.js';
 import { formatAmount } from '../../text/units.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
+import { readRows } from '../reread.js';
 import { FileNames, type SplitName } from './file-names.js';
 import type { ExportJob } from './job.js';
 import { writeChunks } from './output.js';
@@ -34,8 +35,8 @@ export class ManagedFolder {
   static async open(job: ExportJob): Promise<ManagedFolder> {
     const folder = new ManagedFolder(job);
     for await (const [name] of folder.#readList()) folder.#listed.lower(name);
-    for await (const rows of job.rows()) {
-      folder.#root = rows.find(({ row }) => row.record.depth === 0)?.row.record.url ?? '';
+    for await (const rows of readRows(job.store, { takes: ({ record }) => record.parent === null })) {
+      folder.#root = rows[0]?.row.record.url ?? '';
       if (folder.#root !== '') break;
     }
     return folder;
@@ -102,7 +103,7 @@ export class ManagedFolder {
     const [entry, rootEntry] = (await store.get('urls', [url, root])).map(
       (json): Entry | undefined => json && JSON.parse(json),
     );
-    if (rootEntry?.depth !== 0) return false;
+    if (rootEntry?.root === undefined) return false;
     if (entry?.state === 'skipped') return entry.reason !== 'depth';
     if (entry === undefined) {
       const { queued, failed, statuses, skipped } = state.totals;

@@ -30,7 +30,7 @@ export async function write(job: ExportJob): Promise<void> {
   for await (const { row, record, content } of job.pages({ takes: isPage, prepares: ['markdown'] })) {
     if (content === undefined) continue;
     const { url } = record;
-    if (record.depth > 0 && content.noindex && !(await markedHosts())(hostOf(url))) {
+    if (content.noindex && !(await markedHosts())(hostOf(url))) {
       noindex++;
       continue;
     }
@@ -58,7 +58,7 @@ function convert(content: HtmlContent): { markdown: string; error?: string } {
 }
 
 /** A link's target, but not a picture's. */
-const LINK_TARGET = /(?<!!\[[^[\]]{0,500})\]\([^\s)]*\)/g;
+const LINK_TARGET = /\]\((?<!!\[[^[\]]{0,500}\]\()[^\s()]*\)/g;
 
 /** Links are made absolute, so the same page under two URLs may differ in their targets and in nothing else. */
 function digestOf(markdown: string, { title = '' }: CrawlRecord): string {
@@ -68,14 +68,15 @@ function digestOf(markdown: string, { title = '' }: CrawlRecord): string {
 }
 
 /** Where a root says noindex, the whole site does, as a staging site would: there the mark tells pages apart no more. */
-async function hostsWithNoindexRoots({ store }: ExportJob): Promise<(host: string) => boolean> {
+async function hostsWithNoindexRoots(job: ExportJob): Promise<(host: string) => boolean> {
   const marked = new FingerprintMap();
   let allAreMarked: boolean | undefined;
   const takes = (row: RecordRow): boolean =>
     row.record.depth === 0 && row.hidden !== 'refresh' && row.hidden !== 'history' && isPage(row);
-  for await (const rows of readRows(store, { takes })) {
+  for await (const rows of readRows(job.store, { takes })) {
     for (const { key, row } of rows) {
-      const { record, headers, body } = await completeRow(store, key, row, true);
+      if (!(await job.isRoot(row.record))) continue;
+      const { record, headers, body } = await completeRow(job.store, key, row, true);
       const isMarked = Boolean(body && headers && new HtmlContent({ url: record.url, body, headers }).noindex);
       if (isMarked) marked.lower(hostOf(record.url));
       allAreMarked = isMarked && allAreMarked !== false;

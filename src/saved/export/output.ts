@@ -23,7 +23,8 @@ export function checkOutput({ name, isFolder, isBinary }: Format, output: Output
         `it is ${isFolder ? 'a file' : 'a folder'}, and --format ${name} writes ${isFolder ? 'a folder' : 'a file'}`,
       );
     }
-    if (found === undefined) place = path.dirname(place);
+    // A file is replaced by one that is made beside it.
+    if (found === undefined || found.isFile()) place = path.dirname(found ? fs.realpathSync(place) : place);
     while (isFolder && !fs.existsSync(place) && place !== path.dirname(place)) place = path.dirname(place);
     fs.accessSync(place, fs.constants.W_OK);
   } catch (cause) {

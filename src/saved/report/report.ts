@@ -4,7 +4,7 @@ import { readState } from '../../frontier/state/transaction.js';
 import { LIVE_FILE, StoreInUseError } from '../../store/level/folder.js';
 import { readRows } from '../reread.js';
 import { type CrawlStatus, type HostStatus, openStore, type SavedCrawl } from '../saved-crawl.js';
-import { Top } from './top.js';
+import { Top } from './summaries.js';
 
 const HOSTS_LISTED = 100;
 
@@ -36,11 +36,14 @@ export async function report(db: string, options: { crawl?: string | undefined }
 
 /** One self-contained page, whose size does not grow with the crawl's. */
 export async function htmlReport(saved: SavedCrawl): Promise<string> {
-  const [{ digest }, { reportPage }] = await Promise.all([import('./digest.js'), import('./html/page.js')]);
+  const [{ gatherStatistics }, { reportPage }] = await Promise.all([
+    import('./statistics.js'),
+    import('./html/page.js'),
+  ]);
   const { refreshAfterId } = await readState(saved.store);
   // A page that a stage dropped was visited all the same.
   const rows = readRows(saved.store, { takes: ({ hidden }) => hidden === undefined || hidden === 'dropped' });
-  return reportPage(await reportOn(saved), await digest(rows, refreshAfterId));
+  return reportPage(await reportOn(saved), await gatherStatistics(rows, refreshAfterId));
 }
 
 async function reportOn(saved: SavedCrawl): Promise<Report> {

@@ -15,13 +15,16 @@ export interface Target {
   fragment?: string | undefined;
 }
 
+export interface Start {
+  record: CrawlRecord;
+  name: string;
+}
+
 const MAX_STARTS = 1000;
 const MAX_HOPS = 30;
 
 /** Which file each saved URL has. This is the one part of a mirror whose memory grows with the site. */
 export class Layout {
-  /** The roots' pages or, if none of those is in the mirror, the first page that is. */
-  readonly starts: { record: CrawlRecord; name: string }[] = [];
   /** Those of the pages, which a script inherits unless it declares its own. */
   readonly charsets: Set<string> = new Set();
   readonly #job: ExportJob;
@@ -32,6 +35,8 @@ export class Layout {
   readonly #copies = new FingerprintMap();
   readonly #urls: string[] = [];
   readonly #spellings = new LRUCache<string, string>({ max: 10_000 });
+  readonly #roots = new Map<string, Start>();
+  #firstPage: Start | undefined;
 
   static async plan(job: ExportJob, folder: ManagedFolder): Promise<Layout> {
     const layout = new Layout(job);
@@ -43,6 +48,11 @@ export class Layout {
 
   private constructor(job: ExportJob) {
     this.#job = job;
+  }
+
+  /** The roots' pages or, if none of those is in the mirror, the first page that is. */
+  get starts(): Start[] {
+    return this.#roots.size > 0 || this.#firstPage === undefined ? [...this.#roots.values()] : [this.#firstPage];
   }
 
   ownFileOf({ record }: RecordRow): string | undefined {
@@ -95,14 +105,11 @@ export class Layout {
       this.#names.set(url, folder.claim(url, splitForType(typeOf(record))));
     } else this.#onward.set(url, { url: original });
     if (charset !== undefined) this.charsets.add(charset);
-    if (!record.asset) this.#offerStart(record, this.#names.get(original ?? url) as string);
-  }
-
-  #offerStart(record: CrawlRecord, name: string): void {
-    const { starts } = this;
-    if (record.depth === 0 && starts[0]?.record.depth !== 0) starts.length = 0;
-    const isWanted = starts.length === 0 || (record.depth === 0 && starts.length < MAX_STARTS);
-    if (isWanted && !starts.some((start) => start.name === name)) starts.push({ record, name });
+    if (record.asset) return;
+    const start = { record, name: this.#names.get(original ?? url) as string };
+    this.#firstPage ??= start;
+    const isNew = this.#roots.size < MAX_STARTS && !this.#roots.has(start.name);
+    if (isNew && (await this.#job.isRoot(record))) this.#roots.set(start.name, start);
   }
 }
 

@@ -1,13 +1,12 @@
 import path from 'node:path';
 import { escapeUTF8 } from 'entities/escape';
-import type { CrawlRecord } from '../../../../operators/types/record.js';
 import { UsageError } from '../../../errors.js';
 import { TooLargeError } from '../../../html/dom/limits.js';
 import { SourceFile } from '../../../html/references/source-file.js';
 import type { ExportJob } from '../job.js';
 import { ManagedFolder } from '../managed-folder.js';
 import { scriptWithCharset } from './charsets.js';
-import { Layout, relativeUrl } from './layout.js';
+import { Layout, relativeUrl, type Start } from './layout.js';
 import { rewrite } from './rewrite.js';
 
 const START_PAGES = ['index.html', 'index~rxcrawl.html'];
@@ -47,7 +46,7 @@ export async function write(job: ExportJob): Promise<void> {
 }
 
 /** Leads straight to the root, or lists the roots where there are several. */
-function startPageFor(starts: { record: CrawlRecord; name: string }[]): string {
+function startPageFor(starts: Start[]): string {
   const hrefs = starts.map(({ name }) => relativeUrl('', name));
   const items = starts.map(
     ({ record: { url, title } }, i) => `<li><a href="${hrefs[i]}">${escapeUTF8(title || url)}</a></li>\n`,

@@ -28,6 +28,7 @@ dd { margin: 0; font-size: 1.5rem; font-weight: 600; }
 table { width: 100%; border-collapse: collapse; }
 th { text-align: left; white-space: nowrap; }
 th, td { padding: .3rem .5rem; border-bottom: 1px solid var(--rule); vertical-align: top; }
+#changes th:first-child { width: 7rem; }
 pre { margin: .4rem 0 0; color: var(--faint); font-size: .85rem; white-space: pre-wrap; }
 ins, del { text-decoration: none; } ins { color: var(--good); } del { color: var(--bad); }
 input { width: 100%; margin-bottom: .6rem; padding: .45rem .6rem; border: 1px solid var(--rule); border-radius: 6px;

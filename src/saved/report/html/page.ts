@@ -2,17 +2,16 @@ import { createHash } from 'node:crypto';
 import type { CrawlRecord } from '../../../../operators/types/record.js';
 import type { Totals } from '../../../../operators/types/totals.js';
 import { formatAmount, formatBytes, formatCount, formatDuration } from '../../../text/units.js';
-import { type Chain, type ChangedPage, type Digest, type Duplicates, failureKind } from '../digest.js';
 import type { Report } from '../report.js';
+import { type Chain, type ChangedPage, type Duplicates, failureKind, type Statistics } from '../statistics.js';
 import { SEARCH_SCRIPT, STYLE } from './assets.js';
-import { html, Markup, type Part } from './markup.js';
-import { bars, card, clip, columns, link, type Tone, table } from './widgets.js';
+import { bars, card, clip, columns, html, link, Markup, type Part, type Tone, table } from './widgets.js';
 
 type Bar = [string, number, Tone];
 
 export function reportPage(
   { totals, hosts, unreachable, traps, changes, damage }: Omit<Report, 'running'>,
-  digest: Digest,
+  statistics: Statistics,
 ): string {
   const scriptHash = createHash('sha256').update(SEARCH_SCRIPT).digest('base64');
   const hostRows = hosts.map(({ host, pages, failed, queued, bytes }) => [
@@ -27,22 +26,25 @@ export function reportPage(
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${scriptHash}'">
 <title>Crawl report</title>
 <style>${new Markup(STYLE)}</style>
-<header><h1>Crawl report</h1><p class="note">${digest.roots.map((url, i) => [i > 0 && ', ', link(url)])}</p></header>
+<header><h1>Crawl report</h1><p class="note">${statistics.roots.map((url, i) => [i > 0 && ', ', link(url)])}</p></header>
 ${damage !== undefined && html`<p role="alert">${damage}</p>`}
 ${figures(totals)}
 <main>
-${changes !== undefined && card('Last refresh', changedPages(changes, digest.changes), true)}
+${changes !== undefined && card('Last refresh', changedPages(changes, statistics.changes), true)}
 ${card('Status', bars(statusBars(totals)))}
-${card('Depth', bars(digest.depths.map((count, depth, all): Bar => [depthLabel(depth, all.length, totals), count, 'plain'])))}
-${card('URLs over time', timeChart(digest))}
+${card('Depth', bars(statistics.depths.map((count, depth, all): Bar => [depthLabel(depth, all.length, totals), count, 'plain'])))}
+${card('URLs over time', timeChart(statistics))}
 ${card('Skipped', bars(Object.entries(totals.skipped).map(([reason, count]): Bar => [reason, count, 'plain'])))}
+${traps.length > 0 && card('Traps', trapTable(traps), true)}
+${statistics.duplicates.length > 0 && card('Duplicates', duplicateTable(statistics.duplicates, totals), true)}
+${statistics.chains.length > 0 && card('Redirect chains', chainTable(statistics.chains, totals), true)}
 ${card(
   'Slowest',
-  ranking(digest.slowest, ' Time', ({ durationMs }) => formatDuration(durationMs)),
+  ranking(statistics.slowest, ' Time', ({ durationMs }) => formatDuration(durationMs)),
 )}
 ${card(
   'Largest',
-  ranking(digest.largest, ' Size', ({ bytes = 0 }) => formatBytes(bytes)),
+  ranking(statistics.largest, ' Size', ({ bytes = 0 }) => formatBytes(bytes)),
 )}
 ${card(
   'Hosts',
@@ -53,10 +55,7 @@ ${card(
   ],
   true,
 )}
-${traps.length > 0 && card('Traps', trapTable(traps), true)}
-${digest.duplicates.length > 0 && card('Duplicates', duplicateTable(digest.duplicates, totals), true)}
-${digest.chains.length > 0 && card('Redirect chains', chainTable(digest.chains, totals), true)}
-${card('Failures', failures(digest.failures, totals.failed + totals.httpErrors), true)}
+${card('Failures', failures(statistics.failures, totals.failed + totals.httpErrors), true)}
 </main>
 <script>${new Markup(SEARCH_SCRIPT)}</script>
 </html>
@@ -89,7 +88,7 @@ function depthLabel(depth: number, shownDepths: number, totals: Totals): string 
   return depth === shownDepths - 1 && totals.depth > depth ? `${depth}+` : String(depth);
 }
 
-function timeChart({ timeline }: Digest): Markup {
+function timeChart({ timeline }: Statistics): Markup {
   const { counts, startsAt, endsAt, widthMs } = timeline;
   if (counts.length === 0) return bars([]);
   const time = (at: number): string => `${new Date(at).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
@@ -108,7 +107,7 @@ function changedPages(counts: NonNullable<Report['changes']>, pages: ChangedPage
   );
   return [
     html`<p>${kinds.map((kind) => `${formatCount(counts[kind])} ${kind}`).join(', ')}.</p>`,
-    rows.length > 0 && table(['Change', 'Page'], rows),
+    rows.length > 0 && table(['Change', 'Page'], rows, 'changes'),
     shown(rows.length, counts.new + counts.changed + counts.gone, 'the first of each kind'),
   ];
 }

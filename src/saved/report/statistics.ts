@@ -3,14 +3,13 @@ import { idKey } from '../../frontier/state/schema.js';
 import { count } from '../../frontier/state/totals.js';
 import { detach } from '../../text/detach.js';
 import type { KeyedRow } from '../reread.js';
-import { Timeline } from './timeline.js';
-import { Top } from './top.js';
+import { Timeline, Top } from './summaries.js';
 
 const RANKED = 10;
 /** Of each kind, so that a flood of 404s hides no rarer failure. */
 const FAILURES_OF_A_KIND = 500;
 const FAILURES_LISTED = 2000;
-const DEEPEST_SHOWN = 30;
+const DEEPEST_SHOWN = 10;
 const CHANGES_OF_A_KIND = 200;
 const LONGEST_DIFF = 2000;
 const GROUPS_LISTED = 20;
@@ -41,7 +40,7 @@ export interface Chain {
 type Redirect = Extract<CrawlRecord, { outcome: 'redirect' }>;
 
 /** What a report shows of a crawl's records, in bounded memory. */
-export interface Digest {
+export interface Statistics {
   roots: string[];
   /** Visits by depth. The last takes all that are deeper. */
   depths: number[];
@@ -58,8 +57,11 @@ export interface Digest {
 }
 
 /** The rows after `refreshAfterId` are from the last refresh. */
-export async function digest(batches: AsyncIterable<KeyedRow[]>, refreshAfterId: number | undefined): Promise<Digest> {
-  const builder = new DigestBuilder();
+export async function gatherStatistics(
+  batches: AsyncIterable<KeyedRow[]>,
+  refreshAfterId: number | undefined,
+): Promise<Statistics> {
+  const builder = new StatisticsBuilder();
   const refreshAfter = refreshAfterId === undefined ? undefined : idKey(refreshAfterId);
   for await (const rows of batches) {
     for (const { key, row } of rows) {
@@ -70,9 +72,9 @@ export async function digest(batches: AsyncIterable<KeyedRow[]>, refreshAfterId:
   return builder.build();
 }
 
-class DigestBuilder {
-  readonly #digest = { roots: [], depths: [], timeline: new Timeline(), failures: [], changes: [] } as Pick<
-    Digest,
+class StatisticsBuilder {
+  readonly #statistics = { roots: [], depths: [], timeline: new Timeline(), failures: [], changes: [] } as Pick<
+    Statistics,
     'roots' | 'depths' | 'timeline' | 'failures' | 'changes'
   >;
   readonly #slowest = new Top<CrawlRecord>(RANKED, (record) => record.durationMs);
@@ -83,7 +85,7 @@ class DigestBuilder {
   readonly #kinds: Record<string, number> = {};
 
   add(record: CrawlRecord): void {
-    const { depths, timeline, roots, failures } = this.#digest;
+    const { depths, timeline, roots, failures } = this.#statistics;
     const depth = Math.min(record.depth, DEEPEST_SHOWN);
     while (depths.length <= depth) depths.push(0);
     if (!record.asset) (depths[depth] as number)++;
@@ -104,17 +106,17 @@ class DigestBuilder {
   addChange({ url, title = '', change, diff = '' }: CrawlRecord): void {
     if (change === undefined || change === 'unchanged' || this.#countOne(change) > CHANGES_OF_A_KIND) return;
     const start = diff.length > LONGEST_DIFF ? `${detach(diff.slice(0, LONGEST_DIFF))}…` : diff;
-    this.#digest.changes.push({ url, title, change, diff: start });
+    this.#statistics.changes.push({ url, title, change, diff: start });
   }
 
-  build(): Digest {
+  build(): Statistics {
     const duplicates = new Top<Duplicates>(GROUPS_LISTED, (group) => group.count);
     for (const group of this.#duplicates.values()) duplicates.add(group);
     const chains = new Top<Chain>(GROUPS_LISTED, ({ hops }) => hops.length);
     const targets = new Set(Array.from(this.#redirects.values(), ({ location }) => location));
     for (const first of this.#redirects.values()) if (!targets.has(first.url)) chains.add(this.#chainFrom(first));
     return {
-      ...this.#digest,
+      ...this.#statistics,
       slowest: this.#slowest.items,
       largest: this.#largest.items,
       duplicates: duplicates.items,
