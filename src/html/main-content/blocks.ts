@@ -292,9 +292,12 @@ function readsAsWhole({ name }: Element, children: Block[]): boolean {
   }
 }
 
-function startsWithHeader({ node, children }: Block): boolean {
+function startsWithHeader({ node, inner, children }: Block): boolean {
   if (isText(node)) return false;
   return (
-    node.name === 'thead' || node.name === 'caption' || (children?.every(({ inner }) => inner.name === 'th') ?? false)
+    node.name === 'thead' ||
+    node.name === 'caption' ||
+    inner.name === 'th' ||
+    (children?.every(({ inner }) => inner.name === 'th') ?? false)
   );
 }

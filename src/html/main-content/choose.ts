@@ -1,87 +1,104 @@
 import { isElement, type Node } from '../dom/nodes.js';
 import type { Block, Outline } from './blocks.js';
-import { contentShare, NO_STATE, stateOf, type Vector, type Weights } from './model.js';
+import { contentShare, describe, HIDDEN_SIZE, INPUTS, NO_STATE, step, type Vector, type Weights } from './model.js';
+import type { Place } from './signals.js';
+import { showsPrice, Words } from './words.js';
 
-export const P = { keep: 0.45, all: 0.98, none: 0.02, gap: 0, min: 200, few: 0.2, prose: 300 };
+export const P = { keep: 0.5, lean: 0.3, all: 0.98, sure: 0.9, min: 200, few: 0.2, prose: 300, short: 40 };
+const SURELY_FURNITURE = 0.02;
+const TEXT_TAG = /^(?:p|h\d|ul|ol|dl|dt|dd|table|blockquote|figure|details)$/;
 
 /** What is kept of a block, in characters. */
 export interface Choice {
   block: Block;
-  /** The share of its text that the model takes for content. */
-  share: number;
   kept: number;
   keptProse: number;
   /** Those for its children. None where it is kept or left out whole. */
   parts: Choice[];
 }
 
+const input = new Float64Array(INPUTS.length);
+const hidden = new Float64Array(HIDDEN_SIZE);
+
 /** Asks the model about the page's blocks from the top down, going only into those of which it is unsure. */
 export function choose(page: Outline, weights: Weights): Choice {
+  const words = new Words(page.tree);
+  const stateOf = (place: Place, parent: Vector, previous: Vector): Vector => {
+    describe(place, words, input);
+    return step(weights, input, hidden, parent, previous);
+  };
+
+  const chooseIn = (block: Block, state: Vector, parentShare: number): Choice => {
+    const share = contentShare(state);
+    // A doubtful block goes the way of its parent.
+    const isKept = share > P.keep - P.lean * (parentShare - 0.5);
+    const holdsTitle = block.holds(page.title);
+    if (block.children === undefined || (isSettled(block, share) && (isKept || !holdsTitle))) {
+      return whole(block, isKept || holdsTitle);
+    }
+    let before = NO_STATE;
+    const parts = block.children.map((child, i, all) => {
+      before = stateOf({ block: child, parent: block, previous: all[i - 1], next: all[i + 1], page }, state, before);
+      return chooseIn(child, before, share);
+    });
+    fillGaps(parts, share > P.sure);
+    const kept = parts.reduce((sum, part) => sum + part.kept, 0);
+    return { block, kept, keptProse: parts.reduce((sum, part) => sum + part.keptProse, 0), parts };
+  };
+
   const { root } = page;
   const place = { block: root, parent: root, previous: undefined, next: undefined, page };
-  return chooseIn(root, stateOf(weights, place, NO_STATE, NO_STATE), page, weights);
+  return chooseIn(root, stateOf(place, NO_STATE, NO_STATE), 0.5);
 }
 
 /** Whether a block is so surely all content, or all furniture, that its children need no look. */
 export function isSettled({ length, inLandmarks }: Block, share: number): boolean {
-  return share > P.all ? inLandmarks === 0 : share < P.none && share * length < 20;
+  return share > P.all ? inLandmarks === 0 : share < SURELY_FURNITURE && share * length < P.short;
 }
 
-function chooseIn(block: Block, state: Vector, page: Outline, weights: Weights): Choice {
-  const share = contentShare(state);
-  const isKept = share > P.keep;
-  const holdsTitle = block.holds(page.title);
-  if (block.children === undefined || (isSettled(block, share) && (isKept || !holdsTitle))) {
-    return whole(block, share, isKept || holdsTitle);
-  }
-  let previous = NO_STATE;
-  const parts = block.children.map((child, i, all) => {
-    previous = stateOf(
-      weights,
-      { block: child, parent: block, previous: all[i - 1], next: all[i + 1], page },
-      state,
-      previous,
-    );
-    return chooseIn(child, previous, page, weights);
-  });
-  fillGaps(parts);
-  const kept = parts.reduce((sum, part) => sum + part.kept, 0);
-  return { block, share, kept, keptProse: parts.reduce((sum, part) => sum + part.keptProse, 0), parts };
+function whole(block: Block, isKept: boolean): Choice {
+  return { block, kept: isKept ? block.length : 0, keptProse: isKept ? block.prose : 0, parts: [] };
 }
 
-function whole(block: Block, share: number, isKept: boolean): Choice {
-  return { block, share, kept: isKept ? block.length : 0, keptProse: isKept ? block.prose : 0, parts: [] };
-}
-
-/** A text with holes in it is worse than one with a line too many. So code beside content stays, and what lies amid it. */
-function fillGaps(parts: Choice[]): void {
+/**
+ * A text with holes in it is worse than one with a line too many. So the paragraphs and short labels amid content stay,
+ * as do code and prices beside it. `isText` says that the parts are nearly all content, to the first and the last.
+ */
+function fillGaps(parts: Choice[], isText: boolean): void {
   const first = parts.findIndex(({ kept }) => kept > 0);
   const last = parts.findLastIndex(({ kept }) => kept > 0);
   if (first === -1) return;
-  parts.forEach(({ block, share, kept }, i) => {
-    const isAmid = i < last && (i > first || (i === first - 1 && block.inHeadings === block.length));
-    const isCode = 2 * block.inCode > block.length;
-    if (kept === 0 && (isCode || (isAmid && share > P.gap && isPartOfText(block))))
-      parts[i] = whole(block, share, true);
+  parts.forEach(({ block, kept }, i) => {
+    if (kept > 0 || block.inLandmarks > 0) return;
+    const { node, length } = block;
+    const isAmid = i < last && (i > first || (i === first - 1 && block.inHeadings === length));
+    const isParagraph = block.isRun || (isElement(node) && TEXT_TAG.test(node.name));
+    const isLabel = length < P.short && block.links + block.controls === 0;
+    const belongs =
+      2 * block.inCode > length ||
+      (isParagraph && (isAmid || isText)) ||
+      (isLabel && (isAmid || isText || showsPrice(block)));
+    if (belongs) parts[i] = whole(block, true);
   });
 }
 
-function isPartOfText({ node, isRun }: Block): boolean {
-  return isRun || (isElement(node) && /^(?:p|h\d|ul|ol|dl|dt|dd|table|blockquote|figure|details)$/.test(node.name));
-}
-
-/** Adds the nodes that a choice leaves out. One with no text, such as a picture, stays only next to what is kept. */
+/** Adds the nodes that a choice leaves out. */
 export function addOmitted({ block, kept, parts }: Choice, omitted: Set<Node>): void {
   if (kept === block.length) return;
-  const isMostlyKept = 2 * kept > block.length;
-  let node = block.inner.first;
-  parts.forEach((part, i) => {
-    const next = parts[i + 1];
-    const keepsNext = isMostlyKept && next !== undefined && next.kept > 0 && !part.block.isRun;
-    for (; node !== null && node !== next?.block.node; node = node.next) {
-      if (part.kept === 0) omitted.add(node);
-      if (keepsNext && node === part.block.node) node = next.block.node.previous as Node;
+  // What has no text, such as a picture, goes with the text before it, or else stays where most of the block does.
+  let isKept = 2 * kept > block.length && block.inner.name !== 'body';
+  let next = 0;
+  for (let node = block.inner.first; node !== null; node = node.next) {
+    const part = parts[next];
+    if (node === part?.block.node) {
+      isKept = part.kept > 0;
+      if (isKept) addOmitted(part, omitted);
+      else omitted.add(node);
+      next++;
+      const isBeforeContent = (parts[next]?.kept ?? 0) > 0 && 2 * kept > block.length && block.inner.name !== 'body';
+      isKept ||= isBeforeContent && !part.block.isRun;
+    } else if (!isKept) {
+      omitted.add(node);
     }
-    if (part.kept > 0) addOmitted(part, omitted);
-  });
+  }
 }

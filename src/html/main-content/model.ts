@@ -2,73 +2,64 @@
 // parent and of the block before it, one hidden layer works out how the block's state differs from its parent's. The
 // first number of a state is the log-odds that text in the block is content. test/markdown/model fits the weights.
 import { type Place, SIGNALS } from './signals.js';
-import { markupWords, openingWords } from './words.js';
+import { WORD_GROUPS, type Words } from './words.js';
 
-export const WORD_SIZE = 6;
 export const STATE_SIZE = 8;
 export const HIDDEN_SIZE = 32;
 
 const signals = Object.values(SIGNALS);
-// Where each part of the input starts. The signals come first.
-export const MARKUP_AT: number = signals.length;
-export const OPENING_AT: number = MARKUP_AT + WORD_SIZE;
-export const PARENT_AT: number = OPENING_AT + WORD_SIZE;
-export const PREVIOUS_AT: number = PARENT_AT + STATE_SIZE;
-export const INPUT_SIZE: number = PREVIOUS_AT + STATE_SIZE;
+const stateNames = (whose: string): string[] => Array.from({ length: STATE_SIZE }, (_, i) => `${whose}: ${i}`);
+
+/** The names of the inputs, in order. */
+export const INPUTS: string[] = [
+  ...Object.keys(SIGNALS),
+  ...WORD_GROUPS,
+  ...stateNames('parent'),
+  ...stateNames('previous'),
+];
+export const PARENT_AT: number = INPUTS.length - 2 * STATE_SIZE;
+export const PREVIOUS_AT: number = INPUTS.length - STATE_SIZE;
 
 export type Vector = Float64Array;
 
 export interface Weights {
-  /** For each hidden unit, a weight for each input. */
-  hidden: Vector[];
+  /** For each input, what it adds to the hidden units. */
+  inputs: Vector[];
   /** For each hidden unit, what it adds to the state. */
-  output: Vector[];
-  markup: Map<string, Vector>;
-  opening: Map<string, Vector>;
+  hidden: Vector[];
 }
 
-/** The weights as they are saved: in thousandths, with the numbers of a vector in one string. */
+/** The weights as they are saved: in hundredths, with the numbers of a vector in one string. */
 export interface SavedWeights {
+  inputs: Record<string, string>;
   hidden: string[];
-  output: string[];
-  markup: Record<string, string>;
-  opening: Record<string, string>;
 }
 
-export function readWeights({ hidden, output, markup, opening }: SavedWeights): Weights {
-  const vector = (numbers: string): Vector =>
-    new Float64Array(numbers.split(' ').map((number) => Number(number) / 1000));
-  const table = (words: Record<string, string>): Map<string, Vector> =>
-    new Map(Object.entries(words).map(([word, numbers]) => [word, vector(numbers)]));
-  return { hidden: hidden.map(vector), output: output.map(vector), markup: table(markup), opening: table(opening) };
+export function readWeights({ inputs, hidden }: SavedWeights): Weights {
+  const vector = (numbers = ''): Vector => new Float64Array(numbers.split(' ').map((number) => Number(number) / 100));
+  return { inputs: INPUTS.map((name) => vector(inputs[name])), hidden: hidden.map(vector) };
 }
 
 export const NO_STATE: Vector = new Float64Array(STATE_SIZE);
 
-const input = new Float64Array(INPUT_SIZE);
-const hidden = new Float64Array(HIDDEN_SIZE);
-
-export function stateOf(weights: Weights, place: Place, parent: Vector, previous: Vector): Vector {
-  input.fill(0);
+/** Fills in what the network is told of a block. */
+export function describe(place: Place, words: Words, input: Vector): void {
   signals.forEach((signal, i) => {
     input[i] = signal(place);
   });
-  for (const word of markupWords(place.block, place.page.tree)) add(input, MARKUP_AT, weights.markup.get(word), 1);
-  for (const word of openingWords(place.block)) add(input, OPENING_AT, weights.opening.get(word), 1);
-  return step(weights, input, hidden, parent, previous);
+  words.write(place.block, input, signals.length);
 }
 
-/** Takes an `input` with the signals and the sums of the words' vectors, and fills in the rest of it and `hidden`. */
+/** A block's state. It fills in the rest of `input`, and `hidden`. */
 export function step(weights: Weights, input: Vector, hidden: Vector, parent: Vector, previous: Vector): Vector {
-  input.set(parent, PARENT_AT);
-  input.set(previous, PREVIOUS_AT);
-  for (let i = MARKUP_AT; i < INPUT_SIZE; i++) input[i] = squash(input[i] as number);
-  const state = new Float64Array(parent);
-  for (let unit = 0; unit < HIDDEN_SIZE; unit++) {
-    const activation = Math.max(0, dot(weights.hidden[unit] as Vector, input));
-    hidden[unit] = activation;
-    if (activation > 0) add(state, 0, weights.output[unit], activation);
+  for (let i = 0; i < STATE_SIZE; i++) {
+    input[PARENT_AT + i] = squash(parent[i] as number);
+    input[PREVIOUS_AT + i] = squash(previous[i] as number);
   }
+  addProduct(hidden.fill(0), input, weights.inputs);
+  for (let unit = 0; unit < HIDDEN_SIZE; unit++) hidden[unit] = Math.max(0, hidden[unit] as number);
+  const state = new Float64Array(parent);
+  addProduct(state, hidden, weights.hidden);
   return state;
 }
 
@@ -82,13 +73,11 @@ function squash(value: number): number {
   return value / (1 + Math.abs(value) / 2);
 }
 
-export function add(sum: Vector, at: number, vector: Vector | undefined, factor: number): void {
-  if (vector === undefined) return;
-  for (let i = 0; i < vector.length; i++) (sum[at + i] as number) += factor * (vector[i] as number);
-}
-
-export function dot(first: Vector, second: Vector): number {
-  let sum = 0;
-  for (let i = 0; i < first.length; i++) sum += (first[i] as number) * (second[i] as number);
-  return sum;
+function addProduct(sum: Vector, vector: Vector, matrix: Vector[]): void {
+  for (let row = 0; row < vector.length; row++) {
+    const factor = vector[row] as number;
+    if (factor === 0) continue;
+    const weights = matrix[row] as Vector;
+    for (let i = 0; i < sum.length; i++) (sum[i] as number) += factor * (weights[i] as number);
+  }
 }

@@ -28,7 +28,7 @@ const alike = ({ node }: Block, other?: Block): number =>
       node.className === other.node.className,
   );
 
-/** The weights depend on these and on their order: fit them again after any change. */
+/** Fit the weights again after any change to these, or to the groups of words. */
 export const SIGNALS: Record<string, (place: Place) => number> = {
   constant: () => 1,
   length: ({ block }) => size(block.length) - 1,

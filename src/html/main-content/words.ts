@@ -1,60 +1,144 @@
-// The words that the model is told of a block.
+// Words that say what a block is for, in groups. The model learns what each group is worth, and where.
 import { type Element, isElement, isText, type Node, type Tree } from '../dom/nodes.js';
 import type { Block } from './blocks.js';
 
-const NAMING_ATTRIBUTES = new Set(['class', 'id', 'role', 'itemprop', 'itemtype', 'aria-label', 'data-testid', 'rel']);
-const NAME_WORD = /[A-Z]?[a-z]{3,}|\bads?\b/g;
-const TEXT_WORD = /\p{L}+|\d+|[©$€£%?:|»→@]/gu;
+/** Tags, and the words of class names, ids and roles, in lower case with a space between them. */
+const IN_MARKUP = {
+  comments: /comment|disqus|respond|replies|discussion/,
+  related:
+    /related|recommend|recent|popular|trending|similar|upsell|cross ?sell|recirc|latest|suggest|\b(?:also|recs|more)\b/,
+  paging: /\b(?:prev|previous|next|pagination|pager|teaser)\b/,
+  sharing: /shar(?:e|ing)|social|\bfollow/,
+  promotion:
+    /newsletter|subscri|sign ?up|promo|advert|sponsor|banner|donat|affiliate|disclaimer|disclosure|paywall|\b(?:cta|ads?|optin)\b/,
+  overlay: /cookie|consent|gdpr|modal|popup|dialog|overlay|drawer|tooltip|cart\b|login|toast|dropdown|offcanvas|error/,
+  unseen: /hidden|\bhide\b|sr only|screen reader|mobile|\bd none|noscript/,
+  navigation: /\bnav|menu|breadcrumb|toolbar|masthead|\btoc\b|table of contents|\bskip/,
+  edge: /footer|sidebar|copyright|contentinfo|complementary|\b(?:a?side|rail|bottom)\b/,
+  filter: /filter|facet|\bsort|search|refine/,
+  byline: /author|byline|signature|avatar|published|timestamp|\b(?:bio|meta|date|tags?|time)\b/,
+  caption: /caption|credit|figure|gallery/,
+  reviews: /review|testimonial|rating/,
+  article: /article|entry|prose|markdown|rich ?text|wysiwyg|story|\b(?:post|blog) (?:body|content|text)|\brte\b/,
+  post: /message|\bpost\b|postbody|answer|reply|thread|topic/,
+  details: /description|specification|features|details|accordion|\b(?:spec|faq)s?\b/,
+  note: /footnote|admonition|callout|\b(?:note|tip|warning|seealso|references?)\b/,
+  price: /price/,
+  card: /\b(?:card|tile|item|grid|result)s?\b/,
+  slider: /carousel|slid|swiper|slick/,
+  header: /header|\bhero\b|\btitle|headline/,
+  control: /button|\bbtn|\bform\b|action/,
+  paragraph: /<p>/,
+  list: /<(?:[uod]l|li|d[td])>/,
+  table: /<t(?:able|r|d)>/,
+  section: /<section>/,
+  quotation: /quote/,
+};
+
+/** The start of a block's text, in lower case. These are English; other pages are judged by their markup and shape. */
+const IN_OPENING = {
+  related:
+    /^\W*(?:related|recommended|popular|trending|similar|recent|latest|previous|next|customers)|related (?:post|article|product|topic)/,
+  more: /^\W*(?:more (?:from|on|in|like|stories|articles)|read (?:next|also|more:)|also read|most (?:read|popular)|(?:keep|continue) reading)/,
+  suggestion:
+    /(?:may|might) (?:also )?(?:like|be interested)|also (?:viewed|bought)|^\W*(?:explore more|shop (?:the|by|similar))/,
+  appeal: /subscribe|newsletter|inbox|sign (?:up|in)|log ?in|follow us|^\W*share|download (?:our|the) app/,
+  legal:
+    /advertisement|sponsored|cookies|copyright|©|rights reserved|privacy policy|affiliate|commission|javascript|your browser|disclaimer|terms of/,
+  comments: /^\W*(?:\d+ )?(?:comments?|responses|thoughts on|leave a|add a comment|(?:customer )?reviews|ratings)\b/,
+  action:
+    /^\W*(?:(?:read|learn|see|show|view|load) (?:more|all|less)|add to|(?:buy|shop) now|get started|contact us|back to|skip to|reply|quote|report|loading|was this)/,
+  byline:
+    /^\W*(?:by |written by|posted|published|(?:last )?updated|about the author|tags|categories|filed under|photo|image|source:|credit)|min(?:ute)? read/,
+  contents: /^\W*(?:(?:table of )?contents|on this page|in this (?:article|guide|post)|jump to)/,
+  price: /[$€£¥₹] ?\d|\d ?€/,
+};
+
+const NAMING_ATTRIBUTES = new Set(['class', 'id', 'role', 'itemprop', 'aria-label', 'data-testid']);
 const MAX_NAME_LENGTH = 200;
 const INNER_ELEMENTS = 4;
-const OPENING_LENGTH = 60;
+const OPENING_LENGTH = 100;
 
-/** Tags, and the words in class names and their like. Those of a paragraph's first few elements count as its own. */
-export function markupWords(block: Block, { elements }: Tree): Set<string> {
-  const words = new Set<string>();
-  const add = ({ name, attributes }: Element): void => {
-    words.add(`<${name}>`);
+const markupPatterns = Object.values(IN_MARKUP);
+const openingPatterns = Object.values(IN_OPENING);
+
+export const WORD_GROUPS: string[] = [
+  ...Object.keys(IN_MARKUP).map((name) => `markup: ${name}`),
+  ...Object.keys(IN_OPENING).map((name) => `opening: ${name}`),
+];
+
+/** Finds the groups of words in a page's blocks. It reads each distinct name once. */
+export class Words {
+  readonly #elements: Element[];
+  readonly #groupsByName = new Map<string, number>();
+
+  constructor({ elements }: Tree) {
+    this.#elements = elements;
+  }
+
+  /** Writes a 1 or a 0 for each of `WORD_GROUPS`. */
+  write(block: Block, input: Float64Array, at: number): void {
+    const inMarkup = this.#groupsInMarkup(block);
+    for (let i = 0; i < markupPatterns.length; i++) input[at++] = (inMarkup >> i) & 1;
+    const opening = openingOf(block);
+    for (const pattern of openingPatterns) input[at++] = Number(pattern.test(opening));
+  }
+
+  /** A paragraph's first few elements count as its own. */
+  #groupsInMarkup(block: Block): number {
+    const { node, inner } = block;
+    if (block.isRun) return isElement(node) ? this.#groupsOf(node) : 0;
+    let groups = 0;
+    for (let wrapper = inner; wrapper.parent !== null && wrapper !== node.parent; wrapper = wrapper.parent) {
+      // The classes of the body describe the whole page, such as "has-sidebar".
+      if (wrapper.name !== 'body') groups |= this.#groupsOf(wrapper);
+    }
+    const end = block.children === undefined ? Math.min(inner.end, inner.index + 1 + INNER_ELEMENTS) : 0;
+    for (let i = inner.index + 1; i < end; i++) groups |= this.#groupsOf(this.#elements[i] as Element);
+    return groups;
+  }
+
+  #groupsOf({ name, attributes, hidden }: Element): number {
+    if (hidden) return 0;
+    let groups = this.#groupsIn(`<${name}>`);
     for (let i = 0; i < attributes.length; i += 2) {
-      const attribute = attributes[i] as string;
-      const value = attributes[i + 1] as string;
-      if (attribute === 'aria-hidden' && value === 'true') words.add('<aria-hidden>');
-      if (attribute === 'href' && value.startsWith('#')) words.add('<fragment>');
-      if (!NAMING_ATTRIBUTES.has(attribute)) continue;
-      for (const word of value.slice(0, MAX_NAME_LENGTH).match(NAME_WORD) ?? []) words.add(word.toLowerCase());
+      if (NAMING_ATTRIBUTES.has(attributes[i] as string)) groups |= this.#groupsIn(attributes[i + 1] as string);
     }
-  };
-  const { node, inner } = block;
-  if (block.isRun) {
-    if (isElement(node)) add(node);
-    return words;
+    return groups;
   }
-  for (let element: Element | null = inner; element !== null && element !== node.parent; element = element.parent)
-    add(element);
-  if (block.children === undefined) {
-    for (let i = inner.index + 1; i < inner.end && i <= inner.index + INNER_ELEMENTS; i++) {
-      const element = elements[i] as Element;
-      if (!element.hidden && element.namespace === 'html') add(element);
+
+  /** As bits. */
+  #groupsIn(name: string): number {
+    let groups = this.#groupsByName.get(name);
+    if (groups === undefined) {
+      const words = name
+        .slice(0, MAX_NAME_LENGTH)
+        .replace(/(?<=[a-z])(?=[A-Z])|[-_]+/g, ' ')
+        .toLowerCase();
+      groups = markupPatterns.reduce((bits, pattern, i) => bits | (Number(pattern.test(words)) << i), 0);
+      this.#groupsByName.set(name, groups);
     }
+    return groups;
   }
-  return words;
 }
 
-/** The first words of a block's first paragraph, such as "related posts". */
-export function openingWords(block: Block): Set<string> {
+export function showsPrice(block: Block): boolean {
+  return IN_OPENING.price.test(openingOf(block));
+}
+
+/** The start of a block's first paragraph. */
+function openingOf(block: Block): string {
   let first = block;
   while (first.children !== undefined) first = first.children[0] as Block;
-  return new Set(openingOf(first).toLowerCase().replace(/\d/g, '0').match(TEXT_WORD));
-}
-
-function openingOf(block: Block): string {
+  const length = Math.min(OPENING_LENGTH, first.length);
   let text = '';
-  const length = Math.min(OPENING_LENGTH, block.length);
   const read = (from: Node | null): void => {
     for (let node = from; node !== null && text.length < length; node = node.next) {
-      if (isText(node)) text += node.text.trim() && `${node.text.trimStart().slice(0, OPENING_LENGTH).trimEnd()} `;
-      else if (!node.hidden && node.name !== 'svg') read(node.first);
+      const words = isText(node) ? node.text.trim().slice(0, OPENING_LENGTH) : '';
+      if (words !== '') text += text === '' ? words : ` ${words}`;
+      else if (isElement(node) && !node.hidden && node.name !== 'svg') read(node.first);
     }
   };
-  read(block.isRun ? block.node : block.inner.first);
-  return text.slice(0, OPENING_LENGTH);
+  read(first.isRun ? first.node : first.inner.first);
+  return text.slice(0, OPENING_LENGTH).toLowerCase();
 }

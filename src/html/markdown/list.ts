@@ -10,7 +10,9 @@ function holdsOnly(parent: Element, fits: (child: Element) => boolean): boolean 
 
 /** Whether each item of a list is a whole section, so that the list only lays out the page. */
 export function holdsSections(list: Element): boolean {
-  return holdsOnly(list, (item) => holdsOnly(item, ({ name }) => name === 'section'));
+  const isSection = (inner: Element): boolean =>
+ inner.name === 'section' || (inner.name === 'div' && list.name === 'ul' && inner.attribute('id') !== undefined);
+  return holdsOnly(list, (item) => holdsOnly(item, isSection));
 }
 
 /** Whether a definition list holds only terms and lists of more terms, as a table of contents does. */

@@ -63,7 +63,7 @@ export function formOf(table: Element, rows: Element[][]): Form {
     inner.name === 'table' ||
     inner.name === 'pre' ||
     (inner.traits & HEADING) !== 0 ||
-    (rows.length === 1 && (inner.name === 'div' || inner.name === 'p'));
+    (rows.length === 1 && /^(?:div|p|[uod]l)$/.test(inner.name));
   return find(table, isLayout) === undefined ? 'pipes' : 'blocks';
 }
 

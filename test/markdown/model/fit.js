@@ -1,8 +1,8 @@
 // Fits the weights of the main content's model: fit.js [--hold-out FIFTH] FOLDER... > weights.json
 import { parseArgs } from 'node:util';
 import { outlineOf } from '../../../src/html/main-content/blocks.js';
-import { SIGNALS } from '../../../src/html/main-content/signals.js';
-import { markupWords, openingWords } from '../../../src/html/main-content/words.js';
+import { describe, INPUTS } from '../../../src/html/main-content/model.js';
+import { Words } from '../../../src/html/main-content/words.js';
 import { label } from './label.js';
 import { pagesIn, wordsOf } from './pages.js';
 import { train } from './train.js';
@@ -11,15 +11,13 @@ import { train } from './train.js';
 function exampleOf(tree, text) {
   const page = outlineOf(tree);
   const labels = label(page.root, text);
-  const nodeOf = (block, parent, previous, next) => ({
-    ...labels.get(block),
-    length: block.length,
-    inLandmarks: block.inLandmarks,
-    signals: Object.values(SIGNALS).map((signal) => signal({ block, parent, previous, next, page })),
-    markup: [...markupWords(block, tree)],
-    opening: [...openingWords(block)],
-    children: block.children?.map((child, i, all) => nodeOf(child, block, all[i - 1], all[i + 1])) ?? [],
-  });
+  const words = new Words(tree);
+  const nodeOf = (block, parent, previous, next) => {
+    const described = new Float32Array(INPUTS.length);
+    describe({ block, parent, previous, next, page }, words, described);
+    const children = block.children?.map((child, i, all) => nodeOf(child, block, all[i - 1], all[i + 1])) ?? [];
+    return { ...labels.get(block), length: block.length, inLandmarks: block.inLandmarks, described, children };
+  };
   return nodeOf(page.root, page.root);
 }
 
@@ -28,22 +26,18 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 const examples = [];
-for (const { parse, text, site, fifth, type } of positionals.flatMap(pagesIn)) {
+for (const { parse, text, fifth, type } of positionals.flatMap(pagesIn)) {
   if (type !== 'manual' && values['hold-out']?.includes(String(fifth))) continue;
   const root = exampleOf(parse(), text);
   // The text of some pages was taken from their scripts, or is missing.
-  if (root.content > wordsOf(text).length / 2) examples.push({ root, site });
+  if (root.content > wordsOf(text).length / 2) examples.push(root);
 }
 
-const { hidden, output, markup, opening } = train(examples);
-const numbers = (vector) => Array.from(vector, (weight) => Math.round(1000 * weight)).join(' ');
-const table = (words) => Object.fromEntries(Array.from(words, ([word, vector]) => [word, numbers(vector)]));
-const about = 'Written by test/markdown/model/fit.js from WCXB, by Murrough Foley (CC BY 4.0). See docs/markdown.md.';
+const { inputs, hidden } = train(examples);
+const numbers = (vector) => Array.from(vector, (weight) => Math.round(100 * weight)).join(' ');
 const saved = {
-  about,
+  about: 'Written by test/markdown/model/fit.js from WCXB, by Murrough Foley (CC BY 4.0). See docs/markdown.md.',
+  inputs: Object.fromEntries(INPUTS.map((name, i) => [name, numbers(inputs[i])])),
   hidden: hidden.map(numbers),
-  output: output.map(numbers),
-  markup: table(markup),
-  opening: table(opening),
 };
 console.log(JSON.stringify(saved, null, 2));

@@ -9,7 +9,7 @@ import { buildTree } from '../../../src/html/dom/build.js';
 
 export const wordsOf = (text) => text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
 
-/** Each page, with its site and the fifth that the site belongs to. Fifth 0 is the one held out. */
+/** Each page, with the fifth that its site belongs to. Fifth 0 is the one held out. */
 export function pagesIn(folder) {
   const lines = gunzipSync(fs.readFileSync(path.join(folder, 'truth.jsonl.gz')))
     .toString()
@@ -20,6 +20,6 @@ export function pagesIn(folder) {
     const site = getDomain(page.source ?? '') ?? page.id;
     const file = path.join(folder, 'pages', `${page.id}.html.gz`);
     const parse = () => buildTree(gunzipSync(fs.readFileSync(file)).toString(), false);
-    return { ...page, site, fifth: createHash('sha1').update(site).digest().readUInt32BE() % 5, parse };
+    return { ...page, fifth: createHash('sha1').update(site).digest().readUInt32BE() % 5, parse };
   });
 }
