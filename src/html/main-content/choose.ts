@@ -4,8 +4,14 @@ import { contentShare, describe, HIDDEN_SIZE, INPUTS, NO_STATE, step, type Vecto
 import type { Place } from './signals.js';
 import { showsPrice, Words } from './words.js';
 
-export const P = { keep: 0.5, lean: 0.3, all: 0.98, sure: 0.9, min: 200, few: 0.2, prose: 300, short: 40 };
-const SURELY_FURNITURE = 0.02;
+// Shares of a block's text that the model takes for content. The first is low because, when unsure, it is best to keep.
+const WORTH_KEEPING = 0.25;
+const NEARLY_ALL = 0.9;
+const ALL = 0.98;
+const NONE = 0.02;
+/** How far a doubtful block goes the way of its parent. */
+const PARENT_PULL = 0.2;
+const LABEL_LENGTH = 40;
 const TEXT_TAG = /^(?:p|h\d|ul|ol|dl|dt|dd|table|blockquote|figure|details)$/;
 
 /** What is kept of a block, in characters. */
@@ -30,8 +36,7 @@ export function choose(page: Outline, weights: Weights): Choice {
 
   const chooseIn = (block: Block, state: Vector, parentShare: number): Choice => {
     const share = contentShare(state);
-    // A doubtful block goes the way of its parent.
-    const isKept = share > P.keep - P.lean * (parentShare - 0.5);
+    const isKept = share > WORTH_KEEPING - PARENT_PULL * (parentShare - 0.5);
     const holdsTitle = block.holds(page.title);
     if (block.children === undefined || (isSettled(block, share) && (isKept || !holdsTitle))) {
       return whole(block, isKept || holdsTitle);
@@ -41,7 +46,7 @@ export function choose(page: Outline, weights: Weights): Choice {
       before = stateOf({ block: child, parent: block, previous: all[i - 1], next: all[i + 1], page }, state, before);
       return chooseIn(child, before, share);
     });
-    fillGaps(parts, share > P.sure);
+    fillGaps(parts, share > NEARLY_ALL);
     const kept = parts.reduce((sum, part) => sum + part.kept, 0);
     return { block, kept, keptProse: parts.reduce((sum, part) => sum + part.keptProse, 0), parts };
   };
@@ -53,7 +58,7 @@ export function choose(page: Outline, weights: Weights): Choice {
 
 /** Whether a block is so surely all content, or all furniture, that its children need no look. */
 export function isSettled({ length, inLandmarks }: Block, share: number): boolean {
-  return share > P.all ? inLandmarks === 0 : share < SURELY_FURNITURE && share * length < P.short;
+  return share > ALL ? inLandmarks === 0 : share < NONE && share * length < LABEL_LENGTH;
 }
 
 function whole(block: Block, isKept: boolean): Choice {
@@ -73,7 +78,7 @@ function fillGaps(parts: Choice[], isText: boolean): void {
     const { node, length } = block;
     const isAmid = i < last && (i > first || (i === first - 1 && block.inHeadings === length));
     const isParagraph = block.isRun || (isElement(node) && TEXT_TAG.test(node.name));
-    const isLabel = length < P.short && block.links + block.controls === 0;
+    const isLabel = length < LABEL_LENGTH && block.links + block.controls === 0;
     const belongs =
       2 * block.inCode > length ||
       (isParagraph && (isAmid || isText)) ||
@@ -85,8 +90,9 @@ function fillGaps(parts: Choice[], isText: boolean): void {
 /** Adds the nodes that a choice leaves out. */
 export function addOmitted({ block, kept, parts }: Choice, omitted: Set<Node>): void {
   if (kept === block.length) return;
-  // What has no text, such as a picture, goes with the text before it, or else stays where most of the block does.
-  let isKept = 2 * kept > block.length && block.inner.name !== 'body';
+  // What has no text, such as a picture, stays after kept text, and also before it if most of the block is kept.
+  const isMostlyKept = 2 * kept > block.length && block.inner.name !== 'body';
+  let isKept = isMostlyKept;
   let next = 0;
   for (let node = block.inner.first; node !== null; node = node.next) {
     const part = parts[next];
@@ -95,8 +101,7 @@ export function addOmitted({ block, kept, parts }: Choice, omitted: Set<Node>): 
       if (isKept) addOmitted(part, omitted);
       else omitted.add(node);
       next++;
-      const isBeforeContent = (parts[next]?.kept ?? 0) > 0 && 2 * kept > block.length && block.inner.name !== 'body';
-      isKept ||= isBeforeContent && !part.block.isRun;
+      isKept ||= isMostlyKept && (parts[next]?.kept ?? 0) > 0 && !part.block.isRun;
     } else if (!isKept) {
       omitted.add(node);
     }

@@ -2,7 +2,7 @@ import { lazy } from '../../lazy.js';
 import type { Element, Node, Tree } from '../dom/nodes.js';
 import { readableText } from '../dom/readable-text.js';
 import { isLandmark, type Outline, outlineOf } from './blocks.js';
-import { addOmitted, choose, P } from './choose.js';
+import { addOmitted, choose } from './choose.js';
 import { readWeights, type Weights } from './model.js';
 import saved from './weights.json' with { type: 'json' };
 
@@ -11,6 +11,11 @@ export interface Excerpt {
   roots: Element[];
   omitted: ReadonlySet<Node>;
 }
+
+/** The model's choice is trusted if it has this many characters, and either this much prose or this share of the page. */
+const MIN_KEPT = 200;
+const MIN_PROSE = 300;
+const MIN_SHARE = 0.2;
 
 const FURNITURE_NAME =
   /(?:^|\s)(?:(?:site-)?(?:footer|header)|nav(?:bar|header|footer|igation)?|menu|sidebar|breadcrumbs?|skip-link|cookie\S*)(?!\S)/i;
@@ -24,7 +29,8 @@ export function mainContent(tree: Tree, weights: Weights = fittedWeights()): Exc
   const choice = choose(page, weights);
   // So little is found on a short page and on an index of links, where the model has no prose to go by.
   const { length, inLandmarks } = page.main ?? page.root;
-  const isUnsure = choice.kept < P.min || (choice.keptProse < P.prose && choice.kept < P.few * (length - inLandmarks));
+  const isUnsure =
+    choice.kept < MIN_KEPT || (choice.keptProse < MIN_PROSE && choice.kept < MIN_SHARE * (length - inLandmarks));
   if (isUnsure) return allButFurniture(page);
   const omitted = new Set<Node>();
   addOmitted(choice, omitted);

@@ -11,7 +11,7 @@ function holdsOnly(parent: Element, fits: (child: Element) => boolean): boolean 
 /** Whether each item of a list is a whole section, so that the list only lays out the page. */
 export function holdsSections(list: Element): boolean {
   const isSection = (inner: Element): boolean =>
- inner.name === 'section' || (inner.name === 'div' && list.name === 'ul' && inner.attribute('id') !== undefined);
+    inner.name === 'section' || (inner.name === 'div' && list.name === 'ul' && inner.attribute('id') !== undefined);
   return holdsOnly(list, (item) => holdsOnly(item, isSection));
 }
 

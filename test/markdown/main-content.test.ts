@@ -1,0 +1,100 @@
+import { describe, expect, test } from 'vitest';
+import { INPUTS } from '../../src/html/main-content/model.js';
+import saved from '../../src/html/main-content/weights.json' with { type: 'json' };
+import { read } from '../html/read.js';
+
+const markdown = (html) => read(html).markdown;
+const times = (count, make) => Array.from({ length: count }, (_, i) => make(i)).join('');
+const links = (word, count) => `<ul>${times(count, (i) => `<li><a href=/${word}/${i}>${word} number ${i}</a>`)}</ul>`;
+const prose = (word, count) =>
+  times(
+    count,
+    (i) =>
+      `<p>The ${word} was looked at on day ${i}, and those who came agreed that little had changed since the spring, whatever the reports had said.</p>`,
+  );
+const inSite = (content) => `<div class=top><a href=/>Chrome</a>${links('Menu', 8)}</div>${content}
+  <div class=footer>${links('Legal', 5)}<p>© Chrome Ltd. All rights reserved.</div>`;
+const SITE = /Chrome|Menu|Legal/;
+
+test('the weights were fitted to the inputs that the model has', () => {
+  expect(Object.keys(saved.inputs)).toEqual(INPUTS);
+});
+
+describe('furniture goes', () => {
+  test('around an article, whose title, pictures and short lines stay', () => {
+    const page = markdown(
+      inSite(`<div class=page><article><h1>Bridge</h1><div class=entry-content>${prose('bridge', 4)}
+        <figure><img src=b.png><figcaption>The arch</figcaption></figure><p>Or not.</p>${prose('arch', 4)}</div>
+        <div class=share-buttons>${links('Share', 3)}</div></article>
+        <div class=related-posts><h2>Related posts</h2>${links('Other', 5)}</div>
+        <div id=comments><h2>2 comments</h2><div class=comment>${prose('remark', 1)}</div></div></div>`),
+    );
+    expect(page).toMatch(/^# Bridge\n[\s\S]*b\.png[\s\S]*The arch\n\nOr not\.[\s\S]*arch was looked at on day 3.*$/);
+    expect(page).not.toMatch(/Chrome|Menu|Legal|Share|Other|remark/);
+  });
+
+  test('with no class names to go by, in a language without spaces', () => {
+    const text = times(
+      6,
+      (i) => `<p>第${i}天，大家又去看了那座桥，都说从春天到现在几乎没有什么变化，报告里写的并不可信。</p>`,
+    );
+    const page = markdown(
+      `<div>${links('Menu', 12)}</div><div><h1>桥</h1>${text}</div><div>${links('Legal', 6)}</div>`,
+    );
+    expect(page).toMatch(/^# 桥\n[\s\S]*第5天.*$/);
+  });
+
+  test('around the posts of a thread, which all stay', () => {
+    const posts = times(
+      6,
+      (i) => `<div class=post><div class=author>user${i}</div><div class=message>${prose(`kettle${i}`, 2)}</div></div>`,
+    );
+    const page = markdown(inSite(`<div class=thread><h1>Kettles</h1>${posts}</div>`));
+    expect(new Set(page.match(/kettle\d/g)).size).toBe(6);
+    expect(page).not.toMatch(SITE);
+  });
+
+  test('around a product, whose price stays', () => {
+    const page = markdown(
+      inSite(
+        `<main><div class=product><h1>Kettle</h1><div class=price>$24.00</div><div class=description>${prose('kettle', 3)}</div></div></main>`,
+      ),
+    );
+    expect(page).toMatch(/^# Kettle\n\n\$24\.00\n\nThe kettle/);
+    expect(page).not.toMatch(SITE);
+  });
+
+  test.each([
+    ['<p>out<main><p>in</main>', 'in'],
+    ['<main hidden>old</main><div role=main>in</div>', 'in'],
+    ['<main></main><p>in', 'in'],
+    ['<nav>n</nav><div role=navigation>n</div><div class=navheader>n</div><p>in<footer>f</footer>', 'in'],
+    ['<noscript>Please enable JavaScript.</noscript><p>in', 'in'],
+  ])('on a short page, only where the markup says so: %s', (html, expected) => {
+    expect(markdown(html)).toBe(expected);
+  });
+});
+
+describe('nothing is lost of', () => {
+  test.each([
+    ['a page that is all navigation', `<nav>${links('Topic', 40)}</nav>`],
+    ['an index', inSite(`<h1>Index</h1>${links('Topic', 40)}`)],
+    ['an index after a few words', inSite(`<main><h1>Index</h1>${prose('index', 2)}${links('Topic', 40)}</main>`)],
+    ['an index marked as navigation', inSite(`<main><h1>Index</h1><nav>${links('Topic', 40)}</nav></main>`)],
+    [
+      'a reference table',
+      inSite(`<h1>Codes</h1><table><tr><th>Code<th>Name${times(40, (i) => `<tr><td>${i}<td>Topic`)}</table>`),
+    ],
+    ['a page for browsers without scripts', `<div id=app></div><noscript>${prose('Topic', 40)}</noscript>`],
+    [
+      'code among prose',
+      inSite(`<main><h1>Use</h1>${prose('tool', 3)}${times(40, (i) => `<div><pre>Topic ${i}</pre></div>`)}</main>`),
+    ],
+  ])('%s', (_, html) => {
+    expect(markdown(html).match(/Topic(?!\/)/g)).toHaveLength(40);
+  });
+
+  test('a page that is one picture', () => {
+    expect(markdown('<img src=a.png alt=a>')).toMatch(/^!\[a\]/);
+  });
+});
