@@ -122,8 +122,8 @@ export class Traps {
 
     // A title is at hand, whereas text has to be read. One that is new, its numbers aside, settles most pages.
     const hasNewTitle = this.#isNew(url, `title ${page.title.replace(/\d+/g, '')}`);
-    const isSpared = !isSuspect && (hasNewTitle || (STATIC_FILE.test(url) && ++host.spared.files <= FILES_SPARED));
-    const text = isSpared ? undefined : this.#ownText(url, page, list);
+    if (!isSuspect && !hasNewTitle && STATIC_FILE.test(url) && ++host.spared.files <= FILES_SPARED) return undefined;
+    const text = hasNewTitle && !isSuspect ? undefined : this.#ownText(url, page, list);
     if (text === undefined || this.#showsNews(url, text, page.pictures)) {
       host.unexamined = Math.min(++host.streak * LINKS_EARNED, LINKS_UNEXAMINED);
       if (known !== undefined) known.fruitless = 0;
