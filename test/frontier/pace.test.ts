@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { pauseMsOf } from '../../src/frontier/state/host-rows.js';
 import { range } from '../support/site.js';
 import { DRIP, HOUR, hub, peak, SECOND, SILENCE, Simulation } from './simulation.js';
 
@@ -74,6 +75,12 @@ describe('a rate limit', () => {
     expect(after[0]).toBeGreaterThan(19);
     expect(Math.min(...after.slice(-20))).toBeLessThan(2);
   });
+});
+
+test("a pause passes to another worker of the same run, and no change of the system's clock lengthens it", () => {
+  const left = (run, fromNowMs) => pauseMsOf({ paused: { run, until: Date.now() + fromNowMs, ms: HOUR } }, { run: 2 });
+  expect(left(2, HOUR / 2) / HOUR).toBeCloseTo(0.5, 1);
+  expect([left(2, 8 * HOUR), left(1, HOUR)]).toEqual([HOUR, 0]);
 });
 
 describe("a visit's further requests", () => {

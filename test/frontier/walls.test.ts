@@ -77,6 +77,8 @@ describe('403s that are no wall', () => {
     const web = forbidding((n) => n % 3 === 2);
     const { records, ok, unreachable } = await web.run();
     expect([records.length, ok.length, unreachable, web.count('/tea/299')]).toEqual([601, 401, [], 1]);
+    const again = await web.run({ retryFailed: true });
+    expect([again.records.length, again.unreachable]).toEqual([200, []]);
   });
 
   test.each([{}, { maxPages: 41 }, { maxPagesPerHost: 41 }])(

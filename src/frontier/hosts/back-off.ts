@@ -21,17 +21,12 @@ export class BackOff {
     this.#connectivity = connectivity;
   }
 
-  /** Tells whether that began a new epoch. */
+  /** Pauses, unless patience has run out. Tells whether that began a new epoch. */
   pause(slot: Slot, reply: Reply, now: number): boolean {
-    const { host, pace } = slot;
-    if (!host.backOff(slot, reply.kind === 'answer', retryAfterMs(reply), now)) return false;
-    if (isUnanswered(reply)) {
-      this.#connectivity.lost(host.name, host.healthCheckUrl !== undefined, host.failingSince(pace) ?? now, now);
-    }
-    if (isTimeout(reply)) host.isStalled = true;
-    const paused = host.name + (slot.pausedPath?.name ?? '');
-    this.#settings.log.info?.(`Pausing ${paused} for ${Math.round(pace.pausedUntil - now)} ms: ${describe(reply)}`);
-    return true;
+    const isNewEpoch = this.#backOff(slot, reply, now);
+    this.checkPatience(slot, reply, now);
+    if (isNewEpoch) this.#logPause(slot, reply, now);
+    return isNewEpoch;
   }
 
   checkPatience(slot: Slot, reply: Reply, now: number): void {
@@ -60,15 +55,32 @@ export class BackOff {
     const { host, task, pace } = slot;
     const kind = failureKind(reply);
     const isInDoubt = isUnanswered(reply) && this.mayBeOurNetwork(slot, now);
-    if (this.pause(slot, reply, now)) host.origins.countFailedAttempt(task.url);
+    if (this.#backOff(slot, reply, now)) host.origins.countFailedAttempt(task.url);
     const mayPass = kind === 'transient' || kind === 'rate-limited';
     if (isInDoubt || (mayPass && host.origins.failedAttempts(task.url) < this.#settings.tries)) {
       if (isInDoubt || kind === 'rate-limited') this.checkPatience(slot, reply, now);
+      this.#logPause(slot, reply, now);
       return;
     }
     host.origins.openCircuit(task.url, errorOf(task.url, reply), now);
     pace.recover();
     if (kind !== 'rate-limited' || host.healthCheckUrl === undefined) pace.pausedUntil = 0;
+  }
+
+  #backOff(slot: Slot, reply: Reply, now: number): boolean {
+    const { host, pace } = slot;
+    if (!host.backOff(slot, reply.kind === 'answer', retryAfterMs(reply), now)) return false;
+    if (isUnanswered(reply)) {
+      this.#connectivity.lost(host.name, host.healthCheckUrl !== undefined, host.failingSince(pace) ?? now, now);
+    }
+    if (isTimeout(reply)) host.isStalled = true;
+    return true;
+  }
+
+  #logPause({ host, pace, pausedPath }: Slot, reply: Reply, now: number): void {
+    if (host.isLeaving || pausedPath?.gaveUpFor !== undefined) return;
+    const paused = host.name + (pausedPath?.name ?? '');
+    this.#settings.log.info?.(`Pausing ${paused} for ${Math.round(pace.pausedUntil - now)} ms: ${describe(reply)}`);
   }
 
   #patienceMs({ host, pausedPath }: Slot, reply: Reply): number {

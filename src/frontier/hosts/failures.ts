@@ -207,14 +207,11 @@ export class FailureHandler {
   /** Tells whether that began a new epoch. */
   #pauseHost(slot: Slot, reply: Reply, now: number): boolean {
     this.requeuePending(slot.host);
-    const isNewEpoch = this.#backOff.pause(slot, reply, now);
-    this.#backOff.checkPatience(slot, reply, now);
-    return isNewEpoch;
+    return this.#backOff.pause(slot, reply, now);
   }
 
   #wait(failure: Failure, now: number): void {
-    const { slot, reply, path } = failure;
-    const { host } = slot;
+    const { host } = failure.slot;
     const isAlone = host.pending.every(({ isHostUp }) => isHostUp);
     const moreWillGo = !hasPageLimit(this.#settings) && host.queue.peek(now) !== undefined;
     // A try that is not the last is not worth a health check.
@@ -224,9 +221,15 @@ export class FailureHandler {
     }
     host.pending.push(failure);
     if (!isAlone || !moreWillGo) host.on('doubt');
+    if (this.#mayBeWall(failure)) this.#awaitWall(failure, now);
+  }
+
+  #mayBeWall({ slot, request, reply, path }: Failure): boolean {
+    const { testOutside, retryFailed } = this.#settings;
+    // URLs that are asked for again because they failed come in a row, and are expected to fail.
+    if (!slot.host.paths.hasWorked(path) || (retryFailed && request.previous !== undefined)) return false;
     // To a link check, a run of plain 403s is a run of broken links: S3 answers so for a missing file.
-    const mayBeWall = this.#settings.testOutside ? failureKind(reply) === 'challenge' : reply.status === 403;
-    if (mayBeWall && host.paths.hasWorked(path)) this.#awaitWall(failure, now);
+    return testOutside ? failureKind(reply) === 'challenge' : reply.status === 403;
   }
 
   /** A wall in front of a cache lets the health check through, so only the length of the run gives it away. */

@@ -120,7 +120,8 @@ export class HostRows {
       state.leftHosts++;
       if (leave?.reason !== undefined && state.unreachable.length < MAX_NAMED_HOSTS) {
         const { reason, path } = leave;
-        state.unreachable.push({ host, reason: path === undefined ? reason : `${reason}, for URLs like ${path}` });
+        const isPartial = path !== undefined && row.canary !== undefined;
+        state.unreachable.push({ host, reason: isPartial ? `${reason}, for URLs like ${path}` : reason });
       }
     }
     if (isWaiting === wasWaiting) return;
