@@ -1,7 +1,9 @@
 // Pages repeat a few hundred names and classes millions of times. Each is found by a hash of its characters, taken as
 // they are read, so that nothing is allocated for it.
+
 import type { html } from 'parse5';
 import { detach } from '../../../text/detach.js';
+import { decodeReferences } from '../../character-references.js';
 import { traitsOf } from '../../elements.js';
 import { parse5 } from '../../libraries.js';
 
@@ -35,18 +37,47 @@ const KINDS = new Map(
   }).flatMap(([kind, names]) => names.split(/\s+/).map((name) => [name, kind as Kind])),
 );
 
-const SLOTS = 8192;
-const MAX_SHARED_LENGTH = 200;
-const names = new Array<Name | undefined>(SLOTS).fill(undefined);
-const classes = new Array<ClassAttribute>(SLOTS).fill(['class', '']);
+const SLOTS = 2048;
 
 export function hashed(hash: number, code: number): number {
   return (hash * 37 + code) & (SLOTS - 1);
 }
 
-export function isAt(text: string, source: string, start: number): boolean {
-  for (let i = 0; i < text.length; i++) if (text.charCodeAt(i) !== source.charCodeAt(start + i)) return false;
-  return true;
+/** What was last made from each of many short stretches of text. */
+class StretchCache<Value> {
+  readonly #width: number;
+  readonly #make: (text: string) => Value;
+  /** For each slot, a length and then that many character codes. */
+  readonly #keys: Uint16Array;
+  readonly #values = new Array<Value | undefined>(SLOTS).fill(undefined);
+
+  constructor(width: number, make: (text: string) => Value) {
+    this.#width = width;
+    this.#make = make;
+    this.#keys = new Uint16Array(SLOTS * width);
+  }
+
+  get(source: string, codes: Uint16Array, start: number, end: number, hash: number): Value {
+    const keys = this.#keys;
+    const length = end - start;
+    const slot = hash * this.#width;
+    if (keys[slot] === length && length > 0) {
+      let i = 0;
+      while (i < length && keys[slot + 1 + i] === codes[start + i]) i++;
+      if (i === length) return this.#values[hash] as Value;
+    }
+    return this.#add(source, codes, start, end, hash);
+  }
+
+  #add(source: string, codes: Uint16Array, start: number, end: number, hash: number): Value {
+    const value = this.#make(detach(source.slice(start, end)));
+    if (end - start >= this.#width) return value;
+    let at = hash * this.#width;
+    this.#keys[at] = end - start;
+    for (let i = start; i < end; i++) this.#keys[++at] = codes[i] as number;
+    this.#values[hash] = value;
+    return value;
+  }
 }
 
 export function nameOf(written: string): Name {
@@ -55,25 +86,13 @@ export function nameOf(written: string): Name {
   const { getTagID, TAG_ID } = parse5().html;
   const id = getTagID(text);
   const kind = KINDS.get(text) ?? (id === TAG_ID.UNKNOWN ? 'inline' : 'other');
-  return { written: written === text ? text : detach(written), text, traits: traitsOf(text), kind, id };
+  return { written: written === text ? text : written, text, traits: traitsOf(text), kind, id };
 }
 
-export function nameAt(source: string, start: number, end: number, hash: number): Name {
-  const known = names[hash];
-  if (known !== undefined && known.written.length === end - start && isAt(known.written, source, start)) return known;
-  const name = nameOf(source.slice(start, end));
-  if (end - start <= MAX_SHARED_LENGTH) names[hash] = name;
-  return name;
-}
+export const names: StretchCache<Name> = new StretchCache(48, nameOf);
 
-/** The attribute whose value is between these places. Elements that have no other attribute can all share it. */
-export function classAt(source: string, start: number, end: number): ClassAttribute {
-  if (end - start > MAX_SHARED_LENGTH) return ['class', source.slice(start, end)];
-  let hash = 0;
-  for (let at = start; at < end; at++) hash = hashed(hash, source.charCodeAt(at));
-  const known = classes[hash] as ClassAttribute;
-  if (known[1].length === end - start && isAt(known[1], source, start)) return known;
-  const attribute: ClassAttribute = ['class', detach(source.slice(start, end))];
-  classes[hash] = attribute;
-  return attribute;
-}
+/** Elements that have no other attribute can all share one of these. */
+export const classes: StretchCache<ClassAttribute> = new StretchCache(160, (value) => [
+  'class',
+  decodeReferences(value, 'attribute'),
+]);

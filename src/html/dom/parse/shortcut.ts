@@ -1,23 +1,36 @@
 import type { Parser } from 'parse5';
+import { lazy } from '../../../lazy.js';
 import { decodeReferences } from '../../character-references.js';
 import { parse5 } from '../../libraries.js';
 import { commentEnd, rawTextEnd } from '../../scan/raw-text.js';
 import { APOSTROPHE, BANG, CLOSE, EQUALS, isLetter, isSpace, OPEN, QUOTE, SLASH } from '../../strings.js';
 import { Builder } from './builder.js';
-import { type ClassAttribute, classAt, hashed, isAt, type Name, nameAt, nameOf } from './names.js';
+import { type ClassAttribute, classes, hashed, type Name, nameOf, names } from './names.js';
 import { NO_ATTRIBUTES, type NodeMaker, type Nodes } from './node-maker.js';
 
 // Past this, comparing each name with those before it would be quadratic.
 const MAX_ATTRIBUTES = 32;
 const UNTIDY = -1;
+const NEAR = 24;
+const SHARED_CODES = 1 << 19;
 
 const IN_NAME = Uint8Array.from({ length: 0x80 }, (_, code) => Number(/[\w:.@-]/.test(String.fromCharCode(code))));
-const UNQUOTED_VALUE = /[^\t\n\f >]*/y;
+const UNQUOTED_VALUE = /[^\t\n\f >]+/y;
 // A tracking pixel, which would end the head if it were read as markup.
 const PIXEL = /\s*<(?:img|iframe)/iy;
 
 // Any other text between a table's cells is moved out of the table.
 const SPACE_BEFORE_TAG = /[\t\n\f ]+<\/?[a-z]/iy;
+
+// Pages are parsed one at a time, so all but the largest can use the same memory.
+const sharedCodes = lazy(() => new Uint16Array(SHARED_CODES));
+
+function codesOf(source: string): Uint16Array {
+  const codes = source.length < SHARED_CODES ? sharedCodes() : new Uint16Array(source.length + 1);
+  Buffer.from(codes.buffer).write(source, 'utf16le');
+  codes[source.length] = 0;
+  return codes;
+}
 
 function startsAt(pattern: RegExp, source: string, at: number): boolean {
   pattern.lastIndex = at;
@@ -33,12 +46,12 @@ export class Shortcut {
   readonly #parser: Parser<Nodes>;
   readonly #builder: Builder;
   readonly #xml: boolean;
-  /** A tag that starts before this place has a ">" to stop the loops over it. Reading past the end is slow in V8. */
-  readonly #lastClose: number;
+  /** The source's character codes, which V8 reads faster than a string's, and then a 0 that stops every loop. */
+  readonly #codes: Uint16Array;
   readonly #attributes: string[] = [];
   #attributesUsed = 0;
   #name: Name = nameOf('html');
-  /** Set where the last value that was read was a class. */
+  /** The tag's class, if it has one. */
   #class: ClassAttribute | undefined;
   #nextAmpersand = -1;
 
@@ -47,7 +60,7 @@ export class Shortcut {
     this.#parser = parser;
     this.#builder = new Builder(parser, nodes);
     this.#xml = xml;
-    this.#lastClose = source.lastIndexOf('>');
+    this.#codes = codesOf(source);
   }
 
   /** Reads on from `start`, and gives the place of the first thing that is left to parse5. */
@@ -57,14 +70,12 @@ export class Shortcut {
     builder.resume();
     let at = start;
     while (at < source.length) {
-      if (source.charCodeAt(at) === OPEN) {
-        const end = at < this.#lastClose ? this.#markup(at + 1) : UNTIDY;
+      if (this.#codeAt(at) === OPEN) {
+        const end = this.#markup(at + 1);
         if (end === UNTIDY) break;
         at = end;
       } else {
-        // Most text between tags is one line break, and a search costs more than this look.
-        const next = at < this.#lastClose && source.charCodeAt(at + 1) === OPEN ? at + 1 : source.indexOf('<', at + 1);
-        const end = next === -1 ? source.length : next;
+        const end = this.#find(OPEN, at + 1);
         if (builder.isBetweenCells && !startsAt(SPACE_BEFORE_TAG, source, at)) builder.handOver();
         builder.text(this.#decoded(at, end, 'text'));
         at = end;
@@ -72,6 +83,20 @@ export class Shortcut {
     }
     builder.handOver();
     return at;
+  }
+
+  /** The next place of a character, or the end. Most are so near that a search would cost more than a look. */
+  #find(code: number, from: number): number {
+    const codes = this.#codes;
+    const { length } = this.#source;
+    const near = Math.min(from + NEAR, length);
+    for (let at = from; at < near; at++) if (codes[at] === code) return at;
+    const at = this.#source.indexOf(String.fromCharCode(code), near);
+    return at === -1 ? length : at;
+  }
+
+  #codeAt(at: number): number {
+    return this.#codes[at] as number;
   }
 
   #decoded(start: number, end: number, place: 'text' | 'attribute'): string {
@@ -85,7 +110,7 @@ export class Shortcut {
   }
 
   #markup(start: number): number {
-    const code = this.#source.charCodeAt(start);
+    const code = this.#codeAt(start);
     if (code === SLASH) return this.#endTag(start + 1);
     if (isLetter(code)) return this.#startTag(start);
     return code === BANG && this.#source.startsWith('!--', start) ? this.#comment(start + 3) : UNTIDY;
@@ -100,36 +125,34 @@ export class Shortcut {
   }
 
   #endTag(start: number): number {
-    const source = this.#source;
     const expected = this.#builder.closable?.written;
-    if (
-      expected !== undefined &&
-      isAt(expected, source, start) &&
-      source.charCodeAt(start + expected.length) === CLOSE
-    ) {
-      this.#builder.close();
-      return start + expected.length + 1;
+    if (expected !== undefined) {
+      let i = 0;
+      while (i < expected.length && expected.charCodeAt(i) === this.#codeAt(start + i)) i++;
+      if (i === expected.length && this.#codeAt(start + i) === CLOSE) {
+        this.#builder.close();
+        return start + i + 1;
+      }
     }
-    if (!isLetter(source.charCodeAt(start))) return UNTIDY;
+    if (!isLetter(this.#codeAt(start))) return UNTIDY;
     const end = this.#readName(start);
-    if (source.charCodeAt(end) !== CLOSE) return UNTIDY;
+    if (this.#codeAt(end) !== CLOSE) return UNTIDY;
     this.#builder.endTag(this.#name);
     return end + 1;
   }
 
   #startTag(start: number): number {
-    const source = this.#source;
     let at = this.#readName(start);
     const name = this.#name;
     let attributes = NO_ATTRIBUTES;
-    if (isSpace(source.charCodeAt(at))) {
+    if (isSpace(this.#codeAt(at))) {
       at = this.#readAttributes(at);
       if (at === UNTIDY) return UNTIDY;
       attributes = this.#takeAttributes();
     }
-    const selfClosing = source.charCodeAt(at) === SLASH;
+    const selfClosing = this.#codeAt(at) === SLASH;
     if (selfClosing) at++;
-    if (source.charCodeAt(at++) !== CLOSE) return UNTIDY;
+    if (this.#codeAt(at++) !== CLOSE) return UNTIDY;
     if (!(selfClosing && this.#xml) && this.#builder.open(name, attributes)) return at;
     return this.#passOn(name, attributes, selfClosing, at);
   }
@@ -154,23 +177,21 @@ export class Shortcut {
   }
 
   #readName(start: number): number {
-    const source = this.#source;
     let at = start;
     let hash = 0;
-    for (let code = source.charCodeAt(at); code < 0x80 && IN_NAME[code] === 1; code = source.charCodeAt(++at)) {
+    for (let code = this.#codeAt(at); code < 0x80 && IN_NAME[code] === 1; code = this.#codeAt(++at)) {
       hash = hashed(hash, code);
     }
-    if (at > start) this.#name = nameAt(source, start, at, hash);
+    if (at > start) this.#name = names.get(this.#source, this.#codes, start, at, hash);
     return at;
   }
 
   #readAttributes(from: number): number {
-    const source = this.#source;
     const attributes = this.#attributes;
     this.#attributesUsed = 0;
     this.#class = undefined;
     for (let start = from; ; ) {
-      while (isSpace(source.charCodeAt(start))) start++;
+      while (isSpace(this.#codeAt(start))) start++;
       const end = this.#readName(start);
       if (end === start) return start;
       const name = this.#name.text;
@@ -179,7 +200,7 @@ export class Shortcut {
       for (let i = 0; i < used; i += 2) if (attributes[i] === name) return UNTIDY;
       attributes[used] = name;
       this.#attributesUsed += 2;
-      if (source.charCodeAt(end) === EQUALS) {
+      if (this.#codeAt(end) === EQUALS) {
         start = this.#readValue(end + 1, used + 1);
         if (start === UNTIDY) return UNTIDY;
       } else {
@@ -190,23 +211,26 @@ export class Shortcut {
   }
 
   #readValue(from: number, slot: number): number {
-    const source = this.#source;
-    const first = source.charCodeAt(from);
-    const isQuoted = first === QUOTE || first === APOSTROPHE;
-    const start = isQuoted ? from + 1 : from;
-    let end: number;
-    if (isQuoted) {
-      end = source.indexOf(first === QUOTE ? '"' : "'", start);
-      if (end === -1 || end > this.#lastClose) return UNTIDY;
-    } else {
-      startsAt(UNQUOTED_VALUE, source, start);
-      end = UNQUOTED_VALUE.lastIndex;
-      if (end === start) return UNTIDY;
-    }
-    const isShared = this.#name.text === 'class' && this.#nextAmpersand >= end;
-    this.#class = isShared ? classAt(source, start, end) : undefined;
-    this.#attributes[slot] = this.#class?.[1] ?? this.#decoded(start, end, 'attribute');
+    const quote = this.#codeAt(from);
+    if (quote === QUOTE && this.#name.text === 'class') return this.#readClass(from + 1, slot);
+    const isQuoted = quote === QUOTE || quote === APOSTROPHE;
+    if (!isQuoted && !startsAt(UNQUOTED_VALUE, this.#source, from)) return UNTIDY;
+    const end = isQuoted ? this.#find(quote, from + 1) : UNQUOTED_VALUE.lastIndex;
+    if (end === this.#source.length) return UNTIDY;
+    this.#attributes[slot] = this.#decoded(isQuoted ? from + 1 : from, end, 'attribute');
     return isQuoted ? end + 1 : end;
+  }
+
+  #readClass(start: number, slot: number): number {
+    let end = start;
+    let hash = 0;
+    for (let code = this.#codeAt(end); code !== QUOTE; code = this.#codeAt(++end)) {
+      if (code === 0) return UNTIDY;
+      hash = hashed(hash, code);
+    }
+    this.#class = classes.get(this.#source, this.#codes, start, end, hash);
+    this.#attributes[slot] = this.#class[1];
+    return end + 1;
   }
 
   #takeAttributes(): readonly string[] {
