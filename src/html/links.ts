@@ -43,17 +43,19 @@ export function quickResolve(resolver: UrlResolver, charset: string): Resolve {
   const budget = outputBudget();
   const isPlainBase = resolver.canonical('') === withoutFragment(base);
   const known = new Map<string, string | undefined>();
+  const resolveOnce = (reference: string): string | undefined => {
+    let url = known.get(reference);
+    if (url !== undefined) return url;
+    const hash = reference.indexOf('#');
+    if (!isPlainBase || !PLAIN_REFERENCE.test(reference)) url = resolveReference(reference, base, charset);
+    else if (hash === -1) url = resolver.canonical(reference);
+    else url = resolveOnce(reference.slice(0, hash))?.concat(reference.slice(hash));
+    known.set(reference, url);
+    return url;
+  };
   return (reference) => {
     budget.spend(base.length);
-    if (!isPlainBase || !PLAIN_REFERENCE.test(reference)) return resolveReference(reference, base, charset);
-    const hash = reference.indexOf('#');
-    const path = hash === -1 ? reference : reference.slice(0, hash);
-    let url = known.get(path);
-    if (url === undefined) {
-      url = resolver.canonical(path);
-      known.set(path, url);
-    }
-    return hash === -1 || url === undefined ? url : url + reference.slice(hash);
+    return resolveOnce(reference);
   };
 }
 
