@@ -1,1 +1,0 @@
-export * from './input-output.js';
