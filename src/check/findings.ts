@@ -93,6 +93,11 @@ export class Findings {
     }
   }
 
+  /** For a file that could not be read. */
+  skipFile(name: string, verdict: Verdict): void {
+    this.#problem(name, '', verdict);
+  }
+
   finish(): LinkReport {
     const report = this.#report;
     for (const list of [report.broken, report.blocked, report.unchecked]) list.sort((a, b) => (a.url < b.url ? -1 : 1));

@@ -3,6 +3,7 @@ import { tap } from 'rxjs';
 import type { Stage } from '../../operators/types/page.js';
 import { RxcrawlError, UsageError } from '../errors.js';
 import { HtmlContent } from '../html/content.js';
+import { TooLargeError } from '../html/dom/limits.js';
 import { isHtml } from '../html/media-type.js';
 import type { ReferenceSource } from '../html/references/references.js';
 import type { Intercept } from '../http/intercept.js';
@@ -17,7 +18,7 @@ import { CUT_SHORT, lookUpIn, withCrawl } from './crawled.js';
 import { Findings, type LinkReport, type Referrer } from './findings.js';
 import { anchorsOf, FileLinks, type Link } from './links.js';
 import { StaticHost, typeOf } from './static-host.js';
-import { ACTS, broken, EXCLUDED, type LookUp, unchecked, Verdicts } from './verdicts.js';
+import { ACTS, broken, EXCLUDED, type LookUp, unchecked, type Verdict, Verdicts } from './verdicts.js';
 
 /** Stands for the host of a folder that has none. `.invalid` is reserved, so no real link leads there. */
 const NO_HOST = 'https://folder.invalid';
@@ -28,7 +29,7 @@ const FILES_PER_TURN = 50;
 export async function checkFolder(folder: string, options: CrawlOptions, settings: Settings): Promise<LinkReport> {
   if (settings.render) throw new UsageError('--render needs a server. Serve the folder, and check its URL.');
   const base = baseOf(settings.base);
-  const host = new StaticHost(folder, base);
+  const host = new StaticHost(folder, base, settings.maxBodyBytes);
   // Looking up a link may add to this, and the loop below then comes to that file too.
   const toRead = new Set([...host.files].filter((file) => isHtml(typeOf(file))));
   if (toRead.size === 0) throw new RxcrawlError(`No page could be checked: ${folder} has no HTML file.`);
@@ -50,10 +51,17 @@ export async function checkFolder(folder: string, options: CrawlOptions, setting
       findings.cutShort(CUT_SHORT[ending]);
       break;
     }
+    const parsed = withinLimits(() => {
+      const source = host.read(file);
+      return { source, found: new FileLinks(source, false) };
+    });
+    if (parsed instanceof TooLargeError) {
+      findings.skipFile(host.nameOf(file), tooLarge(parsed));
+      continue;
+    }
     if (isPage) findings.countPage();
-    const source = host.read(file);
+    const { source, found } = parsed;
     const [local, remote]: [Link[], Link[]] = [[], []];
-    const found = new FileLinks(source, false);
     for (const link of found.links) (needsNetwork(link) ? remote : local).push(link);
     await findings.judge(
       { name: host.nameOf(file), links: local, mentionsOf: (problems) => found.mentionsOf(problems) },
@@ -86,6 +94,20 @@ export async function checkFolder(folder: string, options: CrawlOptions, setting
     if (problem.url.startsWith(`${NO_HOST}/`)) problem.url = problem.url.slice(NO_HOST.length);
   }
   return report;
+}
+
+/** One file that is too much must not end the check. */
+function withinLimits<T>(read: () => T): T | TooLargeError {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof TooLargeError) return error;
+    throw error;
+  }
+}
+
+function tooLarge({ message }: TooLargeError): Verdict {
+  return unchecked(`too-large: ${message}`);
 }
 
 /** `given` is a URL, or only its path. */
@@ -124,20 +146,17 @@ function lookUpFiles(host: StaticHost, toRead: Set<string>, settings: Settings):
     }
     const type = typeOf(file);
     if (type !== undefined) toRead.add(file);
-    const hasAnchors = type !== undefined && type !== 'text/css';
-    return {
-      kind: 'resource',
-      status: 200,
-      anchors: hasAnchors ? structuredClone(anchorsOf(host.read(file))) : undefined,
-    };
+    if (type === undefined || type === 'text/css') return { kind: 'resource', status: 200 };
+    const anchors = withinLimits(() => structuredClone(anchorsOf(host.read(file))));
+    return anchors instanceof TooLargeError ? tooLarge(anchors) : { kind: 'resource', status: 200, anchors };
   };
 }
 
 /** Tells which of a file's links act, by their markup or their canonical URLs. */
 function actionTest(source: ReferenceSource, { allowActions, hasCredentials }: Settings): (url: string) => boolean {
   if (allowActions) return () => false;
-  const marked = new Set(new HtmlContent(source).actionLinks);
-  return (url) => marked.has(url) || isAction(url, hasCredentials);
+  const acting = withinLimits(() => new Set(new HtmlContent(source).actionLinks));
+  return (url) => acting instanceof TooLargeError || acting.has(url) || isAction(url, hasCredentials);
 }
 
 /**

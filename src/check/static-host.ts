@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { messageOf, RxcrawlError } from '../errors.js';
+import { TooLargeError } from '../html/dom/limits.js';
 import type { ReferenceSource } from '../html/references/references.js';
 import { hostOf, targetOf, withoutWww } from '../url/parts.js';
 
@@ -24,10 +25,12 @@ export class StaticHost {
   readonly files: Set<string> = new Set();
   readonly #folder: string;
   readonly #base: string;
+  readonly #maxBytes: number;
   #byLowerCase: Map<string, string> | undefined;
 
   /** `base` is canonical and ends in a slash. */
-  constructor(folder: string, base: string) {
+  constructor(folder: string, base: string, maxBytes: number) {
+    this.#maxBytes = maxBytes;
     this.#folder = folder;
     this.#base = base;
     this.#list('', []);
@@ -64,7 +67,10 @@ export class StaticHost {
 
   read(file: string): ReferenceSource {
     const url = new URL(`./${file.replace(/[%?#\\\s]/g, encodeURIComponent)}`, this.#base).href;
-    const body = explained(() => fs.readFileSync(this.nameOf(file)));
+    const name = this.nameOf(file);
+    if (explained(() => fs.statSync(name)).size > this.#maxBytes)
+      throw new TooLargeError('The file is over --max-body.');
+    const body = explained(() => fs.readFileSync(name));
     return { url, body, headers: { 'content-type': typeOf(file) ?? '' } };
   }
 

@@ -4,6 +4,9 @@ import { targetOf } from './parts.js';
 
 type Parameter = [name: string, value: string];
 
+/** Each segment is weighed against those after it, so their number is bounded. */
+const MAX_SEGMENTS = 32;
+
 /** Alternatives, written as words between spaces. */
 function anyOf(words: string): string {
   return `(?:${words.trim().split(/\s+/).join('|')})`;
@@ -44,6 +47,13 @@ const OBJECTS = `(?:${OBJECT}s?){0,2}`;
 const COMMAND = exactly(`${OBJECTS}${VERB}${OBJECTS}\\d?`);
 const EXPECTED_COMMAND = exactly(`${OBJECTS}(?:${VERB}|${VERB_OR_NOUN})${OBJECTS}\\d?`);
 const ONLY_VERB = exactly(VERB);
+const ONLY_OBJECT = exactly(`${OBJECT}s?`);
+/** With an id, these are still more often pages: `/watch?id=5`, `/posts/archive/2020`. */
+const MOSTLY_NOUN = exactly(anyOf('archive watch run update pin'));
+/** Commands that need no id, whether in one segment or two. */
+const HOUSEKEEPING = exactly(
+  '(?:clear|flush|empty|reset)(?:all|caches?|logs?)|caches?(?:clear|flush)|notifications?read(?:all)?',
+);
 
 const CART = anyOf('(?:shopping|my)?(?:cart|basket|bag|trolley) wishlist warenkorb panier carrito');
 const MENTIONS_CART = /cart|basket|bag|trolley|wish|warenkorb|panier|carrito|buy|add_?product|remove_item/i;
@@ -112,7 +122,7 @@ export function isAction(url: string, hasCredentials: boolean): boolean {
 }
 
 function segmentsOf(path: string): string[] {
-  return path.split('/').filter(Boolean);
+  return path.split('/').filter(Boolean).slice(-MAX_SEGMENTS);
 }
 
 /** In lower case, without punctuation or a script's extension. */
@@ -176,10 +186,15 @@ function pathCommands(segments: string[], hasQuery: boolean, hasId: boolean): bo
     if (COMMAND.test(name)) return true;
     const isLast = at === segments.length - 1;
     if (isLast && ID.test(before) && EXPECTED_COMMAND.test(name)) return true;
-    // `deleteWidget.php?id=3` and `/remove-widget/3`, but not `/how-to-remove-a-stain/3`.
-    const words = wordsOf(segment);
+    const owner = squeezed((ID.test(before) ? segments[at - 2] : before) ?? '');
+    if (HOUSEKEEPING.test(name) || HOUSEKEEPING.test(owner + name)) return true;
     const hasObject = isLast ? hasId : at === segments.length - 2 && ID.test(segments[at + 1] as string);
-    return hasObject && words.length === 2 && words.some((word) => ONLY_VERB.test(word));
+    if (!hasObject) return false;
+    // `/close.php?id=3` and `/topics/close/3`.
+    if ((isLast || ONLY_OBJECT.test(owner)) && EXPECTED_COMMAND.test(name) && !MOSTLY_NOUN.test(name)) return true;
+    // `/deleteWidget.php?id=3` and `/remove-widget/3`, but not `/how-to-remove-a-stain/3`.
+    const words = wordsOf(segment);
+    return words.length === 2 && words.some((word) => ONLY_VERB.test(word));
   });
 }
 

@@ -25,15 +25,14 @@ process.env.LD_LIBRARY_PATH = ['usr/lib', 'lib']
 
 const TOOLS = {
   rxcrawl: (url, proxy) => [...RXCRAWL, url, '--proxy', proxy, '-o', 'out.jsonl'],
-  // Like rxcrawl, it is to follow links and to leave pictures and scripts alone.
   ...(hasWget2 && {
-    wget2: (url, proxy) => ['wget2', '-q', '-r', '-l', 'inf', '--follow-tags=a/href', `--http-proxy=${proxy}`, url],
+    wget2: (url, proxy) => ['wget2', '-q', '-r', '-l', 'inf', `--http-proxy=${proxy}`, url],
   }),
 };
 
 /** Crawls through a proxy that counts what passes, and forwards to nothing but the application. */
 async function crawl(commandFor, port) {
-  const seen = { urls: [], texts: new Set(), marks: new Set() };
+  const seen = { urls: [], pages: 0, texts: new Set(), marks: new Set() };
   const proxy = http.createServer((request, response) => {
     if (!request.url.startsWith(`${ORIGIN}/`)) return void response.writeHead(403).end();
     if (seen.urls.length === CAP) return void tool.kill('SIGKILL');
@@ -66,6 +65,7 @@ async function crawl(commandFor, port) {
 /** Two pages are the same if they have the same text, apart from their numbers. Marks count as words. */
 function note(seen, html) {
   const text = html.replace(/<(script|style)\b.*?<\/\1>|<[^>]*>/gs, '').replace(/\b\d+\b|\s+/g, '');
+  seen.pages++;
   seen.texts.add(createHash('md5').update(text).digest('base64'));
   for (const [mark] of html.matchAll(MARK)) seen.marks.add(mark);
 }
@@ -81,10 +81,12 @@ for (const name of names) {
     const before = piecesMade();
     const port = await SETUPS[name]({ root, folder: `${workFolder}/${name}`, start, onEnd });
     for (const [tool, commandFor] of Object.entries(TOOLS)) {
-      const { urls, texts, marks } = await crawl(commandFor, port);
+      const { urls, pages, texts, marks } = await crawl(commandFor, port);
       const requests = `${urls.length} requests${urls.length === CAP ? ' (stopped)' : ''}`;
       const content = `${marks.size} of ${piecesMade() - before} pieces of content`;
-      console.log(`${name.padEnd(10)}${tool.padEnd(9)}${requests}, ${texts.size} distinct pages, ${content}`);
+      console.log(
+        `${name.padEnd(10)}${tool.padEnd(9)}${requests}, ${pages} for HTML, ${texts.size} distinct pages, ${content}`,
+      );
       if (process.env.LOG_DIR) fs.writeFileSync(`${process.env.LOG_DIR}/${name}-${tool}.txt`, `${urls.join('\n')}\n`);
     }
   } finally {

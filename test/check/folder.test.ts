@@ -124,6 +124,12 @@ test('symbolic links are followed, and one that loops or leads nowhere ends noth
   expect(await check(folder)).toMatchObject({ pages: 3, broken: [{ url: '/dangling' }] });
 });
 
+test('a file that is too large is unchecked, and the others are read', async () => {
+  const folder = folderOf({ 'a.html': anchors('gone'), 'big.html': 'word '.repeat(1000) });
+  const { broken, unchecked } = await check(folder, { maxBodyBytes: 1000 });
+  expect([urls(broken), urls(unchecked)]).toEqual([['/gone'], [path.join(folder, 'big.html')]]);
+});
+
 test('a limit or a signal leaves the check incomplete', async () => {
   const folder = folderOf({ 'a.html': 'a', 'b.html': 'b' });
   expect(await check(folder, { maxPages: 1 })).toMatchObject({

@@ -57,6 +57,9 @@ test('a verdict outlasts its run, a sitemap overrules it, and allowTraps takes t
   expect([first.summary.ending, real(first.ok).length]).toEqual(['done', 60]);
   expect(first.summary.totals.skipped.trap).toBeGreaterThan(0);
 
+  const refreshed = await crawled(site.url(), { db, maxPages: 2000, refresh: true });
+  expect(refreshed.records.filter(({ change }) => change === 'new').length).toBeLessThan(3);
+
   listed = '/trap/?month=2500-01';
   const second = await crawled(site.url(), { db, maxPages: 2000, sitemap: true });
   expect(second.ok).toContain(listed);

@@ -31,6 +31,7 @@ test.each(
     /posts/1/delete /posts/my-trip/delete /posts/1/edit /delete/5 /post/5/delete.html /bin/delete/Main/WebHome
     /t/7/close /posts/7/archive /threads/tea.12/watch /notifications/mark-all-as-read /messages/markRead /unsubscribe
     /vote?id=5&how=up /follow/alice /delete_post.php?id=3 /user_delete.php?u=3 /deleteWidget.aspx?widgetId=3
+    /close.php?id=3 /topics/lock/3 /users/block/3 /ratethread.php?tid=1 /admin/clear-cache /cache/flush /notifications/5/read
     /remove-widget/3 /account/delete-account /tags/delete/5 /docs/5/delete /Posts/Delete/5 /posts/1/%64elete
 
     /users.php?remove=3 /list?del=3 /list?delete_id=3 /page?edit /doku.php?id=tea&do=edit /doku.php?do=revert&rev=1
@@ -54,6 +55,7 @@ test.each(
     /docs/how-to-delete-a-post /api/Array.remove.html /sql-delete.html /sql/delete.html /reference/delete/index.html
     /wiki/Delete /wiki/Vote /tags/edit /docs/cli/remove/ /blog/delete-your-account /questions/123/delete-files-in-bash
     /editorial /editions/5 /deleted-scenes /removals /voters /archive/2020 /2020/archive-of-letters /watch?v=1 /block/123
+    /watch?id=5 /posts/archive/2020 /books/5/read /account/join
     /users/mark /users/5/followers /posts/5/likes /getting-started/install /how-to-remove-a-stain/3
 
     /search?q=delete /wiki?id=delete /w/index.php?title=Delete&oldid=5 /?page=delete /list?sort=votes /cars?mark=volvo

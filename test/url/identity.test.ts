@@ -39,3 +39,22 @@ test('more names can be given, with * and as they are typed', () => {
   );
   expect(identity('/p?a=1&b', ['*'])).toBe('/p');
 });
+
+test('shuffling and tracking never change an identity, and a changed value always does', () => {
+  let seed = 7;
+  const random = (below) => {
+    seed = (seed * 48271) % 2147483647;
+    return seed % below;
+  };
+  for (let round = 0; round < 500; round++) {
+    const own = ['a', 'B', 'id', 'ref', 'q%5B%5D', 's']
+      .filter(() => random(2))
+      .map((name) => `${name}=${['', '1', 'x;y', '%26', 'a=b'][random(5)]}`);
+    const mixed = [...own, `utm_source=${round}`, `sid=${MD5}`]
+      .map((each) => [random(100), each])
+      .sort(([a], [b]) => a - b);
+    const plain = ['/p', own.join('&')].filter(Boolean).join('?');
+    expect(identity(`/p?${mixed.map(([, each]) => each).join('&')}`)).toBe(identity(plain));
+    expect(identity(`${plain}2`)).not.toBe(identity(plain));
+  }
+});
