@@ -69,7 +69,7 @@ describe('furniture goes', () => {
     ['<main hidden>old</main><div role=main>in</div>', 'in'],
     ['<main></main><p>in', 'in'],
     ['<nav>n</nav><div role=navigation>n</div><div class=navheader>n</div><p>in<footer>f</footer>', 'in'],
-    ['<noscript>Please enable JavaScript.</noscript><p>in', 'in'],
+    ['<body><noscript>Please enable JavaScript.</noscript><p>in', 'in'],
   ])('on a short page, only where the markup says so: %s', (html, expected) => {
     expect(markdown(html)).toBe(expected);
   });

@@ -7,6 +7,8 @@ describe('what is kept', () => {
     ['<nav>a</nav><main>b</main>', 'a\n\nb'],
     ['<p>a<script>s</script><style>s</style><b hidden>h</b><svg><text>t</text></svg><select><option>o</select>', 'a'],
     ['<h2><a href="#a">a</a><a href="#a">¶</a><a href="#a"><span>#</span></a></h2>', '## a'],
+    ['<div class=copy-button-box><button class=copy>Copy</button><code>a</code></div>', '`a`'],
+    ['<p><i aria-hidden=true>star</i>a<span class=mw-editsection>[edit]</span>', 'a'],
     ['<button>a</button><button>b</button>', 'a b'],
   ])('%s', (html, expected) => {
     expect(markdown(html)).toBe(expected);

@@ -2,7 +2,7 @@ import { isElement, type Node } from '../dom/nodes.js';
 import type { Block, Outline } from './blocks.js';
 import { contentShare, describe, HIDDEN_SIZE, INPUTS, NO_STATE, step, type Vector, type Weights } from './model.js';
 import type { Place } from './signals.js';
-import { showsPrice, Words } from './words.js';
+import { showsPrice } from './words.js';
 
 // Shares of a block's text that the model takes for content. The first is low because, when unsure, it is best to keep.
 const WORTH_KEEPING = 0.25;
@@ -28,17 +28,18 @@ const hidden = new Float64Array(HIDDEN_SIZE);
 
 /** Asks the model about the page's blocks from the top down, going only into those of which it is unsure. */
 export function choose(page: Outline, weights: Weights): Choice {
-  const words = new Words(page.tree);
   const stateOf = (place: Place, parent: Vector, previous: Vector): Vector => {
-    describe(place, words, input);
+    describe(place, input);
     return step(weights, input, hidden, parent, previous);
   };
 
   const chooseIn = (block: Block, state: Vector, parentShare: number): Choice => {
     const share = contentShare(state);
     const isKept = share > WORTH_KEEPING - PARENT_PULL * (parentShare - 0.5);
+    // Furniture amid content nearly always comes with pictures or landmarks, which the long pages of a manual lack.
+    const isPlainText = share > NEARLY_ALL && block.images + block.inLandmarks === 0;
     const holdsTitle = block.holds(page.title);
-    if (block.children === undefined || (isSettled(block, share) && (isKept || !holdsTitle))) {
+    if (block.children === undefined || isPlainText || (isSettled(block, share) && (isKept || !holdsTitle))) {
       return whole(block, isKept || holdsTitle);
     }
     let before = NO_STATE;

@@ -2,7 +2,7 @@
 // parent and of the block before it, one hidden layer works out how the block's state differs from its parent's. The
 // first number of a state is the log-odds that text in the block is content. test/markdown/model fits the weights.
 import { type Place, SIGNALS } from './signals.js';
-import { WORD_GROUPS, type Words } from './words.js';
+import { WORD_GROUPS, writeWords } from './words.js';
 
 export const STATE_SIZE = 8;
 export const HIDDEN_SIZE = 32;
@@ -43,11 +43,11 @@ export function readWeights({ inputs, hidden }: SavedWeights): Weights {
 export const NO_STATE: Vector = new Float64Array(STATE_SIZE);
 
 /** Fills in what the network is told of a block. */
-export function describe(place: Place, words: Words, input: Vector): void {
+export function describe(place: Place, input: Vector): void {
   signals.forEach((signal, i) => {
     input[i] = signal(place);
   });
-  words.write(place.block, input, signals.length);
+  writeWords(place.block, place.page.tree, input, signals.length);
 }
 
 /** A block's state. It fills in the rest of `input`, and `hidden`. */

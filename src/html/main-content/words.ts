@@ -1,4 +1,6 @@
 // Words that say what a block is for, in groups. The model learns what each group is worth, and where.
+import { LRUCache } from 'lru-cache';
+import { detach } from '../../text/detach.js';
 import { type Element, isElement, isText, type Node, type Tree } from '../dom/nodes.js';
 import type { Block } from './blocks.js';
 
@@ -67,59 +69,50 @@ export const WORD_GROUPS: string[] = [
   ...Object.keys(IN_OPENING).map((name) => `opening: ${name}`),
 ];
 
-/** Finds the groups of words in a page's blocks. It reads each distinct name once. */
-export class Words {
-  readonly #elements: Element[];
-  readonly #groupsByName = new Map<string, number>();
+/** As bits. The pages of a site use the same names again and again. */
+const groupsByName = new LRUCache<string, number>({ max: 10_000 });
 
-  constructor({ elements }: Tree) {
-    this.#elements = elements;
-  }
+/** Writes a 1 or a 0 for each of `WORD_GROUPS`. */
+export function writeWords(block: Block, tree: Tree, input: Float64Array, from: number): void {
+  let at = from;
+  const inMarkup = groupsInMarkup(block, tree);
+  for (let i = 0; i < markupPatterns.length; i++) input[at++] = (inMarkup >> i) & 1;
+  const opening = openingOf(block);
+  for (const pattern of openingPatterns) input[at++] = Number(pattern.test(opening));
+}
 
-  /** Writes a 1 or a 0 for each of `WORD_GROUPS`. */
-  write(block: Block, input: Float64Array, at: number): void {
-    const inMarkup = this.#groupsInMarkup(block);
-    for (let i = 0; i < markupPatterns.length; i++) input[at++] = (inMarkup >> i) & 1;
-    const opening = openingOf(block);
-    for (const pattern of openingPatterns) input[at++] = Number(pattern.test(opening));
+/** A paragraph's first few elements count as its own. */
+function groupsInMarkup(block: Block, { elements }: Tree): number {
+  const { node, inner } = block;
+  if (block.isRun) return isElement(node) ? groupsOf(node) : 0;
+  let groups = 0;
+  for (let wrapper = inner; wrapper.parent !== null && wrapper !== node.parent; wrapper = wrapper.parent) {
+    // The classes of the body describe the whole page, such as "has-sidebar".
+    if (wrapper.name !== 'body') groups |= groupsOf(wrapper);
   }
+  const end = block.children === undefined ? Math.min(inner.end, inner.index + 1 + INNER_ELEMENTS) : 0;
+  for (let i = inner.index + 1; i < end; i++) groups |= groupsOf(elements[i] as Element);
+  return groups;
+}
 
-  /** A paragraph's first few elements count as its own. */
-  #groupsInMarkup(block: Block): number {
-    const { node, inner } = block;
-    if (block.isRun) return isElement(node) ? this.#groupsOf(node) : 0;
-    let groups = 0;
-    for (let wrapper = inner; wrapper.parent !== null && wrapper !== node.parent; wrapper = wrapper.parent) {
-      // The classes of the body describe the whole page, such as "has-sidebar".
-      if (wrapper.name !== 'body') groups |= this.#groupsOf(wrapper);
-    }
-    const end = block.children === undefined ? Math.min(inner.end, inner.index + 1 + INNER_ELEMENTS) : 0;
-    for (let i = inner.index + 1; i < end; i++) groups |= this.#groupsOf(this.#elements[i] as Element);
-    return groups;
+function groupsOf({ name, attributes, hidden }: Element): number {
+  if (hidden) return 0;
+  let groups = groupsIn(`<${name}>`);
+  for (let i = 0; i < attributes.length; i += 2) {
+    if (NAMING_ATTRIBUTES.has(attributes[i] as string)) groups |= groupsIn(attributes[i + 1] as string);
   }
+  return groups;
+}
 
-  #groupsOf({ name, attributes, hidden }: Element): number {
-    if (hidden) return 0;
-    let groups = this.#groupsIn(`<${name}>`);
-    for (let i = 0; i < attributes.length; i += 2) {
-      if (NAMING_ATTRIBUTES.has(attributes[i] as string)) groups |= this.#groupsIn(attributes[i + 1] as string);
-    }
-    return groups;
+function groupsIn(wholeName: string): number {
+  const name = wholeName.slice(0, MAX_NAME_LENGTH);
+  let groups = groupsByName.get(name);
+  if (groups === undefined) {
+    const words = name.replace(/(?<=[a-z])(?=[A-Z])|[-_]+/g, ' ').toLowerCase();
+    groups = markupPatterns.reduce((bits, pattern, i) => bits | (Number(pattern.test(words)) << i), 0);
+    groupsByName.set(detach(name), groups);
   }
-
-  /** As bits. */
-  #groupsIn(name: string): number {
-    let groups = this.#groupsByName.get(name);
-    if (groups === undefined) {
-      const words = name
-        .slice(0, MAX_NAME_LENGTH)
-        .replace(/(?<=[a-z])(?=[A-Z])|[-_]+/g, ' ')
-        .toLowerCase();
-      groups = markupPatterns.reduce((bits, pattern, i) => bits | (Number(pattern.test(words)) << i), 0);
-      this.#groupsByName.set(name, groups);
-    }
-    return groups;
-  }
+  return groups;
 }
 
 export function showsPrice(block: Block): boolean {

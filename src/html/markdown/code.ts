@@ -29,7 +29,8 @@ const MAX_CLASS_LENGTH = 1000;
 
 /** Highlighters name it on the code, on the block, or on a wrapper around it. Empty where none does. */
 export function languageOf(block: Element): string {
-  const inner = block.children().find(({ name }) => name === 'code');
+  const first = elementFrom(block.first);
+  const inner = [first, first && elementFrom(first.next)].find((each) => each?.name === 'code');
   let language =
     (inner && languageOn(inner, true)) ??
     languageOn(block, true) ??

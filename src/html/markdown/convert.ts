@@ -1,26 +1,26 @@
 import type { Resolve } from '../dom/attributes.js';
 import { outputBudget } from '../dom/limits.js';
 import { type Element, isElement, isText } from '../dom/nodes.js';
-import { collapse, linesOf } from '../dom/readable-text.js';
+import { collapse } from '../dom/readable-text.js';
 import { BLOCK, BOX, HEADING, PREFORMATTED, TABLE_PART } from '../elements.js';
 import type { Excerpt } from '../main-content/index.js';
-import { codeIn, isCodeBlock, isCodeLabel, languageOf, numberedCode } from './code.js';
+import { isCallout, unspokenWarning } from './callout.js';
+import { codeIn, isCodeBlock, languageOf, numberedCode } from './code.js';
+import { isControl } from './controls.js';
 import { destination, escapeTex, escapeText, printable } from './escape.js';
 import { type Formula, formulaOf, splitAtFormulas, typesetsTex } from './formula.js';
-import { isPixel, sourcesOf } from './image.js';
-import { Kinds } from './kinds.js';
-import { CODE, EMPHASIS, PLAIN, STRONG, STRUCK } from './line.js';
+import { sourcesOf } from './image.js';
+import { type Kind, Kinds } from './kinds.js';
+import { CODE, markOf, PLAIN, STRONG } from './line.js';
 import { firstNumber, holdsSections, isOutline } from './list.js';
 import { formOf, gridRows, isHeader, pipeTable, rowsOf } from './table.js';
-import { labelsIn, panelsAfter } from './tabs.js';
+import { isTabBar, labelsIn, panelsAfter } from './tabs.js';
 import { elementFrom, labelOf } from './walk.js';
 import { type List, Writer } from './writer.js';
 
 /** The destination of the link that text is in. */
 type Link = string | undefined;
 
-const PERMALINK = /^(?:[¶§#🔗↩\u200b]|\p{Variation_Selector})+$/u;
-const WARNING = /\b(?:warning|caution|danger|important)\b/i;
 const EXPONENT = /^(?:[-+−]?\d|[a-z](?![a-z]))/;
 
 /** GitHub-flavoured Markdown for a part of a page. */
@@ -55,7 +55,7 @@ class Converter {
     for (const root of this.#roots) {
       let above = root.parent;
       while (above !== null && (above.traits & PREFORMATTED) === 0) above = above.parent;
-      if (above === null) this.#element(root, PLAIN, undefined);
+      if (above === null) this.#element(root, this.#kinds.of(root), PLAIN, undefined);
       else this.#writer.code(codeIn(root, this.#kinds), languageOf(above));
       this.#writer.endParagraph();
     }
@@ -72,42 +72,19 @@ class Converter {
 
   #child(element: Element, mark: number, link: Link): void {
     if (this.#isShown(element)) {
-      if (!this.#isControl(element)) this.#element(element, mark, link);
+      const kind = this.#kinds.of(element);
+      if (!isControl(element, kind)) this.#element(element, kind, mark, link);
     } else if (element.name === 'script') {
       if (element.parent?.hidden === false && !this.#omitted.has(element)) this.#formula(formulaOf(element));
     } else if (!element.hidden) {
       // An omitted block still parts the text around it, and an omitted bar of tabs still names its panels.
       if (element.traits & BLOCK) this.#writer.endParagraph();
-      if (this.#isTabBar(element)) this.#labelPanels(element);
+      if (isTabBar(element, this.#kinds.of(element))) this.#labelPanels(element);
     }
   }
 
   readonly #isShown = (element: Element): boolean =>
     !element.hidden && (this.#omitted.size === 0 || !this.#omitted.has(element));
-
-  /** Whether an element is there to be clicked or looked at, and has nothing to be read. */
-  #isControl(element: Element): boolean {
-    switch (element.name) {
-      case 'svg':
-      case 'canvas':
-      case 'select':
-      case 'textarea':
-        return true;
-      case 'a':
-        if (element.attribute('href')?.includes('#') && isPermalink(element)) return true;
-        break;
-      case 'button':
-        if (/copy/i.test(element.className) || isCodeLabel(element)) return true;
-        break;
-      case 'div':
-      case 'span':
-        if (element.className !== '' && element.parent?.name === 'div' && isCodeLabel(element)) return true;
-    }
-    const kind = this.#kinds.of(element);
-    if (kind === 'gutter')
-      return element.parent?.name !== 'tr' && /^[\d\s]+$/.test(linesOf(element)) && nearCode(element);
-    return kind === 'control';
-  }
 
   #text(text: string, mark: number, link: Link): void {
     if (!this.#typesetsTex || mark === CODE) {
@@ -120,9 +97,8 @@ class Converter {
     }
   }
 
-  #element(element: Element, mark: number, link: Link): void {
+  #element(element: Element, kind: Kind, mark: number, link: Link): void {
     if (this.#tabLabels.size > 0) this.#label(this.#tabLabels.get(element));
-    const kind = this.#kinds.of(element);
     if ((kind === 'formula' || element.name === 'math') && this.#formula(formulaOf(element))) return;
     if ((element.traits & (BLOCK | TABLE_PART)) === 0) {
       this.#inline(element, mark, link);
@@ -130,9 +106,8 @@ class Converter {
       this.#writer.breakLine();
     } else {
       this.#writer.endParagraph();
-      if (this.#isTabBar(element) && this.#tabBar(element)) return;
-      if (kind === 'callout' && element.name !== 'li' && element.name !== 'dd' && (element.traits & TABLE_PART) === 0)
-        this.#callout(element, link);
+      if (isTabBar(element, kind) && this.#tabBar(element)) return;
+      if (kind === 'callout' && isCallout(element)) this.#callout(element, link);
       else this.#block(element, kind === 'title' ? STRONG : mark, link);
       this.#writer.endParagraph();
     }
@@ -204,7 +179,8 @@ class Converter {
     }
     const text = this.#oneLine(this.#title, heading, mark, link);
     const marker = '#'.repeat(Number(heading.name[1]));
-    if (text !== '') this.#writer.block(`${marker} ${text.replace(/(?<![^ ])#+$/, '\\$&')}`, false);
+    if (text !== '')
+      this.#writer.block(`${marker} ${text.endsWith('#') ? text.replace(/(?<![^ ])#+$/, '\\$&') : text}`, false);
   }
 
   /** An item stays open until the next, so that it takes in a list that was nested directly in the list. */
@@ -233,18 +209,10 @@ class Converter {
 
   #callout(box: Element, link: Link): void {
     this.#writer.open();
-    // A box with a title of its own says that it warns only by its colour.
-    const warning = WARNING.exec(box.className)?.[0].toLowerCase();
-    if (warning !== undefined && !openingWords(box).toLowerCase().includes(warning)) {
-      this.#label(warning.charAt(0).toUpperCase() + warning.slice(1));
-    }
+    this.#label(unspokenWarning(box));
     if (box.name === 'blockquote') this.#children(box, PLAIN, link);
     else this.#block(box, PLAIN, link);
     this.#writer.close();
-  }
-
-  #isTabBar(element: Element): boolean {
-    return this.#kinds.of(element) === 'tabs' || element.attribute('role') === 'tablist';
   }
 
   /** Each label goes before its panel. Tabs that only filter one panel are written in a row. */
@@ -302,8 +270,9 @@ class Converter {
 
   #image(image: Element, mark: number, link: Link): void {
     const description = image.attribute('alt') ?? '';
-    const sources = isPixel(image) ? [] : sourcesOf(image);
-    const url = sources.map((source) => this.#url(source)).find((found) => found !== undefined);
+    const url = sourcesOf(image)
+      .map((source) => this.#url(source))
+      .find((found) => found !== undefined);
     if (url === undefined || /\bemoji\b/.test(image.className)) {
       if (elementFrom(image.next)?.name !== 'noscript') this.#writer.line.addText(description, mark, link);
     } else if (url !== this.#lastImage || image.parent?.name !== 'noscript') {
@@ -348,49 +317,4 @@ class Converter {
     if (!reference || (this.#writer === this.#title && reference.startsWith('#'))) return undefined;
     return destination(this.#resolve(reference));
   }
-}
-
-function markOf(name: string): number {
-  switch (name) {
-    case 'code':
-    case 'kbd':
-    case 'samp':
-    case 'tt':
-      return CODE;
-    case 'b':
-    case 'strong':
-    case 'dt':
-    case 'summary':
-      return STRONG;
-    case 'i':
-    case 'em':
-    case 'cite':
-    case 'dfn':
-    case 'var':
-      return EMPHASIS;
-    case 's':
-    case 'del':
-    case 'strike':
-      return STRUCK;
-    default:
-      return PLAIN;
-  }
-}
-
-function isPermalink({ first }: Element): boolean {
-  if (first === null || first.next !== null) return false;
-  return isText(first) ? first.text.length < 8 && PERMALINK.test(first.text.trim()) : isPermalink(first);
-}
-
-function nearCode({ parent }: Element): boolean {
-  return parent !== null && parent.end - parent.index > 2 && /code|highlight|language-/i.test(parent.className);
-}
-
-/** The first text inside an element. */
-function openingWords(element: Element): string {
-  for (let node = element.first; node !== null; node = node.next) {
-    const words = isText(node) ? node.text.slice(0, 200).trim() : node.hidden ? '' : openingWords(node);
-    if (words !== '') return words;
-  }
-  return '';
 }

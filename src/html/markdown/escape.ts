@@ -39,7 +39,8 @@ export function escapeAroundUrls(text: string, isTouched: boolean): string {
     const link = /^w/i.test(url) ? `[${escapeText(url)}](${destination(`http://${url}`)})` : `<${url}>`;
     return link + escapeText(part.slice(url.length));
   });
-  return escaped.reduce((all, part) => (all.endsWith('!') && part[0] === '[' ? `${all.slice(0, -1)}\\!` : all) + part);
+  // Before a link, "!" would make it an image.
+  return escaped.map((part, i) => (escaped[i + 1]?.startsWith('[') ? part.replace(/!$/, '\\!') : part)).join('');
 }
 
 function withoutClosingPunctuation(url: string): string {

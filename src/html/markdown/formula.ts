@@ -11,8 +11,8 @@ export interface Formula {
 
 const DELIMITED =
   /^\s*(?:\\\(([\s\S]*)\\\)|\\\[([\s\S]*)\\\]|\$\$([\s\S]*)\$\$|\$([\s\S]*)\$|(\\begin\{[\s\S]*\}))\s*$/;
-// The bound keeps the search linear where delimiters are never closed.
-const IN_TEXT = /(\\\(.{1,1000}?\\\)|\\\[.{1,1000}?\\\]|\$\$[^$]+\$\$|\$[^\s$](?:[^$]*[^\s$])?\$(?!\d))/s;
+const IN_TEXT =
+  /(\\\((?:[^\\]|\\[^()])+\\\)|\\\[(?:[^\\]|\\[^[\]])+\\\]|\$\$[^$]+\$\$|\$[^\s$](?:[^$]*[^\s$])?\$(?!\d))/;
 const TYPESETTER = /mathjax|katex/i;
 const MAX_FORMULA_ELEMENTS = 5000;
 

@@ -7,6 +7,7 @@ const SOURCE_SET = /srcset$/;
 
 /** Where an image may come from, best first. A lazily loaded one has its real address in a data attribute. */
 export function sourcesOf(image: Element): string[] {
+  if (isPixel(image)) return [];
   const src = image.attribute('src');
   const sources = [...valuesOf(image, LAZY_SOURCE).filter((value) => !FLAG.test(value)), ...(src ? [src] : [])];
   if (sources.some((source) => !source.startsWith('data:'))) return sources;
@@ -25,7 +26,7 @@ export function sourcesOf(image: Element): string[] {
 }
 
 /** Whether an image is there to count visits, or to take up room. */
-export function isPixel(image: Element): boolean {
+function isPixel(image: Element): boolean {
   return /^[01]$/.test(image.attribute('height') ?? '') && /^[01]$/.test(image.attribute('width') ?? '');
 }
 

@@ -3,10 +3,24 @@ import { codeSpan, escapeAroundUrls, escapeLineStart, escapeText, holdsUrl, prin
 /** Weakest first. Text has only its strongest mark, since Markdown often misreads nested ones. */
 const DELIMITERS = ['', '*', '**', '~~'];
 export const PLAIN = 0;
-export const EMPHASIS = 1;
+const EMPHASIS = 1;
 export const STRONG = 2;
-export const STRUCK = 3;
+const STRUCK = 3;
 export const CODE = 4;
+
+const MARKS = new Map(
+  Object.entries({
+    'i em cite dfn var': EMPHASIS,
+    'b strong dt summary': STRONG,
+    's del strike': STRUCK,
+    'code kbd samp tt': CODE,
+  }).flatMap(([names, mark]) => names.split(' ').map((name) => [name, mark] as const)),
+);
+
+/** The mark that an element gives its text. */
+export function markOf(name: string): number {
+  return MARKS.get(name) ?? PLAIN;
+}
 
 // What cannot be copied as it stands: white space other than one space, controls, and what may be syntax. A regular
 // expression finds the next of them several times faster than a loop over the characters.
@@ -131,11 +145,7 @@ export class Line {
     this.#endRun(changesLink ? BRACKET : isSpaced ? SPACE : next);
     if (changesLink && this.#link !== undefined) this.#add(`](${this.#link})`, BRACKET);
     if (isSpaced) this.#add(' ', SPACE);
-    if (changesLink && link !== undefined) {
-      // Before a link, "!" would make it an image.
-      if (this.#before === BANG) this.#markdown = `${this.#markdown.slice(0, -1)}\\!`;
-      this.#add('[', BRACKET);
-    }
+    if (changesLink && link !== undefined) this.#add('[', BRACKET);
     if (this.isEmpty) this.#lineFirst = link === undefined ? next : BRACKET;
     this.#link = link;
     this.#hasSpace = false;
@@ -149,7 +159,12 @@ export class Line {
       const text = this.#escaped();
       if (delimiter !== '' && this.#canMark(text, next))
         this.#add(delimiter + text + delimiter, delimiter.charCodeAt(0));
-      else this.#add(text, this.#runLast);
+      // Before a link, "!" would make it an image.
+      else
+        this.#add(
+          this.#runLast === BANG && next === BRACKET && !this.#hasSpace ? `${text.slice(0, -1)}\\!` : text,
+          this.#runLast,
+        );
     }
     this.#run = '';
   }

@@ -1,9 +1,14 @@
 import type { Element } from '../dom/nodes.js';
+import type { Kind } from './kinds.js';
 import { elementFrom, labelOf } from './walk.js';
 
 const PANEL = /tab|pane|blocks/i;
 const MAX_TABS = 64;
 const WRAPPERS = 3;
+
+export function isTabBar(element: Element, kind: Kind): boolean {
+  return kind === 'tabs' || element.attribute('role') === 'tablist';
+}
 
 /** The labels in a bar of tabs; undefined if the element is something else. */
 export function labelsIn(bar: Element): string[] | undefined {

@@ -2,7 +2,6 @@
 import { parseArgs } from 'node:util';
 import { outlineOf } from '../../../src/html/main-content/blocks.js';
 import { describe, INPUTS } from '../../../src/html/main-content/model.js';
-import { Words } from '../../../src/html/main-content/words.js';
 import { label } from './label.js';
 import { pagesIn, wordsOf } from './pages.js';
 import { train } from './train.js';
@@ -11,10 +10,9 @@ import { train } from './train.js';
 function exampleOf(tree, text) {
   const page = outlineOf(tree);
   const labels = label(page.root, text);
-  const words = new Words(tree);
   const nodeOf = (block, parent, previous, next) => {
     const described = new Float32Array(INPUTS.length);
-    describe({ block, parent, previous, next, page }, words, described);
+    describe({ block, parent, previous, next, page }, described);
     const children = block.children?.map((child, i, all) => nodeOf(child, block, all[i - 1], all[i + 1])) ?? [];
     return { ...labels.get(block), length: block.length, inLandmarks: block.inLandmarks, described, children };
   };
