@@ -37,6 +37,7 @@ export const TRAPS = {
         FOLDERS.map((name) => `/${name}`),
       )}`,
     ),
+  'a soft 404 with its path in its title': (path) => page(`Not found: ${path}`, links(FOLDERS)),
   'a login page that nests its own address': (path) =>
     page('Sign in', links(['/login', '/join/now'].map((form) => `${form}?next=${encodeURIComponent(path)}`))),
   'an empty calendar': (_, url) => {

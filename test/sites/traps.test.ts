@@ -38,7 +38,7 @@ test('the text of an ordinary site is seldom read', () => {
     const n = Number(path.slice(1));
     return page(`Item ${n}`, links(range(10, (k) => `/${(n * 10 + k + 1) % 3000}`)));
   }, 5000);
-  expect([fetched.length, textsRead < 500]).toEqual([3001, true]);
+  expect([fetched.length, textsRead < 300]).toEqual([3001, true]);
 });
 
 test('a few large pages are never read', () => {

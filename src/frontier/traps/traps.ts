@@ -120,10 +120,14 @@ export class Traps {
       return undefined;
     }
 
-    // A title is at hand, whereas text has to be read. One that is new, its numbers aside, settles most pages.
-    const hasNewTitle = this.#isNew(url, `title ${page.title.replace(/\d+/g, '')}`);
-    if (!isSuspect && !hasNewTitle && STATIC_FILE.test(url) && ++host.spared.files <= FILES_SPARED) return undefined;
-    const text = hasNewTitle && !isSuspect ? undefined : this.#ownText(url, page, list);
+    // A title is at hand, whereas text has to be read. A new one settles most pages.
+    const title = withoutEcho(page.title, url);
+    const hasNewWords = this.#isNew(url, `title ${title.replace(/\d+/g, '')}`);
+    if (!isSuspect && !hasNewWords && STATIC_FILE.test(url) && ++host.spared.files <= FILES_SPARED) return undefined;
+    // A number in a title is as good, unless it may only count the pages of a list or a search.
+    const isPlain = list === undefined && !url.includes('?');
+    const isSettled = !isSuspect && (hasNewWords || (isPlain && this.#isNew(url, `title ${withoutDates(title)}`)));
+    const text = isSettled ? undefined : this.#ownText(url, page, list);
     if (text === undefined || this.#showsNews(url, text, page.pictures)) {
       host.unexamined = Math.min(++host.streak * LINKS_EARNED, LINKS_UNEXAMINED);
       if (known !== undefined) known.fruitless = 0;
