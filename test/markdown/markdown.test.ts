@@ -9,6 +9,10 @@ describe('what is kept', () => {
     ['<h2><a href="#a">a</a><a href="#a">¶</a><a href="#a"><span>#</span></a></h2>', '## a'],
     ['<div class=copy-button-box><button class=copy>Copy</button><code>a</code></div>', '`a`'],
     ['<p><i aria-hidden=true>star</i>a<span class=mw-editsection>[edit]</span>', 'a'],
+    [
+      '<span class=name>id</span><span class=type>string</span><span class=end>.</span> <b>un</b>able<hr>',
+      'id string. **un**able',
+    ],
     ['<button>a</button><button>b</button>', 'a b'],
   ])('%s', (html, expected) => {
     expect(markdown(html)).toBe(expected);

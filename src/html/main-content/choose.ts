@@ -1,8 +1,8 @@
-import { isElement, type Node } from '../dom/nodes.js';
+import { isElement, type Node, type Tree } from '../dom/nodes.js';
 import type { Block, Outline } from './blocks.js';
 import { contentShare, describe, HIDDEN_SIZE, INPUTS, NO_STATE, step, type Vector, type Weights } from './model.js';
 import type { Place } from './signals.js';
-import { showsPrice } from './words.js';
+import { isNote, showsPrice } from './words.js';
 
 // Shares of a block's text that the model takes for content. The first is low because, when unsure, it is best to keep.
 const WORTH_KEEPING = 0.25;
@@ -12,6 +12,10 @@ const NONE = 0.02;
 /** How far a doubtful block goes the way of its parent. */
 const PARENT_PULL = 0.2;
 const LABEL_LENGTH = 40;
+/** More than this, with no text, is a bar of icons. */
+const PICTURE_ELEMENTS = 12;
+/** On a page that is itself a list of links, the model cannot tell these from the content. */
+const NAVIGATION_BAR = /^(?:nav(?:header|footer)|breadcrumbs?)$/;
 const TEXT_TAG = /^(?:p|h\d|ul|ol|dl|dt|dd|table|blockquote|figure|details)$/;
 
 /** What is kept of a block, in characters. */
@@ -37,8 +41,9 @@ export function choose(page: Outline, weights: Weights): Choice {
     const share = contentShare(state);
     const isKept = share > WORTH_KEEPING - PARENT_PULL * (parentShare - 0.5);
     // Furniture amid content nearly always comes with pictures or landmarks, which the long pages of a manual lack.
-    const isPlainText = share > NEARLY_ALL && block.images + block.inLandmarks === 0;
+    const isPlainText = share > NEARLY_ALL && block !== page.root && block.images + block.inLandmarks === 0;
     const holdsTitle = block.holds(page.title);
+    if (!holdsTitle && isElement(block.node) && NAVIGATION_BAR.test(block.node.className)) return whole(block, false);
     if (block.children === undefined || isPlainText || (isSettled(block, share) && (isKept || !holdsTitle))) {
       return whole(block, isKept || holdsTitle);
     }
@@ -47,7 +52,7 @@ export function choose(page: Outline, weights: Weights): Choice {
       before = stateOf({ block: child, parent: block, previous: all[i - 1], next: all[i + 1], page }, state, before);
       return chooseIn(child, before, share);
     });
-    fillGaps(parts, share > NEARLY_ALL);
+    fillGaps(parts, share > NEARLY_ALL, page.tree);
     const kept = parts.reduce((sum, part) => sum + part.kept, 0);
     return { block, kept, keptProse: parts.reduce((sum, part) => sum + part.keptProse, 0), parts };
   };
@@ -67,15 +72,15 @@ function whole(block: Block, isKept: boolean): Choice {
 }
 
 /**
- * A text with holes in it is worse than one with a line too many. So the paragraphs and short labels amid content stay,
+ * A text with holes in it is worse than one with a line too many. So the paragraphs, notes and labels amid content stay,
  * as do code and prices beside it. `isText` says that the parts are nearly all content, to the first and the last.
  */
-function fillGaps(parts: Choice[], isText: boolean): void {
+function fillGaps(parts: Choice[], isText: boolean, tree: Tree): void {
   const first = parts.findIndex(({ kept }) => kept > 0);
   const last = parts.findLastIndex(({ kept }) => kept > 0);
   if (first === -1) return;
   parts.forEach(({ block, kept }, i) => {
-    if (kept > 0 || block.inLandmarks > 0) return;
+    if (kept > 0) return;
     const { node, length } = block;
     const isAmid = i < last && (i > first || (i === first - 1 && block.inHeadings === length));
     const isParagraph = block.isRun || (isElement(node) && TEXT_TAG.test(node.name));
@@ -84,7 +89,8 @@ function fillGaps(parts: Choice[], isText: boolean): void {
       2 * block.inCode > length ||
       (isParagraph && (isAmid || isText)) ||
       (isLabel && (isAmid || isText || showsPrice(block)));
-    if (belongs) parts[i] = whole(block, true);
+    if ((belongs && block.inLandmarks === 0) || ((isAmid || isText) && isNote(block, tree)))
+      parts[i] = whole(block, true);
   });
 }
 
@@ -103,7 +109,7 @@ export function addOmitted({ block, kept, parts }: Choice, omitted: Set<Node>): 
       else omitted.add(node);
       next++;
       isKept ||= isMostlyKept && (parts[next]?.kept ?? 0) > 0 && !part.block.isRun;
-    } else if (!isKept) {
+    } else if (!isKept || (next === 0 && isElement(node) && node.end - node.index > PICTURE_ELEMENTS)) {
       omitted.add(node);
     }
   }

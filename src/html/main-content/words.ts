@@ -115,6 +115,10 @@ function groupsIn(wholeName: string): number {
   return groups;
 }
 
+export function isNote(block: Block, tree: Tree): boolean {
+  return ((groupsInMarkup(block, tree) >> markupPatterns.indexOf(IN_MARKUP.note)) & 1) === 1;
+}
+
 export function showsPrice(block: Block): boolean {
   return IN_OPENING.price.test(openingOf(block));
 }

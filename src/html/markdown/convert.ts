@@ -15,7 +15,7 @@ import { CODE, markOf, PLAIN, STRONG } from './line.js';
 import { firstNumber, holdsSections, isOutline } from './list.js';
 import { formOf, gridRows, isHeader, pipeTable, rowsOf } from './table.js';
 import { isTabBar, labelsIn, panelsAfter } from './tabs.js';
-import { elementFrom, labelOf } from './walk.js';
+import { elementFrom, followsOtherField, labelOf } from './walk.js';
 import { type List, Writer } from './writer.js';
 
 /** The destination of the link that text is in. */
@@ -115,6 +115,7 @@ class Converter {
 
   #inline(element: Element, mark: number, link: Link): void {
     const { name } = element;
+    if (mark !== CODE && followsOtherField(element)) this.#writer.line.partWords();
     if (name === 'a') this.#link(element, mark, link);
     else if (name === 'code' && isCodeBlock(element))
       this.#writer.code(codeIn(element, this.#kinds), languageOf(element));
@@ -234,7 +235,7 @@ class Converter {
     // A row of one header cell above numbered code names its file.
     const title = rows[0]?.length === 1 && rows[0][0]?.name === 'th' ? rows[0][0] : undefined;
     const code = numberedCode(table, title === undefined ? rows : rows.slice(1), this.#kinds);
-    const form = code ? undefined : this.#writer.isOneLine ? 'blocks' : formOf(table, rows);
+    const form = code ? undefined : this.#writer.isOneLine ? 'blocks' : formOf(table, rows, this.#isShown);
     if (form === 'blocks') {
       this.#children(table, mark, link);
       return;

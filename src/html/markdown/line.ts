@@ -42,6 +42,7 @@ function isBlank(code: number): boolean {
 }
 
 const isLetter = (code: number): boolean => LETTER.test(String.fromCharCode(code));
+const isLatin = (code: number): boolean => code < 0x250 && isLetter(code);
 const separates = (code: number): boolean => code === SPACE || SEPARATOR.test(String.fromCharCode(code));
 
 /**
@@ -65,6 +66,7 @@ export class Line {
   /** A space waits for the next word, so that it lands outside marks and links. */
   #hasSpace = false;
   #spaceEndsRun = false;
+  #partsWords = false;
 
   get isEmpty(): boolean {
     return this.#lineFirst === 0;
@@ -73,6 +75,11 @@ export class Line {
   addSpace(mark: number): void {
     this.#hasSpace = true;
     this.#spaceEndsRun ||= mark !== this.#mark;
+  }
+
+  /** Puts a space before the next text if it would otherwise continue a word. */
+  partWords(): void {
+    this.#partsWords = this.#run !== '' && isLatin(this.#runLast);
   }
 
   addText(source: string, mark: number, link: string | undefined): void {
@@ -84,6 +91,8 @@ export class Line {
     if (start === end) return;
 
     const first = source.charCodeAt(start);
+    this.#hasSpace ||= this.#partsWords && isLatin(first);
+    this.#partsWords = false;
     let text = '';
     let hasSyntax = false;
     for (UNUSUAL.lastIndex = start; UNUSUAL.test(source) && UNUSUAL.lastIndex <= end; ) {

@@ -55,10 +55,10 @@ export function isHeader(cell: Element): boolean {
   return cell.attribute('role') === 'columnheader' || isGridHeader(cell);
 }
 
-export function formOf(table: Element, rows: Element[][]): Form {
+export function formOf(table: Element, rows: Element[][], isShown: IsShown): Form {
   if (rows.length === 0 || /^(?:presentation|none)$/.test(table.attribute('role') ?? '')) return 'blocks';
   if (rows[0]?.some(isHeader)) return find(table, outgrowsCell) === undefined ? 'pipes' : 'list';
-  if (rows.every((cells) => cells.length < 2)) return 'blocks';
+  if (rows.every((cells) => cells.length < 2) || !rows.every((cells) => cells.every(isShown))) return 'blocks';
   const isLayout = (inner: Element): boolean =>
     inner.name === 'table' ||
     inner.name === 'pre' ||

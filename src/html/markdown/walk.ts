@@ -37,3 +37,9 @@ export function ownText(element: Element): string {
   for (let node = element.first; node !== null; node = node.next) if (isText(node)) text += node.text;
   return text;
 }
+
+/** Whether a span touches one of another class, as a name touches a date that only a style sheet sets apart from it. */
+export function followsOtherField({ name, className, previous }: Element): boolean {
+  if (name !== 'span' || className === '' || previous === null || !isElement(previous)) return false;
+  return previous.name === 'span' && previous.className !== '' && previous.className !== className;
+}

@@ -29,6 +29,8 @@ export class Writer {
   #markdown = '';
   #paragraph = '';
   #hasBreaks = false;
+  /** A rule waits for a block to follow it. */
+  #hasRule = false;
   #container: Container | undefined = undefined;
   /** The container of the last block. */
   #previous: Container | undefined = undefined;
@@ -89,7 +91,7 @@ export class Writer {
   rule(): void {
     this.endParagraph();
     // First in a file it would open front matter, and first in a list item it would swallow the marker.
-    if (this.#markdown !== '' && this.#container === undefined && !this.isOneLine) this.#write('---', false);
+    this.#hasRule ||= this.#markdown !== '' && this.#container === undefined && !this.isOneLine;
   }
 
   /** Starts an item of `list`, or a quotation. */
@@ -121,6 +123,11 @@ export class Writer {
   }
 
   #write(block: string, hasBreaks: boolean): void {
+    if (this.#hasRule) {
+      this.#markdown += '\n\n---';
+      this.#hasRule = this.#isTight = false;
+      this.#previous = undefined;
+    }
     const container = this.#container;
     let begun = container;
     let firstNew: Container | undefined;
