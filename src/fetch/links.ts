@@ -79,15 +79,10 @@ export class LinkCollector {
       .flatMap((url) => this.#normalized({ url, asset: true }) ?? []);
   }
 
-  #barrenShape({ record, lease }: Visit, { page, earlier }: Fetched): string | undefined {
-    const isJudged = page && record.outcome === 'ok' && record.charset && !earlier && !this.#filter.settings.allowTraps;
+  #barrenShape({ record, lease }: Visit, { page }: Fetched): string | undefined {
+    const isJudged = page && record.outcome === 'ok' && record.charset && !this.#filter.settings.allowTraps;
     if (!isJudged || lease.request.method !== undefined) return undefined;
-    try {
-      return this.#filter.traps.barrenShape(lease.request, page);
-    } catch {
-      // A page whose text is past the limits is not barren.
-      return undefined;
-    }
+    return this.#filter.traps.barrenShape(lease.request, page);
   }
 
   #normalized(link: Link): Link | undefined {

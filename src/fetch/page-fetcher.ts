@@ -23,6 +23,9 @@ import { fetchThrough } from './subrequest.js';
 /** Feeds are served under their own types, and as often under plain XML or JSON. */
 const FEED_TYPE = /^(?:application|text)\/(?:(?:x-)?(?:rss|atom|rdf|feed)\+)?(?:xml|json)$/;
 
+/** Each run's product token, which is too slow to work out for every page. */
+const agents = new WeakMap<Settings, string | undefined>();
+
 type WithBody = Answer & { body: Buffer };
 
 export async function fetchPage(parts: FetcherParts, lease: PageLease): Promise<Fetched> {
@@ -141,7 +144,8 @@ function followPartial({ settings }: FetcherParts, fetched: Fetched, partial: Wi
 }
 
 function contentSource(settings: Settings, url: string, { body, headers }: WithBody): ContentSource {
-  const agent = tokenOfHeader(settings.headers['user-agent'] ?? settings.userAgent);
+  const agent = agents.get(settings) ?? tokenOfHeader(settings.headers['user-agent'] ?? settings.userAgent);
+  agents.set(settings, agent);
   return { url, body, headers, contentSelector: settings.content, keepRoutes: settings.render, agent };
 }
 

@@ -5,8 +5,9 @@ import type { QueuedRequest } from './queue.js';
 /** The record of one attempt. Its keys are in the order of the JSONL line, which begins with `url`. */
 export function recordOf(request: QueuedRequest, reply: Reply, startedAt: number, durationMs: number): CrawlRecord {
   const { url, method, parent, depth, asset } = request;
-  const record: Record<string, unknown> = method === undefined ? { url } : { url, method };
-  Object.assign(record, { parent, depth, outcome: outcomeOf(reply) });
+  const outcome = outcomeOf(reply);
+  const record: Record<string, unknown> =
+    method === undefined ? { url, parent, depth, outcome } : { url, method, parent, depth, outcome };
   if (reply.status !== undefined) record.status = reply.status;
   if (reply.kind === 'failure') record.error = reply.error;
   else {

@@ -66,19 +66,6 @@ export interface Entry {
   spare?: Request | undefined;
 }
 
-export interface HostRow {
-  queued: number;
-  pages: number;
-  failed: number;
-  bytes: number;
-  /** A URL that answered, to tell a ban from a bad page. */
-  canary?: string | undefined;
-  /** The run that left this host's URLs queued, and why; with no reason, for a page limit. */
-  left?: { run: number; reason?: string | undefined } | undefined;
-  /** A pause that outlasts the host's move to another process. */
-  paused?: { run: number; until: number } | undefined;
-}
-
 /** Where a body is. Records with equal bodies refer to one copy. */
 export interface BodyRef {
   key: string;

@@ -1,8 +1,6 @@
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import type { Totals } from '../../../operators/types/totals.js';
 
-export type { Totals };
-
 export function noTotals(): Totals {
   return {
     visited: 0,
