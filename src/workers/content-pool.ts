@@ -49,7 +49,8 @@ const BATCHES_PER_THREAD = 2;
 const MAX_BYTES_OUT = 8 * 1024 * 1024;
 // More threads than this would wait for the main one.
 const MAX_THREADS = 8;
-const HEAP_MB = 1536;
+// Room for the largest tree. The larger a heap may grow, the longer V8 leaves old trees in it.
+const HEAP_MB = 1024;
 
 const NO_POOL: ContentPool = { prepare: () => undefined, close: () => Promise.resolve() };
 

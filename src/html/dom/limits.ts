@@ -1,8 +1,8 @@
 import { getHeapStatistics } from 'node:v8';
 
 const HEAP_BYTES = getHeapStatistics().heap_size_limit;
-/** A node takes about 130 bytes, and a tree must leave two thirds of the heap for what is made from it. */
-const HEAP_PER_NODE = 400;
+/** A node takes about 120 bytes, and a tree must leave over half of the heap for what is made from it. */
+const HEAP_PER_NODE = 280;
 
 /** As in Chromium, elements nested deeper than this become siblings. It also makes recursion over a tree safe. */
 export const MAX_DEPTH = 512;

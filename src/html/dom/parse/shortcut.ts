@@ -1,5 +1,4 @@
 import type { Parser } from 'parse5';
-import { lazy } from '../../../lazy.js';
 import { decodeReferences } from '../../character-references.js';
 import { parse5 } from '../../libraries.js';
 import { commentEnd, rawTextEnd } from '../../scan/raw-text.js';
@@ -12,7 +11,6 @@ import { NO_ATTRIBUTES, type NodeMaker, type Nodes } from './node-maker.js';
 const MAX_ATTRIBUTES = 32;
 const UNTIDY = -1;
 const NEAR = 24;
-const SHARED_CODES = 1 << 19;
 
 const IN_NAME = Uint8Array.from({ length: 0x80 }, (_, code) => Number(/[\w:.@-]/.test(String.fromCharCode(code))));
 const UNQUOTED_VALUE = /[^\t\n\f >]+/y;
@@ -22,11 +20,15 @@ const PIXEL = /\s*<(?:img|iframe)/iy;
 // Any other text between a table's cells is moved out of the table.
 const SPACE_BEFORE_TAG = /[\t\n\f ]+<\/?[a-z]/iy;
 
-// Pages are parsed one at a time, so all but the largest can use the same memory.
-const sharedCodes = lazy(() => new Uint16Array(SHARED_CODES));
+// Pages are parsed one at a time, so they can use the same memory, for as long as the collector leaves it.
+let spareCodes: WeakRef<Uint16Array> | undefined;
 
 function codesOf(source: string): Uint16Array {
-  const codes = source.length < SHARED_CODES ? sharedCodes() : new Uint16Array(source.length + 1);
+  let codes = spareCodes?.deref();
+  if (codes === undefined || codes.length <= source.length) {
+    codes = new Uint16Array(2 ** Math.ceil(Math.log2(source.length + 1)));
+    spareCodes = new WeakRef(codes);
+  }
   Buffer.from(codes.buffer).write(source, 'utf16le');
   codes[source.length] = 0;
   return codes;
