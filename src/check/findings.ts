@@ -63,7 +63,7 @@ export class Findings {
     this.#report.incomplete ??= reason;
   }
 
-  async judge({ name, links, mentionsOf }: Referrer, verdicts: Verdicts): Promise<void> {
+  async testLinks({ name, links, mentionsOf }: Referrer, verdicts: Verdicts): Promise<void> {
     const found = new Map<string, Map<string, LinkProblem>>();
     for (const [target, fragments] of links) {
       this.#report.links += fragments.length;

@@ -63,7 +63,7 @@ export async function checkFolder(folder: string, options: CrawlOptions, setting
     const { source, found } = parsed;
     const [local, remote]: [Link[], Link[]] = [[], []];
     for (const link of found.links) (needsNetwork(link) ? remote : local).push(link);
-    await findings.judge(
+    await findings.testLinks(
       { name: host.nameOf(file), links: local, mentionsOf: (problems) => found.mentionsOf(problems) },
       verdicts,
     );
@@ -84,7 +84,7 @@ export async function checkFolder(folder: string, options: CrawlOptions, setting
       for (const [file, links] of waiting) {
         const mentionsOf: Referrer['mentionsOf'] = (problems) =>
           new FileLinks(host.read(file), false).mentionsOf(problems);
-        await findings.judge({ name: host.nameOf(file), links, mentionsOf }, remote);
+        await findings.testLinks({ name: host.nameOf(file), links, mentionsOf }, remote);
       }
     });
   }

@@ -136,7 +136,7 @@ async function judgePages(
         const { body, headers = {} } = await completeRow(store, keys[at] as string, row, true);
         return body === undefined ? mentions : new FileLinks({ url, body, headers }, render).mentionsOf(problems);
       };
-      await findings.judge({ name: url, links, mentionsOf }, verdicts);
+      await findings.testLinks({ name: url, links, mentionsOf }, verdicts);
     }
   }
   return rootHosts;

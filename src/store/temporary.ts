@@ -10,12 +10,12 @@ export interface TemporaryFolder {
 
 const inUse = new Set<string>();
 
-/** A private folder that goes when the process does. Those of killed processes are swept first. */
+/** A private folder that goes when the process does. Those of killed processes are removed first. */
 export function temporaryFolder(): TemporaryFolder {
   const prefix = `rxcrawl-${processSpace()}-`;
   let folder: string;
   try {
-    sweep(prefix);
+    removeStale(prefix);
     folder = fs.mkdtempSync(path.join(os.tmpdir(), `${prefix}${process.pid}-`));
   } catch (cause) {
     throw new RxcrawlError(`No temporary folder can be made in ${os.tmpdir()}: ${messageOf(cause)}`, { cause });
@@ -40,14 +40,14 @@ function processSpace(): string {
   return String(fs.statSync('/proc/self/ns/pid', { throwIfNoEntry: false })?.ino ?? 0);
 }
 
-function sweep(prefix: string): void {
+function removeStale(prefix: string): void {
   for (const name of fs.readdirSync(os.tmpdir())) {
     const pid = name.startsWith(prefix) && /^(\d+)-\w{6}$/.exec(name.slice(prefix.length))?.[1];
     if (!pid || isRunning(Number(pid))) continue;
     try {
       fs.rmSync(path.join(os.tmpdir(), name), { recursive: true, force: true });
     } catch {
-      // Another user's, or another crawl is sweeping it too.
+      // Another user's, or another crawl is removing it too.
     }
   }
 }

@@ -5,7 +5,7 @@ export const MAX_URL_LENGTH = 8192;
 export const MAX_REPEATED_SEGMENTS = 8;
 
 /** Whether a URL looks like the work of a relative link that nests for ever. */
-export function isTrap(url: string): boolean {
+export function repeatsItsPath(url: string): boolean {
   let slashes = 0;
   for (let at = url.indexOf('/', 8); at !== -1; at = url.indexOf('/', at + 1)) slashes++;
   if (slashes <= MAX_REPEATED_SEGMENTS) return false;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { failureKind, retryAfterMs } from '../../src/http/failure-kind.js';
-import { isTrap } from '../../src/url/repeats.js';
+import { repeatsItsPath } from '../../src/url/repeats.js';
 
 test.each([
   [200, {}, undefined],
@@ -38,5 +38,5 @@ test.each([
   [`/x?path=${'/a'.repeat(30)}`, false],
   ['/a/b'.repeat(6), true],
 ])('%s is a trap: %s', (path, expected) => {
-  expect(isTrap(`https://shop.test${path}`)).toBe(expected);
+  expect(repeatsItsPath(`https://shop.test${path}`)).toBe(expected);
 });

@@ -4,7 +4,7 @@ import { isHtml } from '../../html/media-type.js';
 import type { Settings } from '../../options/settings.js';
 import type { StoreReader, Update } from '../../store/store.js';
 import { isAction } from '../../url/actions.js';
-import { isTrap, MAX_URL_LENGTH } from '../../url/repeats.js';
+import { MAX_URL_LENGTH, repeatsItsPath } from '../../url/repeats.js';
 import { Traps } from '../traps/traps.js';
 import type { QueuedRequest } from './queue.js';
 import type { State } from './schema.js';
@@ -34,7 +34,7 @@ export class UrlFilter {
     const { url, root, asset } = request;
     if (root === 'typed') return undefined;
     if (url.length > MAX_URL_LENGTH) return 'too-long';
-    if (request.sitemap) return isTrap(url) ? 'trap' : undefined;
+    if (request.sitemap) return repeatsItsPath(url) ? 'trap' : undefined;
     if (!asset && !settings.testOutside && !this.scope.has(url)) return 'scope';
     if (!settings.allowActions && (request.acts || isAction(url, settings.hasCredentials || this.#hadCredentials))) {
       return 'action';
@@ -43,7 +43,10 @@ export class UrlFilter {
     if (asset) return undefined;
     // A root that redirects must still lead somewhere, whatever the links that are wanted from there.
     if (!root && settings.include.length > 0 && !matchesAny(settings.include, url)) return 'include';
-    if (!settings.allowTraps && (isTrap(url) || (request.barrenShape !== undefined && this.traps.setsAside(request)))) {
+    if (
+      !settings.allowTraps &&
+      (repeatsItsPath(url) || (request.barrenShape !== undefined && this.traps.setsAside(request)))
+    ) {
       return 'trap';
     }
     return depth > settings.depth ? 'depth' : undefined;

@@ -24,6 +24,7 @@ export interface Reference {
   readonly end: number;
 }
 
+const LINE_END = /\r\n?|\n/g;
 const MAX_TEXT = 100;
 const MAX_TOKENS_IN_LINK = 64;
 const SKIP_TO_ANCHORS = skipperFor([], ['id', 'name']);
@@ -115,8 +116,8 @@ class Lines {
     if (position < this.#start) [this.#line, this.#end] = [0, -1];
     while (this.#end < position) {
       this.#start = this.#end + 1;
-      const end = this.#source.indexOf('\n', this.#start);
-      this.#end = end === -1 ? Number.POSITIVE_INFINITY : end;
+      LINE_END.lastIndex = this.#start;
+      this.#end = LINE_END.test(this.#source) ? LINE_END.lastIndex - 1 : Number.POSITIVE_INFINITY;
       this.#line++;
     }
     return this.#line;

@@ -1,6 +1,6 @@
 /** A body up to this size is not counted: the concurrency bounds what such bodies take. */
 export const SMALL_BODY_BYTES: number = 1024 * 1024;
-const BUDGET_BYTES = 128 * 1024 * 1024;
+const BUDGET_BYTES = 64 * 1024 * 1024;
 
 /**
  * Bounds the memory of large bodies, until they are released. A download that does not fit goes on into a file, and

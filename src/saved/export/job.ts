@@ -125,7 +125,7 @@ export class ExportJob {
     if (count > 0) {
       const which =
         count === 1 ? `The body of ${example} is` : `${formatCount(count)} bodies, such as that of ${example}, are`;
-      this.warn(`${which} missing from the store. Crawl with --refresh to fetch what is missing.`);
+      this.warn(`${which} missing from the store. Run the crawl again to fetch what is missing.`);
     }
     this.#result.warnings.push(...this.#selectors.notes());
     return this.#result;
