@@ -90,6 +90,12 @@ describe('nothing is lost of', () => {
       'code among prose',
       inSite(`<main><h1>Use</h1>${prose('tool', 3)}${times(40, (i) => `<div><pre>Topic ${i}</pre></div>`)}</main>`),
     ],
+    [
+      'code in a part that looks like furniture',
+      inSite(
+        `<main><h1>Use</h1>${prose('tool', 9)}<aside class=related>${times(40, (i) => `<pre>Topic ${i}</pre>`)}</aside></main>`,
+      ),
+    ],
   ])('%s', (_, html) => {
     expect(markdown(html).match(/Topic(?!\/)/g)).toHaveLength(40);
   });

@@ -42,10 +42,12 @@ export function choose(page: Outline, weights: Weights): Choice {
     const isKept = share > WORTH_KEEPING - PARENT_PULL * (parentShare - 0.5);
     // Furniture amid content nearly always comes with pictures or landmarks, which the long pages of a manual lack.
     const isPlainText = share > NEARLY_ALL && block !== page.root && block.images + block.inLandmarks === 0;
-    const holdsTitle = block.holds(page.title);
-    if (!holdsTitle && isElement(block.node) && NAVIGATION_BAR.test(block.node.className)) return whole(block, false);
-    if (block.children === undefined || isPlainText || (isSettled(block, share) && (isKept || !holdsTitle))) {
-      return whole(block, isKept || holdsTitle);
+    // The title always stays, and so does code in what the page calls its main part.
+    const holdsEssentials = block.holds(page.title) || (block.inCode > 0 && page.main?.holds(block) === true);
+    if (!holdsEssentials && isElement(block.node) && NAVIGATION_BAR.test(block.node.className))
+      return whole(block, false);
+    if (block.children === undefined || isPlainText || (isSettled(block, share) && (isKept || !holdsEssentials))) {
+      return whole(block, isKept || holdsEssentials);
     }
     let before = NO_STATE;
     const parts = block.children.map((child, i, all) => {
