@@ -35,6 +35,8 @@ export interface Changes {
   new: number;
   changed: number;
   gone: number;
+  /** Saved pages that could not be fetched, and stay as they were. */
+  failed?: number;
 }
 
 /** A kind of URL that kept coming and brought nothing new. */

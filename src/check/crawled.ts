@@ -14,6 +14,7 @@ import { connect } from '../store/open.js';
 import type { StoreReader } from '../store/store.js';
 import { temporaryFolder } from '../store/temporary.js';
 import { hostOf, withoutWww } from '../url/parts.js';
+import { normalized, type UrlRules } from '../url/request.js';
 import type { Roots } from '../url/root.js';
 import type { Anchors, Link, Mention } from './links.js';
 import { ACTS, broken, EXCLUDED, type LookUp, unchecked, type Verdict } from './verdicts.js';
@@ -88,8 +89,10 @@ export async function readRow<T>(
 }
 
 /** `ownHosts` are those of the site that is being checked, without their `www.`. */
-export function lookUpIn(store: StoreReader, ending: Ending, ownHosts: ReadonlySet<string>): LookUp {
-  return async (url): ReturnType<LookUp> => {
+export function lookUpIn(store: StoreReader, ending: Ending, ownHosts: ReadonlySet<string>, rules: UrlRules): LookUp {
+  return async (link): ReturnType<LookUp> => {
+    const url = normalized(link, rules);
+    if (url === undefined) return EXCLUDED;
     const isOwn = ownHosts.has(withoutWww(hostOf(url)));
     const entry = (await findEntry(store, url))?.entry;
     if (entry?.reason !== undefined) return SKIPPED[entry.reason] ?? ACTS;

@@ -79,7 +79,7 @@ export async function checkFolder(folder: string, options: CrawlOptions, setting
     const maxTimeMs = Math.max(settings.maxTimeMs - (performance.now() - began), 1);
     const crawlOptions = { ...options, ...testing([...wanted], settings), maxTimeMs };
     await withCrawl(`${NO_HOST}/`, crawlOptions, async (store, { ending }) => {
-      const lookUp = lookUpIn(store, ending, new Set([withoutWww(hostOf(base))]));
+      const lookUp = lookUpIn(store, ending, new Set([withoutWww(hostOf(base))]), settings);
       const remote = new Verdicts(async (url) => (acting.has(url) && !wanted.has(url) ? ACTS : lookUp(url)), false);
       for (const [file, links] of waiting) {
         const mentionsOf: Referrer['mentionsOf'] = (problems) =>

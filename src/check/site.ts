@@ -51,7 +51,7 @@ export async function checkSite(roots: Roots, options: CrawlOptions, settings: S
       const rootHosts = await judgePages(
         store,
         findings,
-        new Verdicts(lookUpIn(store, summary.ending, ownHosts), settings.render),
+        new Verdicts(lookUpIn(store, summary.ending, ownHosts, settings), settings.render),
         settings,
       );
       // A host outside the scope that stops answering has verdicts on its links, and is no trouble of the site's.

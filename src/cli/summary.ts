@@ -27,9 +27,10 @@ export function summaryLines(summary: Summary): string[] {
   const changeCounts = (['new', 'changed', 'gone'] as const).map(
     (kind) => `${formatCount(changes?.[kind] ?? 0)} ${kind}`,
   );
+  const kept = changes?.failed ? ` It could not renew ${formatAmount(changes.failed, 'saved page')}.` : '';
   return [
     `${OPENINGS[ending]} ${formatAmount(run.visited, 'URL')} in ${formatDuration(run.elapsedMs)} (${rates}).`,
-    ...(changes === undefined ? [] : [`The refresh found ${changeCounts.join(', ')}.`]),
+    ...(changes === undefined ? [] : [`The refresh found ${changeCounts.join(', ')}.${kept}`]),
     ...(totals.visited > run.visited ? [`The whole crawl has ${formatAmount(totals.visited, 'URL')}:`] : []),
     ...totalsLines(totals),
     ...actionLines(totals.skipped.action ?? 0, actionExamples),

@@ -54,13 +54,21 @@ function changeOf(before: Version | undefined, now: Version): Change | undefined
     : 'changed';
 }
 
-/** A name that the earlier record lacks comes from a new selector, and is no change of the page's. */
 function hasSameData(earlier: CrawlRecord, record: CrawlRecord): boolean {
-  const isSame = ([name, value]: [string, unknown]): boolean => isDeepStrictEqual(value, record.data?.[name]);
-  return (
-    Object.entries(earlier.data ?? {}).every(isSame) &&
-    (!earlier.items || isDeepStrictEqual(earlier.items, record.items))
-  );
+  const [before, now] = [earlier.items, record.items];
+  const hasSameItems =
+    !before || !now || (before.length === now.length && before.every((item, i) => agree(item, now[i])));
+  return hasSameItems && agree(earlier.data ?? {}, record.data ?? {});
+}
+
+/** A name that only one of them has comes from a change of selectors, and is no change of the page's. */
+function agree(before: unknown, now: unknown): boolean {
+  if (!isRow(before) || !isRow(now)) return isDeepStrictEqual(before, now);
+  return Object.keys(before).every((name) => !Object.hasOwn(now, name) || isDeepStrictEqual(before[name], now[name]));
+}
+
+function isRow(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function hasSameContent(before: Version, now: Version): boolean {

@@ -2,6 +2,7 @@
 
 import { failVisit } from '../../operators/failure.js';
 import type { Visit } from '../../operators/types/visit.js';
+import { entryKey } from '../frontier/state/schema.js';
 import type { UrlFilter } from '../frontier/state/url-filter.js';
 import { assetsIn } from '../html/references/references.js';
 import { canonicalUrl } from '../url/canonical.js';
@@ -39,7 +40,7 @@ export class LinkCollector {
     const { page } = fetched;
     const depth = visit.record.depth + 1;
     // In this order, since the first request for a URL wins.
-    const enqueued = (page?.enqueued ?? []).flatMap((link) => this.#normalized(link) ?? []);
+    const enqueued = page === undefined || page.enqueued.length === 0 ? [] : this.#distinct(page.enqueued);
     const unseen: (string | Link)[] = [...enqueued, ...this.#assets(visit, fetched)];
     const all: (string | Link)[] | undefined = limitsDepth ? enqueued : undefined;
     const barrenShape = this.#barrenShape(visit, fetched);
@@ -83,6 +84,14 @@ export class LinkCollector {
     const isJudged = page && record.outcome === 'ok' && record.charset && !this.#filter.settings.allowTraps;
     if (!isJudged || lease.request.method !== undefined) return undefined;
     return this.#filter.traps.barrenShape(lease.request, page);
+  }
+
+  #distinct(links: Link[]): Link[] {
+    const byKey = new Map<string, Link>();
+    for (const link of links.flatMap((each) => this.#normalized(each) ?? [])) {
+      if (!byKey.has(entryKey(link))) byKey.set(entryKey(link), link);
+    }
+    return [...byKey.values()];
   }
 
   #normalized(link: Link): Link | undefined {

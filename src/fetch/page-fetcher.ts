@@ -87,7 +87,7 @@ function httpRequestFor(parts: FetcherParts, request: QueuedRequest, earlier: St
   const wasSaved = (earlier?.body ?? earlier?.bodyChunks ?? earlier?.isBodyMissing) !== undefined;
   const isRead = (type: string | undefined): boolean => filter.readsAsPage(type, request) || mayBeFeed(request, type);
   const wants = (type: string | undefined): boolean =>
-    !filter.isOutside(url) && (wasSaved || isRead(type) || filter.wantsBody(type, request));
+    !filter.isOutside(url) && ((wasSaved && !request.asset) || isRead(type) || filter.wantsBody(type, request));
   // What a page's scripts make of it may change while the page itself does not.
   const isConditional = earlier !== undefined && method === undefined && !(renderer && earlier.record.charset);
   const conditions = isConditional ? conditionsFor(earlier, wants(earlier.record.contentType)) : undefined;

@@ -25,6 +25,14 @@ export function resultOf(parts: FetcherParts, visit: Visit, fetched: Fetched, is
       result.record = failVisit(visit, thrown).record;
     }
   }
+  const { record } = result;
+  if (parts.settings.hasUserStages && (record.data || record.items)) result.byStages = true;
+  // A store keeps no code, so what an earlier run's stages made stands for as long as the page does.
+  if (earlier?.byStages && !parts.settings.hasUserStages && result.change === 'unchanged') {
+    if (earlier.record.data) record.data = { ...earlier.record.data, ...record.data };
+    if (earlier.record.items) record.items = earlier.record.items;
+    result.byStages = true;
+  }
   result.dropped = visit.dropped;
   result.fields = visit.fields;
   if (!isSaved || visit.dropped || answer === undefined) return result;

@@ -90,7 +90,7 @@ export class Monitor {
       rootProblem: outage !== undefined && !state.rootFetched ? outage : this.#whyNothingCame(state, ending),
       stageProblem: this.#hasPassedStages ? undefined : this.#stageProblem,
       outage,
-      changes: this.isRefresh && outage === undefined ? state.changes : undefined,
+      changes: this.isRefresh ? state.changes : undefined,
       actionExamples: state.actionExamples ?? [],
       traps: state.traps ?? [],
       // The export at the end may have found the same selectors wanting.
@@ -102,9 +102,7 @@ export class Monitor {
   #whyNothingCame({ totals }: State, ending: Ending): string | undefined {
     if (ending !== 'done' || totals.queued > 0 || fetchedAny(totals)) return undefined;
     // A live source may end with no root at all, which is no failure.
-    return (
-      this.#rootProblem ?? (totals.visited > 0 ? 'every root redirects to nothing that can be fetched' : undefined)
-    );
+    return this.#rootProblem ?? (totals.visited > 0 ? 'none has led to a page' : undefined);
   }
 
   #noteRecord(record: CrawlRecord): void {

@@ -1,5 +1,6 @@
 // Settles what a run is to do, from what it was given and what its store remembers.
 import fs from 'node:fs';
+import path from 'node:path';
 import { UsageError } from '../errors.js';
 import { startRun } from '../frontier/state/runs.js';
 import type { State } from '../frontier/state/schema.js';
@@ -18,6 +19,7 @@ import { withPassword } from './roots.js';
 import {
   asFlags,
   checkAgainstSaved,
+  droppedWarning,
   inheritedOptions,
   lackingWarning,
   readSavedOptions,
@@ -66,8 +68,9 @@ export async function planRun(given: Given, store: Store, state: State): Promise
   const flags = NAMES.filter((name) => name in inherited).map((name) => asFlags(name, before?.options[name]));
   if (flags.length > 0) values.log.info?.(`From the saved crawl: ${flags.join(' ')}`);
   const plan = planFrom(given, before, { ...options, ...(inherited as CrawlOptions) });
-  const warning = before && lackingWarning(before, plan.now);
-  if (warning !== undefined) values.log.warn?.(warning);
+  for (const warning of before ? [lackingWarning(before, plan.now), droppedWarning(before, options, inherited)] : []) {
+    if (warning !== undefined) values.log.warn?.(warning);
+  }
   return plan;
 }
 
@@ -89,6 +92,10 @@ function planFrom(given: Given, before: SavedOptions | undefined, merged: CrawlO
   const format = formatOf(merged.format, output);
   const options = { ...merged, assets: merged.assets ?? format.needsAssets };
   const settings = { ...readSettings(options), output };
+  const { db } = settings;
+  if (typeof output === 'string' && db !== undefined && path.resolve(output, '..') === path.resolve(db)) {
+    throw new UsageError(`--output ${output} is inside the store ${db}. Put it beside the store.`);
+  }
   const now = toSavedOptions(readOptions(options, 'crawl'), given.hasRootPassword);
   settings.hasCredentials ||= given.hasRootPassword;
   if (format.name === 'jsonl') return { settings, finalExport: undefined, before, now };

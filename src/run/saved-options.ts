@@ -94,6 +94,16 @@ export function lackingWarning(saved: SavedOptions, now: SavedOptions): string |
   return `The last run had ${lacking.join(', ')}, which this one lacks. A store keeps no secret, code or permission.`;
 }
 
+/** A run that gives a URL starts from the defaults, and so may drop a restraint unawares. */
+export function droppedWarning(saved: SavedOptions, given: Options, inherited: Options): string | undefined {
+  const names = (['exclude', 'delayMs'] as const).filter(
+    (name) => saved.options[name] && (given[name] ?? inherited[name]) == null,
+  );
+  if (names.length === 0) return undefined;
+  const flags = names.map((name) => asFlags(name, saved.options[name])).join(' ');
+  return `The last run had ${flags}, which this one drops. Only a run with no URL takes that from the store.`;
+}
+
 /** A saved option as one would type it, the same for a list in any order. */
 export function asFlags(name: OptionName, saved: unknown): string {
   const { type, default: fallback } = ROWS[name];

@@ -22,6 +22,7 @@ import { connect } from '../store/open.js';
 import { scan } from '../store/scan.js';
 import type { Store } from '../store/store.js';
 import { parseRoot } from '../url/root.js';
+import { crawlSelectors, withCrawlItems } from './crawl-items.js';
 import { type RereadPage, reread } from './reread.js';
 
 /** Which records to read, and what to take from each page. */
@@ -97,7 +98,7 @@ export class SavedCrawl {
   }
 
   async page(url: string | URL, options: ContentOptions = {}): Promise<SavedPage | undefined> {
-    const settings = readExportSettings(options);
+    const settings = withCrawlItems(readExportSettings(options), options, await crawlSelectors(this.store));
     const keepRoutes = keepsRoutes(await readState(this.store));
     const id = (await findEntry(this.store, parseRoot(url, keepRoutes).url))?.entry.id;
     const stored = id === undefined ? undefined : await readStoredPage(this.store, id);
@@ -138,7 +139,7 @@ export class SavedCrawl {
   }
 
   async *#read(options: ReadOptions, withBodies: boolean): AsyncGenerator<RereadPage[]> {
-    const settings = readExportSettings(options);
+    const settings = withCrawlItems(readExportSettings(options), options, await crawlSelectors(this.store));
     const keepRoutes = keepsRoutes(await readState(this.store));
     yield* reread(this.store, {
       settings,

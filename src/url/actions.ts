@@ -20,7 +20,7 @@ function exactly(pattern: string): RegExp {
 
 const LEAVE = anyOf('(?:log|sign)(?:out|off) endsession deconnexion abmelden');
 const LOGOUT = exactly(
-  `${anyOf('do users? account member customer admin auth session sso saml wp')}?${LEAVE}` +
+  `${anyOf('do users? account member customer admin auth session sso saml wp jspringsecurity')}?${LEAVE}` +
     `${anyOf('user all now action handler servlet page confirm redirect')}?`,
 );
 

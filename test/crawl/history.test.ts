@@ -1,5 +1,8 @@
+import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { stage } from '../../operators/index.js';
 import { connect } from '../../src/store/open.js';
+import { rxcrawl } from '../support/command.js';
 import { crawled, pathOf, savedIn } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
 import { anchors, serve, typed } from '../support/site.js';
@@ -114,4 +117,69 @@ test('a duplicate shares its body, outlives the original, and has its links foll
   day = 2;
   await crawled(site.url('/a/'), { ...options, refresh: true });
   expect((await savedIn(options.db, { fields: 'html' })).at('/b/').html).toBe(same);
+});
+
+test('a refreshed listing gives its detail page the new context', async () => {
+  let price = 1;
+  const site = await serve({ '/': () => `${price}`, '/pot': 'Pot' });
+  const stages = stage((page) =>
+    page.context ? page.items.push(page.context) : page.enqueue({ url: 'pot', context: page.text }),
+  );
+  const options = { db: scratch()('db'), stages };
+  await crawled(site.url(), options);
+  for (const refreshDepth of [9, 0]) {
+    price++;
+    await crawled(site.url(), { ...options, refreshDepth });
+    expect((await savedIn(options.db)).at('/pot').items).toEqual([`${price}`]);
+  }
+});
+
+test("an unchanged page keeps what an earlier run's stages made, and a further rule for items is no change", async () => {
+  const site = await serve({ '/': '<li><b>Pot</b><i>9</i>' });
+  const db = scratch()('db');
+  await crawled(site.url(), {
+    db,
+    each: 'li',
+    select: 'name=b',
+    stages: stage((page) => Object.assign(page.data, { own: 1 })),
+  });
+  const { records } = await crawled(site.url(), { db, refresh: true, select: ['name=b', 'price=i'] });
+  expect(records).toMatchObject([{ change: 'unchanged', data: { own: 1 } }]);
+  expect((await rxcrawl('export', db, '--select', 'all=:scope', '--format', 'csv')).stdout).toContain(',Pot,9,Pot9');
+});
+
+test('with a keyword, a kept page that goes or loses it is reported once', async () => {
+  let day = 1;
+  const site = await serve({
+    '/': anchors('a', 'b'),
+    '/a': () => (day > 1 ? 'coffee' : 'tea'),
+    '/b': () => (day > 1 ? { status: 404 } : 'tea'),
+  });
+  const run = async () =>
+    (await crawled(site.url(), { db, keyword: 'tea', refresh: true })).records.map(({ change }) => change);
+  const db = scratch()('db');
+  await run();
+  day = 2;
+  expect([await run(), await run()]).toEqual([['changed', 'gone'], []]);
+});
+
+test.each([[{ status: 404 }], ['Not found']])('an asset that turns into %o is kept', async (answer) => {
+  const site = await serve({
+    '/': '<img src=a.png>',
+    '/a.png': ({ nth }) => (nth > 1 ? answer : typed('image/png', 'png')),
+  });
+  const options = { db: scratch()('db'), assets: true, refresh: true };
+  await crawled(site.url(), options);
+  expect((await crawled(site.url(), options)).summary.changes).toMatchObject({ gone: 0, changed: 0, failed: 1 });
+  expect((await savedIn(options.db)).at('/a.png')).toMatchObject({ contentType: 'image/png', bytes: 3 });
+});
+
+test('a holding page does not empty a Markdown folder that has no store', async () => {
+  const pages = { '/': `Home ${anchors('a', 'b', 'c')}`, '/a': 'Assam', '/b': 'Bancha', '/c': 'Ceylon' };
+  const site = await serve(pages);
+  const output = scratch()('out');
+  await crawled(site.url(), { format: 'markdown', output });
+  pages['/'] = 'Back soon';
+  await crawled(site.url(), { format: 'markdown', output });
+  expect(fs.readdirSync(output, { recursive: true }).filter((name) => name.endsWith('.md'))).toHaveLength(4);
 });

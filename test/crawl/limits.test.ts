@@ -70,13 +70,14 @@ test('maxTimeMs ends a run whose requests hang, and leaves their URLs queued', a
 });
 
 test.each([true, false])(
-  "a run that does not name an earlier run's private root keeps its URLs (robots: %s)",
+  'a run that lacks the permission for a private host keeps its URLs (robots: %s)',
   async (robots) => {
-    const [first, second] = [await serve(tree(9)), await serve(tree(1), { address: '127.0.0.2' })];
-    const options = { db: scratch()('db'), robots };
-    await crawled(first.url('/0'), { ...options, maxPages: 1 });
-    const { summary } = await crawled(second.url('/0'), options);
-    expect([summary.totals.failed, summary.unreachable]).toMatchObject([0, [{ host: first.host }]]);
-    expect((await crawled(first.url('/0'), options)).ok).toHaveLength(8);
+    const inner = await serve(tree(9), { address: '127.0.0.2' });
+    const root = (await serve({ '/': `<a href="${inner.url('/0')}"></a>` })).url();
+    const options = { db: scratch()('db'), robots, scope: 'any' };
+    await crawled(root, { ...options, allowPrivate: true, maxPages: 2 });
+    const { summary } = await crawled(root, options);
+    expect([summary.totals.failed, summary.unreachable]).toMatchObject([0, [{ host: inner.host }]]);
+    expect((await crawled(root, { ...options, allowPrivate: true })).ok).toHaveLength(8);
   },
 );

@@ -37,6 +37,11 @@ describe('nothing is replaced', () => {
       '404 for everything, from just after the root',
       (path) => (path === '/' && requests++ === 0 ? healthy(path) : undefined),
     ],
+    [
+      'a permanent redirect of everything to one page',
+      (path) => (path === '/down' ? 'Back soon' : moved('/down', 301)),
+    ],
+    ["a server's default page", (path) => (path === '/' ? '<title>It works</title>' : undefined)],
     ['one holding page', () => 'One moment'],
     ['a holding page with the address and a request id', butRoot((path) => `${path} is away. Id ${Math.random()}`)],
   ])('by %s', async (_, pages) => {
@@ -54,10 +59,17 @@ describe('nothing is replaced', () => {
 
   test.each([
     [4, () => 'One moment', /21 different pages.*--force/s],
+    [4, butRoot(() => ({ status: 400 })), /20 different pages now fail with HTTP 400/],
     [1, () => undefined, /answered 404/],
   ])('and the command exits with %i and names the cause', async (code, pages, cause) => {
     const { db } = await changedSite(pages);
     expect(await rxcrawl('--db', db, '--refresh')).toMatchObject({ code, stderr: expect.stringMatching(cause) });
+  });
+
+  test('and the site that a root sends us to for a while is not crawled', async () => {
+    const status = await serve(() => anchors('/more'));
+    const { refresh } = await changedSite(() => moved(status.url()));
+    expect([(await refresh()).summary.outage, status.requests]).toEqual([expect.stringContaining('redirect to'), []]);
   });
 
   test('by a permanent redirect to a page that does not work', async () => {

@@ -1,4 +1,5 @@
 // The one way into the queue, for roots, links, redirect targets, assets and sitemap entries alike.
+import { isDeepStrictEqual } from 'node:util';
 import type { Hop, Request } from '../../../operators/types/request.js';
 import type { SkipReason } from '../../../operators/types/totals.js';
 import { isHtml } from '../../html/media-type.js';
@@ -61,6 +62,7 @@ export function requestOf(key: string, { depth, parent = null, root, carried }: 
 function meetAgain(tx: Transaction, key: string, entry: Entry, request: Request): void {
   const { depth, parent, root } = request;
   const isNewRoot = root !== undefined && entry.root !== root && entry.root !== 'typed';
+  if (request.context !== undefined) renewContext(tx, key, entry, request);
   const hasNewFields = mergeCarried(entry, request);
   const isCloser = depth < entry.depth || isNewRoot;
   if (!isCloser && !hasNewFields) return;
@@ -74,6 +76,15 @@ function meetAgain(tx: Transaction, key: string, entry: Entry, request: Request)
     }
   }
   reconsider(tx, key, entry, {}, request.hops);
+}
+
+/** A refreshed listing may have something new to say to its detail page, which must then be read again. */
+function renewContext(tx: Transaction, key: string, entry: Entry, { context, parent, method, hops }: Request): void {
+  const isSameSource = tx.state.refresh !== undefined && entry.id !== undefined && parent === entry.parent;
+  if (!isSameSource || method !== undefined || isDeepStrictEqual(context, entry.carried?.context)) return;
+  entry.carried = { ...entry.carried, context };
+  tx.urls.set(key, entry);
+  if (entry.state === 'done') enqueue(tx, key, entry, hops);
 }
 
 /** The first request to be queued wins. But one link that raises no doubt about a URL lifts the doubt. */
@@ -165,6 +176,6 @@ export function enqueue(tx: Transaction, key: string, entry: Entry, hops?: Hop[]
   const request = requestOf(key, entry);
   // No page limit holds back an asset, or the last pages of a copy would have no styles.
   const revisit = entry.state !== 'skipped' || request.asset ? (true as const) : undefined;
-  entry.parent = undefined;
+  if (entry.id === undefined) entry.parent = undefined;
   tx.enqueue(entry, Object.assign(request, { hops, revisit, previous: entry.id }));
 }

@@ -60,7 +60,7 @@ async function isDoubtful(tx: Transaction, entry: Entry, { record, change, dropp
   const earlier = await currentRow(tx, entry);
   if (tx.settings.force || entry.isLost || earlier?.record.outcome !== 'ok' || change === 'unchanged') return false;
   if (entry.root && record.outcome !== 'ok') return true;
-  return !isFailure(record) && !(dropped && earlier.hidden);
+  return !(dropped && earlier.hidden) && !(record.asset && record.outcome !== 'ok') && !isStageError(record);
 }
 
 async function noteRoot(tx: Transaction, key: string, entry: Entry, record: CrawlRecord): Promise<void> {
@@ -85,6 +85,13 @@ async function countGone(tx: Transaction, host: string): Promise<void> {
   if (root?.state !== 'done' || root.carried?.method) return;
   root.isRootCheck = true;
   enqueue(tx, rootKey, root);
+}
+
+/** robots.txt has kept a saved page from being fetched again. */
+export function noteDisallowed({ state }: Transaction, key: string, entry: Entry): void {
+  if (state.refresh === undefined) return;
+  if (state.changes) state.changes.failed = (state.changes.failed ?? 0) + 1;
+  if (entry.root === 'typed') state.outage ??= `${hostOf(key)}: its robots.txt now disallows ${key}`;
 }
 
 export async function endRootCheck(tx: Transaction, key: string, entry: Entry, record: CrawlRecord): Promise<void> {
@@ -124,10 +131,11 @@ export async function reviewHeld(tx: Transaction, isComplete: boolean): Promise<
 }
 
 async function weighPage(tx: Transaction, key: string): Promise<void> {
-  const { record, likeness = [] } = tx.held.get(`page ${key}`) as Result;
+  const result = tx.held.get(`page ${key}`) as Result;
   const host = hostOf(key);
-  const cause = record.outcome === 'redirect' ? `redirect to ${record.location}` : `show "${record.title ?? ''}"`;
-  const answers = record.outcome === 'redirect' ? await answersAfterRedirect(tx, key, record) : likeness;
+  const [json = '{}'] = await tx.update.get('hosts', [host]);
+  const half = ((JSON.parse(json) as Partial<HostRow>).pages ?? 0) / 2;
+  const { answers, cause, needsHalf } = await evidenceOf(tx, key, result);
   for (const { before, now } of answers) {
     if (before === now) continue;
     const rowKey = `answer ${host} ${now}`;
@@ -135,27 +143,52 @@ async function weighPage(tx: Transaction, key: string): Promise<void> {
     row.count++;
     row.wereUnlike ||= before !== row.before;
     tx.held.set(rowKey, row);
-    if (!row.wereUnlike || row.count < (await manyPagesOf(tx, host))) continue;
+    if (!row.wereUnlike || row.count < (needsHalf ? half : Math.min(MANY_PAGES, half))) continue;
     await noteSite(tx, host, { outage: `${row.count} different pages now ${cause}` });
+  }
+
+  // A server's default page or a parked domain: another front page, and nothing behind it.
+  const { gone = 0, rootKey } = ((await tx.held.fetch(`site ${host}`)) ?? {}) as SiteRow;
+  if (key !== rootKey || gone < FIRST_ROOT_CHECK || gone <= half) return;
+  const earlier = await currentRow(tx, (await tx.urls.fetch(key)) as Entry);
+  const { title } = result.record;
+  if (title && title !== earlier?.record.title) {
+    await noteSite(tx, host, { outage: `its root is now called "${title}", and ${gone} of its pages are gone` });
   }
 }
 
-async function manyPagesOf(tx: Transaction, host: string): Promise<number> {
-  const [json = '{}'] = await tx.update.get('hosts', [host]);
-  const { pages = 0 }: Partial<HostRow> = JSON.parse(json);
-  return Math.min(MANY_PAGES, pages / 2);
+interface Evidence {
+  answers: Likeness[];
+  cause: string;
+  /** Healthy sites give this answer for many pages, so it counts only for half of them. */
+  needsHalf?: boolean;
 }
 
-/** A permanent redirect is believed, even for many pages, unless it ends at a form for logging in. */
-async function answersAfterRedirect(tx: Transaction, key: string, record: CrawlRecord): Promise<Likeness[]> {
+async function evidenceOf(tx: Transaction, key: string, { record, likeness = [] }: Result): Promise<Evidence> {
+  if (record.outcome === 'redirect') return evidenceOfRedirect(tx, key, record);
+  if (!isFailure(record)) return { answers: likeness, cause: `show "${record.title ?? ''}"` };
+  const now = record.outcome === 'failed' ? record.error.code : `HTTP ${record.status}`;
+  return { answers: [{ before: key, now }], cause: `fail with ${now}`, needsHalf: true };
+}
+
+/** A permanent redirect is believed, unless it ends at a login form, or where the root has just gone too. */
+async function evidenceOfRedirect(
+  tx: Transaction,
+  key: string,
+  record: CrawlRecord & { location: string },
+): Promise<Evidence> {
+  const cause = `redirect to ${record.location}`;
   const end = await chainEnd(tx, key);
   const page = end.entry?.id === undefined ? undefined : await readStoredPage(tx.update, end.entry.id);
   const asksForLogin = !end.entry?.root && PASSWORD_FIELD.test(page?.body?.toString('latin1') ?? '');
-  if ((record.status === 301 || record.status === 308) && !asksForLogin) return [];
+  const needsHalf = isPermanent(record) && !asksForLogin;
+  // The page that led to a root's target is that root, and it is held if it used to have a page of its own.
+  const followsRoot = end.entry?.root === 'redirect' && (await tx.held.fetch(`page ${end.entry.parent}`)) !== undefined;
+  if (needsHalf && !followsRoot) return { answers: [], cause };
   const held = (await tx.held.fetch(`page ${end.key}`)) as Result | undefined;
   const fingerprints = held?.likeness?.map(({ now }) => now) ?? (page && likenessOf(page));
   // Where there is no page to go by, a login at another site is still one path with many queries.
-  return (fingerprints ?? end.key.split('?', 1)).map((now) => ({ before: key, now }));
+  return { answers: (fingerprints ?? end.key.split('?', 1)).map((now) => ({ before: key, now })), cause, needsHalf };
 }
 
 async function weighRoot(tx: Transaction, key: string): Promise<void> {
@@ -182,6 +215,7 @@ async function decide(tx: Transaction, key: string): Promise<void> {
   const { url, parent, depth, status, tries, fetchedAt, durationMs } = record;
   const bare = { url, parent, depth, outcome: 'failed', status, tries, fetchedAt, durationMs } as CrawlRecord;
   entry.onward = undefined;
+  entry.failed = isFailure(record) || undefined;
   tx.urls.set(key, entry);
   const told = isFailure(record) ? record : failed(bare, 'outage', message);
   return saveBeside(tx, entry, { record: told, dropped: result.dropped, stored: result.stored });
@@ -221,7 +255,15 @@ function put(tx: Transaction, key: string, row: unknown): void {
 }
 
 function hasContent(record: CrawlRecord): boolean {
-  return record.outcome === 'ok' || (record.outcome === 'failed' && record.error.code === 'stage-error');
+  return record.outcome === 'ok' || isStageError(record);
+}
+
+function isStageError(record: CrawlRecord): boolean {
+  return record.outcome === 'failed' && record.error.code === 'stage-error';
+}
+
+export function isPermanent({ status }: CrawlRecord): boolean {
+  return status === 301 || status === 308;
 }
 
 function describe(record: CrawlRecord): string {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Request } from '../../../operators/types/request.js';
 import type { SkipReason } from '../../../operators/types/totals.js';
 import { systemClock } from '../../clock.js';
@@ -6,7 +7,7 @@ import { hostOf } from '../../url/parts.js';
 import type { Link } from '../../url/request.js';
 import { admit, requestOf, requeueAsPage, skip } from './admit.js';
 import { isBeingPassed } from './cookie-redirects.js';
-import { endRootCheck, saveOrHold } from './outage.js';
+import { endRootCheck, noteDisallowed, saveOrHold } from './outage.js';
 import type { QueuedRequest } from './queue.js';
 import { endChain, endWaitingChains, followRedirect, type Onward } from './redirects.js';
 import { markDone } from './save-result.js';
@@ -94,6 +95,10 @@ async function applyVisit(tx: Transaction, key: string, entry: Entry, outcome: O
   const { request, result, onward } = outcome;
   const { record } = result;
   if (entry.isRootCheck) return endRootCheck(tx, key, entry, record);
+  const context = entry.carried?.context;
+  if (request.previous !== undefined && !isDeepStrictEqual(context, request.context)) {
+    return tx.enqueue(entry, { ...request, context });
+  }
   if (onward && !request.awaitedCookie && !request.method && (await isBeingPassed(tx, onward))) {
     return tx.enqueue(entry, { ...request, awaitedCookie: true, notBefore: systemClock.now() + COOKIE_WAIT_MS });
   }
@@ -134,6 +139,7 @@ async function applySkip(
   }
   await endChainsAt(tx, entry, request);
   entry.isRootCheck = undefined;
+  if (reason === 'robots' && entry.id !== undefined) noteDisallowed(tx, key, entry);
   // A saved page that may no longer be fetched keeps its record.
   if (entry.id !== undefined) markDone(tx, key, entry);
   else skip(tx, key, entry, reason);

@@ -1,11 +1,13 @@
 // A redirect's record is held back until its chain ends, because the chain may return to the URL with new cookies,
 // and the URL's one record is then that later answer.
+
 import { failed } from '../../../operators/failure.js';
 import type { Hop } from '../../../operators/types/request.js';
 import type { Link } from '../../url/request.js';
 import { admitWithKeys, enqueue } from './admit.js';
 import { asReturn, passCookieRedirects } from './cookie-redirects.js';
-import { saveOrHold } from './outage.js';
+import { isPermanent, saveOrHold } from './outage.js';
+import { currentRow } from './save-result.js';
 import { type Entry, parseEntryKey, type Result } from './schema.js';
 import type { Transaction } from './transaction.js';
 
@@ -34,6 +36,9 @@ export async function followRedirect(
   entry.state = 'redirecting';
   tx.redirects.set(key, result);
 
+  // A root that had a page, and now sends us elsewhere for a while, may lead to a status page or a login service.
+  const widensScope =
+    entry.root && (isPermanent(result.record) || (await currentRow(tx, entry))?.record.outcome !== 'ok');
   const turn = tx.state.lastTurn;
   // The target inherits the request's context and the like, and the redirect has decided on its method and body.
   const inherited = { ...entry.carried, method: undefined, body: undefined };
@@ -42,7 +47,7 @@ export async function followRedirect(
     ...link,
     depth: entry.depth,
     parent: result.record.url,
-    root: entry.root && 'redirect',
+    root: widensScope ? 'redirect' : undefined,
     hops,
   } as const;
   const [targetKey] = (await admitWithKeys(tx, [request])) as [string];

@@ -15,7 +15,10 @@ export async function saveResult(tx: Transaction, key: string, entry: Entry, res
   if (isRepeat) return;
   // A page whose stage threw has a body worth keeping, until a later fetch brings another.
   const isWorse = earlier?.record.outcome === 'ok' || (earlier?.hasBody && result.digest === undefined);
-  if (isFailure(record) && isWorse) {
+  // A page may still need its asset, whatever the server says of that now.
+  const losesAsset = record.asset && earlier?.hasBody && record.outcome !== 'redirect' && result.digest === undefined;
+  if ((isFailure(record) && isWorse) || losesAsset) {
+    record.change = undefined;
     entry.failed = true;
     return saveBeside(tx, entry, result);
   }
@@ -28,7 +31,10 @@ export async function saveResult(tx: Transaction, key: string, entry: Entry, res
   // A lost page's record has been delivered already, so the page goes back under it.
   if (earlier !== undefined && entry.isLost && row.hasBody && !record.change) await releaseBodies(tx, earlier);
   else {
-    deliver(tx, id, result);
+    // That a kept page has gone, or no longer has the keyword, is news although its successor is not kept.
+    const isNews =
+      dropped && earlier?.record.outcome === 'ok' && !earlier.hidden && (record.change ?? 'unchanged') !== 'unchanged';
+    deliver(tx, id, isNews ? { ...result, dropped: false } : result);
     if (earlier !== undefined) await retire(tx, key, entry, earlier, result.change, row);
     entry.id = id;
   }
@@ -40,6 +46,8 @@ export async function saveResult(tx: Transaction, key: string, entry: Entry, res
 export async function saveBeside(tx: Transaction, entry: Entry, result: Result): Promise<void> {
   const id = ++tx.state.lastId;
   deliver(tx, id, result);
+  const { changes, refresh } = tx.state;
+  if (changes && refresh) changes.failed = (changes.failed ?? 0) + 1;
   await releaseBodies(tx, result.stored ?? {});
   if (entry.failedId !== undefined) tx.records.set(idKey(entry.failedId), undefined);
   entry.failedId = result.dropped ? undefined : id;
@@ -71,12 +79,12 @@ function deliver(tx: Transaction, id: number, { record, dropped, fields }: Resul
 }
 
 async function toRow(tx: Transaction, key: string, result: Result): Promise<RecordRow> {
-  const { record, dropped, isAccepted } = result;
+  const { record, dropped, isAccepted, byStages } = result;
   if (dropped) {
     return { record: { ...record, title: undefined, data: undefined, items: undefined }, hidden: 'dropped' };
   }
   const { body, source } = await storeBodies(tx, result, key);
-  return { record, hasBody: body && true, body, source, isAccepted, by: tx.store.cluster?.member };
+  return { record, hasBody: body && true, body, source, isAccepted, byStages, by: tx.store.cluster?.member };
 }
 
 function write(tx: Transaction, key: string, row: RecordRow, { headers, sourceHeaders, context, links }: Result): void {

@@ -31,7 +31,7 @@ export interface Entry {
   state: 'skipped' | 'queued' | 'redirecting' | 'done' | 'alias';
   /** By the shortest path known. */
   depth: number;
-  /** Left out while the queued request has it. */
+  /** Left out while the first queued request has it. */
   parent?: string | null | undefined;
   root?: Request['root'];
   carried?: Carried | undefined;
@@ -95,6 +95,8 @@ export interface RecordRow extends StoredBodies {
   hasBody?: true | undefined;
   /** Not HTML, and the stages saw it. */
   isAccepted?: true | undefined;
+  /** A user's stages had a hand in its data or items, so a run without them cannot make those again. */
+  byStages?: true | undefined;
   /** `dropped` by a stage; a failed `refresh` that leaves the earlier record standing; or a version in `history`. */
   hidden?: 'dropped' | 'refresh' | 'history' | undefined;
   /** The cluster member whose output has it. */
@@ -117,7 +119,7 @@ export interface Likeness {
 }
 
 /** Everything that one visit adds to the saved crawl. */
-export interface Result extends Details, Pick<RecordRow, 'isAccepted'> {
+export interface Result extends Details, Pick<RecordRow, 'isAccepted' | 'byStages'> {
   record: CrawlRecord;
   dropped?: boolean | undefined;
   fields?: Partial<Fields> | undefined;

@@ -16,6 +16,8 @@ export interface StoredPage {
   isBodyMissing?: boolean | undefined;
   /** Not HTML, and the crawl's stages saw it. */
   isAccepted?: boolean | undefined;
+  /** A user's stages had a hand in its data or items. */
+  byStages?: boolean | undefined;
   context?: unknown;
   /** What the server sent, where `body` is a rendered page. */
   source?: { headers: ResponseHeaders; body: Buffer } | undefined;
@@ -35,7 +37,7 @@ export async function completeRow(
   row: RecordRow,
   withBody: boolean,
 ): Promise<StoredPage> {
-  const { record, isAccepted } = row;
+  const { record, isAccepted, byStages } = row;
   const bodyKey = row.hasBody && withBody ? (row.body?.key ?? key) : undefined;
   const [[json], body, source] = await Promise.all([
     store.get('details', [key]),
@@ -49,6 +51,7 @@ export async function completeRow(
     body,
     digest: row.body?.digest,
     isAccepted,
+    byStages,
     context,
   };
   if (source && sourceHeaders) page.source = { headers: sourceHeaders, body: source };

@@ -3,6 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify/sync';
+import { parseRule } from '../../../operators/select.js';
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import { toLine } from '../../text/json.js';
 import { unicodeEscape } from '../../text/unicode-escape.js';
@@ -35,7 +36,7 @@ const OCCASIONAL = ['method', 'duplicateOf', 'asset'] as const;
 
 /** The header comes first, so the names of the columns take a pass of their own. */
 export async function write(job: ExportJob): Promise<void> {
-  const table = new Table(job.settings);
+  const table = new Table(job);
   // A stream may well end on a terminal, also through a pipe.
   const escapesControls = typeof job.output !== 'string';
   const writeRows = (batches: Batches): Promise<void> =>
@@ -79,7 +80,12 @@ class Table {
   readonly #selectsItems: boolean;
   #hasItems: boolean;
 
-  constructor({ fields, each, selectedNames }: ExportJob['settings']) {
+  constructor({ settings, taken }: ExportJob) {
+    // A crawl that found no item still has its columns.
+    const keepsItems = taken.each !== undefined && settings.each === undefined && !settings.hasUserStages;
+    const { fields } = settings;
+    const each = keepsItems ? taken.each : settings.each;
+    const selectedNames = keepsItems ? taken.select.map((rule) => parseRule(rule).name) : settings.selectedNames;
     this.#fields = fields.map(plain);
     this.#selectsItems = each !== undefined;
     this.#hasItems = this.#selectsItems;

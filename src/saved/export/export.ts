@@ -1,6 +1,7 @@
 import { UsageError } from '../../errors.js';
 import { readState } from '../../frontier/state/transaction.js';
 import { readExportSettings } from '../../options/content.js';
+import { crawlSelectors, withCrawlItems } from '../crawl-items.js';
 import type { ReadOptions, SavedCrawl } from '../saved-crawl.js';
 import { type FormatName, formatOf } from './formats.js';
 import { ExportJob, type ExportProgress, type ExportResult } from './job.js';
@@ -27,7 +28,16 @@ export async function exportCrawl(saved: SavedCrawl, { onProgress, ...options }:
   const format = formatOf(settings.format, output);
   checkOutput(format, output);
   const [{ write }, state] = await Promise.all([format.load(), readState(saved.store)]);
-  const job = new ExportJob({ store: saved.store, state, settings, format, output, onProgress });
+  const taken = await crawlSelectors(saved.store);
+  const job = new ExportJob({
+    store: saved.store,
+    state,
+    settings: withCrawlItems(settings, options, taken),
+    taken,
+    format,
+    output,
+    onProgress,
+  });
   await write(job);
   return job.finish();
 }

@@ -5,6 +5,7 @@ import type { ExportSettings } from '../../options/content.js';
 import { SelectorWatch } from '../../options/selectors.js';
 import type { Store, StoreReader } from '../../store/store.js';
 import { formatAmount, formatCount } from '../../text/units.js';
+import type { CrawlSelectors } from '../crawl-items.js';
 import { type KeyedRow, type RereadPage, readRows, reread } from '../reread.js';
 import { isSelected, keepsRoutes } from '../saved-crawl.js';
 import type { Format } from './formats.js';
@@ -31,6 +32,7 @@ interface Parts {
   store: Store;
   state: State;
   settings: ExportSettings;
+  taken: CrawlSelectors;
   format: Format & { gzip: boolean };
   output: Output;
   onProgress: ((progress: ExportProgress) => void) | null | undefined;
@@ -54,6 +56,8 @@ export class ExportJob {
   readonly store: StoreReader;
   readonly state: State;
   readonly settings: ExportSettings;
+  /** What the crawl itself selected. */
+  readonly taken: CrawlSelectors;
   readonly output: Output;
   readonly gzip: boolean;
   readonly #parts: Parts;
@@ -67,6 +71,7 @@ export class ExportJob {
     this.store = parts.store;
     this.state = parts.state;
     this.settings = parts.settings;
+    this.taken = parts.taken;
     this.output = parts.output;
     this.gzip = parts.format.gzip;
     const { settings, format } = parts;

@@ -29,12 +29,13 @@ export class ManagedFolder {
   readonly #listed = new FingerprintMap();
   readonly #written = new FingerprintMap();
   #root = '';
+  #listedFiles = 0;
   #files = 0;
   #removed = 0;
 
   static async open(job: ExportJob): Promise<ManagedFolder> {
     const folder = new ManagedFolder(job);
-    for await (const [name] of folder.#readList()) folder.#listed.lower(name);
+    for await (const [name] of folder.#readList()) if (folder.#listed.lower(name)) folder.#listedFiles++;
     for await (const rows of readRows(job.store, { takes: ({ record }) => record.parent === null })) {
       folder.#root = rows[0]?.row.record.url ?? '';
       if (folder.#root !== '') break;
@@ -106,6 +107,8 @@ export class ManagedFolder {
     if (rootEntry?.root === undefined) return false;
     if (entry?.state === 'skipped') return entry.reason !== 'depth';
     if (entry === undefined) {
+      // A crawl that finds so much less than the last has more likely met a holding page than a smaller site.
+      if (this.#files * 3 < this.#listedFiles) return false;
       const { queued, failed, statuses, skipped } = state.totals;
       const wasRefused = Object.keys(statuses).some((status) => status === '429' || status.startsWith('5'));
       return queued + failed + (skipped.depth ?? 0) === 0 && !wasRefused;
