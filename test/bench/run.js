@@ -1,5 +1,6 @@
 // npm run bench [-- NAME...]. docs/performance.md says what each scenario is and what it needs.
 import os from 'node:os';
+import { jobs } from './jobs.js';
 import { isInstalled, Missing } from './measure.js';
 import { NETWORKS } from './networks.js';
 import { render } from './render.js';
@@ -7,7 +8,7 @@ import { SITES } from './sites.js';
 import { SIZES } from './sizes.js';
 import { hasCrawlee, hasWget2 } from './tools.js';
 
-const SCENARIOS = { ...SITES, ...NETWORKS, ...SIZES, render };
+const SCENARIOS = { ...SITES, ...NETWORKS, ...SIZES, jobs, render };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SCENARIOS);
 if (!names.every((name) => name in SCENARIOS) || !isInstalled('/usr/bin/time')) {
   console.error(`This needs GNU time, and takes any of: ${Object.keys(SCENARIOS).join(' ')}`);

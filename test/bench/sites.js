@@ -6,8 +6,8 @@ import { cost, Missing, typical, workFolder } from './measure.js';
 import { withNginx } from './nginx.js';
 import { crawlee, hasCrawlee, hasWget2, library, PARALLEL, rxcrawl, wget2 } from './tools.js';
 
-const JDK = '/usr/share/doc/openjdk-17-jre-headless/api';
-const POSTGRESQL = '/usr/share/doc/postgresql-doc-15/html';
+export const JDK = '/usr/share/doc/openjdk-17-jre-headless/api';
+export const POSTGRESQL = '/usr/share/doc/postgresql-doc-15/html';
 const PYTHON = '/usr/share/doc/python3.11/html';
 const RUNS = 5;
 

@@ -42,7 +42,7 @@ export interface DeferredPath {
 
 /** The URL's shape without its host, and finer: with the name of a script or a series, and a last slash ignored. */
 export function pathOf(url: string): string {
-  const target = targetOf(url).replace(/(?<=.)\/(?=\?|$)/, '');
+  const target = targetOf(url).replace(/\/(?<=..)(?=\?|$)/, '');
   if (target === '/') return target;
   const shape = shapeOf(originOf(url) + target);
   const name = NAMED_SEGMENT.exec(target)?.[1] ?? '';

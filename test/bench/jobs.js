@@ -1,0 +1,33 @@
+// Each whole job, through the command and the library, on a small manual and a large one. Single runs.
+import { cost, here, measure } from './measure.js';
+import { withNginx } from './nginx.js';
+import { JDK, POSTGRESQL } from './sites.js';
+import { PARALLEL, RXCRAWL } from './tools.js';
+
+// The manuals link to other sites, which no job may reach.
+const OWN_HOST = ['--exclude', '^(?!http://127\\.0\\.0\\.1:)'];
+const COMMANDS = {
+  csv: (root) => [root, '--each', 'h1, h2', '--select', 'name=:scope', '-o', 'out.csv'],
+  markdown: (root) => [root, '--format', 'markdown', '-o', 'out'],
+  mirror: (root) => [root, '--format', 'mirror', '-o', 'out'],
+  warc: (root) => [root, '-o', 'out.warc.gz'],
+  check: (root) => ['check', root],
+};
+/** These have no flag of their own. */
+const LIBRARY_ONLY = ['plain', 'enqueue', 'intercept', 'drain'];
+
+async function timeJobs(size, { root }) {
+  const lines = [];
+  for (const job of [...Object.keys(COMMANDS), ...LIBRARY_ONLY]) {
+    const args = COMMANDS[job]?.(root).concat(OWN_HOST, '--per-host', PARALLEL, '-q');
+    const command = args && `command ${cost(await measure([...RXCRAWL, ...args], { statuses: [0, 3] }))}; `;
+    const library = await measure([process.execPath, here('programs/job.js'), job, root, PARALLEL]);
+    lines.push(`${size} ${job}: ${command ?? ''}library ${cost(library)}`);
+  }
+  return lines;
+}
+
+export const jobs = async () => [
+  ...(await withNginx(POSTGRESQL, {}, (site) => timeJobs('small', site))),
+  ...(await withNginx(JDK, {}, (site) => timeJobs('large', site))),
+];
