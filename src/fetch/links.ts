@@ -10,6 +10,7 @@ import { FingerprintMap } from '../url/fingerprint-map.js';
 import { type Link, normalized } from '../url/request.js';
 import type { Fetched } from './lease.js';
 import type { CrawledPage } from './page.js';
+import type { FetcherParts } from './send.js';
 
 /** 24 MB, for 1.6 million URLs. */
 const SEEN_CACHE_SLOTS = 2 ** 21;
@@ -23,11 +24,13 @@ export interface FoundLinks {
 
 export class LinkCollector {
   readonly #filter: UrlFilter;
+  readonly #refreshing: boolean;
   /** The least depth at which each URL was lately passed on. It spares the store most look-ups. */
   readonly #seen = new FingerprintMap(SEEN_CACHE_SLOTS);
 
-  constructor(filter: UrlFilter) {
+  constructor({ filter, refreshing }: FetcherParts) {
     this.#filter = filter;
+    this.#refreshing = refreshing;
   }
 
   isNew(url: string, depth: number): boolean {
@@ -40,8 +43,10 @@ export class LinkCollector {
     const { page } = fetched;
     const depth = visit.record.depth + 1;
     // In this order, since the first request for a URL wins.
-    const enqueued = page === undefined || page.enqueued.length === 0 ? [] : this.#distinct(page.enqueued);
-    const unseen: (string | Link)[] = [...enqueued, ...this.#assets(visit, fetched)];
+    const enqueued = this.#distinct(page?.enqueued ?? []);
+    // The first to be queued wins, so only a refresh, which may renew a context, has a use for a repeat.
+    const fresh = enqueued.filter((link) => this.#refreshing || this.#seen.lower(`request ${entryKey(link)}`, depth));
+    const unseen: (string | Link)[] = [...fresh, ...this.#assets(visit, fetched)];
     const all: (string | Link)[] | undefined = limitsDepth ? enqueued : undefined;
     const barrenShape = this.#barrenShape(visit, fetched);
     const links = checkedLinks(visit);
@@ -87,6 +92,7 @@ export class LinkCollector {
   }
 
   #distinct(links: Link[]): Link[] {
+    if (links.length < 2 && this.#filter.settings.normalize === undefined) return [...links];
     const byKey = new Map<string, Link>();
     for (const link of links.flatMap((each) => this.#normalized(each) ?? [])) {
       if (!byKey.has(entryKey(link))) byKey.set(entryKey(link), link);

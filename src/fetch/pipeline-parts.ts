@@ -55,7 +55,7 @@ class Leases implements Frontier, Fetcher {
   constructor(frontier: StoredFrontier, parts: FetcherParts) {
     this.#frontier = frontier;
     this.#parts = parts;
-    this.#links = new LinkCollector(parts.filter);
+    this.#links = new LinkCollector(parts);
   }
 
   lease(): Observable<Lease> {
