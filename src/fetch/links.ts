@@ -12,8 +12,8 @@ import type { Fetched } from './lease.js';
 import type { CrawledPage } from './page.js';
 import type { FetcherParts } from './send.js';
 
-/** 24 MB, for 1.6 million URLs. */
-const SEEN_CACHE_SLOTS = 2 ** 21;
+/** 12 MB, for 800,000 URLs. */
+const SEEN_CACHE_SLOTS = 2 ** 20;
 
 export interface FoundLinks {
   /** Those that the crawl may not know yet. */

@@ -47,7 +47,7 @@ export class Pages {
     this.#onDamage = onDamage;
     this.database = new Level(path.join(folder, 'pages'), {
       maxOpenFiles: OPEN_FILES,
-      writeBufferSize: 8 * MB,
+      writeBufferSize: 4 * MB,
       cacheSize: MB,
       blockSize: 32 * 1024,
     });

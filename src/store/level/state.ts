@@ -55,7 +55,7 @@ export class State {
     this.database = new Level(path.join(folder, 'state'), {
       maxOpenFiles: OPEN_FILES,
       maxFileSize: MB,
-      writeBufferSize: 8 * MB,
+      writeBufferSize: 4 * MB,
       cacheSize: 4 * MB,
     });
   }
