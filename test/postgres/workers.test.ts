@@ -78,7 +78,8 @@ describeWithPostgres('several worker processes', (postgres) => {
 
     const [killed, frozen, steady] = ['killed', 'frozen', 'steady'].map(launch);
     await untilShared(killed, frozen, steady);
-    await until(() => web.asked.size > 50);
+    // Once it has output of its own, which its next run must complete.
+    await until(() => web.asked.size > 50 && fs.statSync(file('killed')).size > 0);
     killed.child.kill('SIGKILL');
     frozen.child.kill('SIGSTOP');
     await untilShared(steady);
