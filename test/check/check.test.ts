@@ -268,3 +268,10 @@ test('a check that was cut short says so, and exits 4', async () => {
   );
   expect((await check(lost.url(), { hostPatienceMs: 300 })).incomplete).toMatch(/429/);
 });
+
+test('a link is judged by the URL that normalize makes of it', async () => {
+  const site = await serve({ '/': anchors('/a?v=1', '/lost?v=1', '/print'), '/a': 'a' });
+  const normalize = (url) => (url.pathname === '/print' ? undefined : new URL(url.pathname, url));
+  const { broken, unchecked, excluded } = await check(site.url(), { normalize });
+  expect([paths(broken), unchecked, excluded]).toEqual([['/lost?v=1'], [], 1]);
+});

@@ -105,7 +105,7 @@ export class ManagedFolder {
       (json): Entry | undefined => json && JSON.parse(json),
     );
     if (rootEntry?.root === undefined) return false;
-    if (entry?.state === 'skipped') return entry.reason !== 'depth';
+    if (entry?.state === 'skipped') return entry.reason !== 'depth' && entry.reason !== 'robots';
     if (entry === undefined) {
       // A crawl that finds so much less than the last has more likely met a holding page than a smaller site.
       if (this.#files * 3 < this.#listedFiles) return false;
