@@ -30,6 +30,8 @@ async function load(flag: string, file: string, read: (file: string) => Promise<
 
 function reasonFor(error: unknown): string {
   const { code, message = String(error) } = Object(error) as NodeJS.ErrnoException;
+  // V8 quotes the text around such a mistake, and that may be a secret.
+  if (message.endsWith('is not valid JSON')) return 'it is not valid JSON';
   if (code !== 'ERR_UNKNOWN_FILE_EXTENSION' || !/"\.[cm]?ts"/.test(message)) return message.split('\n')[0] as string;
   return `Node ${process.versions.node} does not run TypeScript. Use Node 22.18 or later, or compile it to JavaScript.`;
 }

@@ -101,6 +101,8 @@ test('files in any folder may import rxjs and rxcrawl, and flags override --conf
     code: 2,
     stderr: expect.stringContaining('no option "dept"'),
   });
+  const { stderr: refusal } = await rxcrawl(site.url(), '--config', file('bare.json', '{ "user": me:pass }'));
+  expect(refusal).toMatch(/bare\.json cannot be loaded: it is not valid JSON\n$/);
 });
 
 test('a TypeScript stage runs where Node can run it, and elsewhere the error says what to do', async () => {
