@@ -38,8 +38,8 @@ export interface StoreReader {
   get(table: Table, keys: string[]): Promise<(string | undefined)[]>;
   /** Rows in the byte order of their keys. */
   range(table: OrderedTable, range: Range): Promise<[key: string, value: string][]>;
-  /** A whole body, in memory. */
-  body(key: string): Promise<Buffer | undefined>;
+  /** A whole body, in memory. A store with no checksums of its own checks it by `digest`, the start of its SHA-256. */
+  body(key: string, digest?: string): Promise<Buffer | undefined>;
   /** A body of any size, a piece at a time. A missing body gives no piece; an empty one gives one empty piece. */
   bodyChunks(key: string): AsyncIterable<Buffer>;
 }

@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { expect, test, vi } from 'vitest';
+import { digestOf } from '../../src/frontier/state/schema.js';
 import { commit, openCrawler, openReader } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
 import { range } from '../support/site.js';
@@ -137,7 +138,9 @@ test('a damaged body is never given as if it were whole', async () => {
   const store = await openReader(db);
   expect(store.damage).toEqual({ message: expect.stringMatching(/ldb has a wrong checksum/), lostPagesAfter: '' });
   await expect(store.body(keyOf(0))).rejects.toThrow('is damaged');
-  const found = await Promise.all(bodies.map(async (body, n) => (await store.body(keyOf(n)))?.equals(body)));
+  const found = await Promise.all(
+    bodies.map(async (body, n) => (await store.body(keyOf(n), n === 0 ? undefined : digestOf(body)))?.equals(body)),
+  );
   expect(found.filter((isRight) => !isRight)).toEqual([undefined, undefined]);
 });
 
@@ -146,6 +149,15 @@ test('the next crawl hears of damage that only a read found', async () => {
   cut(filesOf(db, 'files', '')[0], 0.5);
   const store = await openReader(db);
   expect([store.damage, await store.body(keyOf(0))]).toEqual([undefined, undefined]);
+  await store.close();
+  expect((await openCrawler(db)).damage.lostPagesAfter).toBe('');
+});
+
+test('a body that differs from its digest is missing, and the next crawl hears of it', async () => {
+  const db = await filled();
+  const store = await openReader(db);
+  expect(await store.body(keyOf(4), digestOf(bodyOf(4)))).toEqual(bodyOf(4));
+  expect(await store.body(keyOf(3), digestOf(bodyOf(4)))).toBeUndefined();
   await store.close();
   expect((await openCrawler(db)).damage.lostPagesAfter).toBe('');
 });

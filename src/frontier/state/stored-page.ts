@@ -41,8 +41,8 @@ export async function completeRow(
   const bodyKey = row.hasBody && withBody ? (row.body?.key ?? key) : undefined;
   const [[json], body, source] = await Promise.all([
     store.get('details', [key]),
-    bodyKey === undefined || row.body?.isLarge ? undefined : store.body(bodyKey),
-    withBody && row.source ? store.body(row.source.key) : undefined,
+    bodyKey === undefined || row.body?.isLarge ? undefined : store.body(bodyKey, row.body?.digest),
+    withBody && row.source ? store.body(row.source.key, row.source.digest) : undefined,
   ]);
   const { headers, sourceHeaders, context }: Details = JSON.parse(json ?? '{}');
   const page: StoredPage = {

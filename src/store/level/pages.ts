@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto';
+import { createHash, hash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { crc32 } from 'node:zlib';
 import { type BatchOperation, Level } from 'level';
 import type { BodyFile } from '../../body-file.js';
 import { RxcrawlError } from '../../errors.js';
@@ -13,11 +12,11 @@ type Operation = BatchOperation<Database, string, string | Buffer>;
 export const MB: number = 1024 * 1024;
 /** LevelDB maps its open files into memory, so this, the least that it takes, bounds the process's size. */
 export const OPEN_FILES = 74;
-/** A batch holds a copy of each page, so a commit's pages are written in several. */
-const BATCH_BYTES = 3 * MB;
+/** A batch holds a copy of each page. A small one reuses the memory of the last, so a commit's pages go in several. */
+const BATCH_BYTES = MB / 2;
 
-/** The last letter of a row's key. A checksum's row has a CRC-32, or the length and digest of a body in files/. */
-const [BODY, CHECKSUM, DETAILS, MARK] = ['b', 'c', 'd', '~'];
+/** The last letter of a row's key. A file's row has the length and digest of a body in files/. */
+const [BODY, FILE, DETAILS, MARK] = ['b', 'c', 'd', '~'];
 
 /** The row that ends a commit's pages. Its key is greater than that of any page so far. */
 export interface PagesMark {
@@ -59,22 +58,24 @@ export class Pages {
   }
 
   /** A damaged body is a missing one. */
-  async *bodyChunks(key: string): AsyncGenerator<Buffer> {
-    const [body, row] = await this.#read([key + BODY, key + CHECKSUM]);
-    const checksum = row?.toString();
-    if (body === undefined && checksum === undefined) return;
-    // Format 1 has no checksums.
-    if (body !== undefined && (checksum === undefined || checksum === String(crc32(body)))) return yield body;
-    const file = this.#fileOf(key + CHECKSUM);
-    const [length, digest] = checksum?.split(' ') ?? [];
+  async *bodyChunks(key: string, digest?: string): AsyncGenerator<Buffer> {
+    const [body, fileRow] = await this.#read([key + BODY, key + FILE]);
+    if (body !== undefined) {
+      return digest === undefined || hash('sha256', body, 'base64url').startsWith(digest)
+        ? yield body
+        : this.#onDamage();
+    }
+    if (fileRow === undefined) return;
+    const file = this.#fileOf(key + FILE);
+    const [length, fileDigest] = fileRow.toString().split(' ');
     if (fs.statSync(file, { throwIfNoEntry: false })?.size !== Number(length)) return this.#onDamage();
     if (length === '0') return yield Buffer.alloc(0);
-    const hash = createHash('sha256');
+    const read = createHash('sha256');
     for await (const chunk of fs.createReadStream(file, { highWaterMark: MB / 4 })) {
-      hash.update(chunk);
+      read.update(chunk);
       yield chunk;
     }
-    if (hash.digest('base64url') === digest) return;
+    if (read.digest('base64url') === fileDigest) return;
     await fs.promises.rename(file, `${file}.damaged`);
     this.#onDamage();
     throw new RxcrawlError(`The store's file ${file} is damaged. Run the crawl again to fetch it anew.`);
@@ -98,12 +99,12 @@ export class Pages {
         [batch, bytes] = [[], 0];
       }
       if (isBodyFile(value)) {
-        await this.#keepFile(value, this.#fileOf(key + CHECKSUM));
+        await this.#keepFile(value, this.#fileOf(key + FILE));
         batch.push({ type: 'del', key: key + BODY });
-        set(key + CHECKSUM, `${value.length} ${value.digest}`);
+        set(key + FILE, `${value.length} ${value.digest}`);
       } else if (table === 'bodies') {
         set(key + BODY, value);
-        set(key + CHECKSUM, value && String(crc32(value)));
+        if (value === undefined) set(key + FILE, undefined);
       } else set(key + DETAILS, value);
     }
     if (greatest === '') return last;

@@ -85,8 +85,8 @@ export class LevelStore implements Store {
     return this.#state.range(table, range);
   }
 
-  body(key: string): Promise<Buffer | undefined> {
-    return joinChunks(this.bodyChunks(key));
+  body(key: string, digest?: string): Promise<Buffer | undefined> {
+    return joinChunks(this.#pages.bodyChunks(key, digest));
   }
 
   bodyChunks(key: string): AsyncIterable<Buffer> {
@@ -100,7 +100,7 @@ export class LevelStore implements Store {
         owns: () => true,
         get: (table, keys) => this.get(table, keys),
         range: (table, range) => this.range(table, range),
-        body: (key) => this.body(key),
+        body: (key, digest) => this.body(key, digest),
         bodyChunks: (key) => this.bodyChunks(key),
       };
       const value = await work(update);
