@@ -30,9 +30,8 @@ async function fetchRobots(parts: FetcherParts, slot: Slot): Promise<Completion>
   const { reply } = await fetchFile(parts, slot, { url: slot.task.url, keepBytes: MAX_ROBOTS_BYTES });
   const isChallenge = failureKind(reply) === 'challenge';
   if (reply.kind === 'failure' || (failureKind(reply) && reply.status !== 403 && !isChallenge)) return { reply };
-  const { settings } = parts;
-  const userAgent = settings.headers['user-agent'] ?? settings.userAgent;
-  return { reply, robots: reply.body === undefined || isChallenge ? ALLOW_ALL : parseRobots(reply.body, userAgent) };
+  const { body } = reply;
+  return { reply, robots: body === undefined || isChallenge ? ALLOW_ALL : parseRobots(body, parts.settings.agent) };
 }
 
 async function fetchSitemap(

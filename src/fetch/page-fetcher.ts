@@ -16,15 +16,11 @@ import { conditionsFor, savedAnswer } from './conditional.js';
 import type { Fetched, PageLease } from './lease.js';
 import { CrawledPage } from './page.js';
 import { nextHop } from './redirect.js';
-import { tokenOfHeader } from './robots/product-token.js';
 import { type FetcherParts, send, sendSubrequest } from './send.js';
 import { fetchThrough } from './subrequest.js';
 
 /** Feeds are served under their own types, and as often under plain XML or JSON. */
 const FEED_TYPE = /^(?:application|text)\/(?:(?:x-)?(?:rss|atom|rdf|feed)\+)?(?:xml|json)$/;
-
-/** Each run's product token, which is too slow to work out for every page. */
-const agents = new WeakMap<Settings, string | undefined>();
 
 type WithBody = Answer & { body: Buffer };
 
@@ -144,9 +140,7 @@ function followPartial({ settings }: FetcherParts, fetched: Fetched, partial: Wi
 }
 
 function contentSource(settings: Settings, url: string, { body, headers }: WithBody): ContentSource {
-  const agent = agents.get(settings) ?? tokenOfHeader(settings.headers['user-agent'] ?? settings.userAgent);
-  agents.set(settings, agent);
-  return { url, body, headers, contentSelector: settings.content, keepRoutes: settings.render, agent };
+  return { url, body, headers, contentSelector: settings.content, keepRoutes: settings.render, agent: settings.agent };
 }
 
 function mayBeFeed({ root }: QueuedRequest, type = ''): boolean {

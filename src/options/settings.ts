@@ -1,5 +1,6 @@
 import { follow } from '../../operators/follow.js';
 import { UsageError } from '../errors.js';
+import { tokenOfHeader } from '../html/robots-directives.js';
 import { checkHttpOptions } from '../http/options.js';
 import { isPostgres } from '../store/open.js';
 import { type ContentSettings, contentSettingsOf } from './content.js';
@@ -14,6 +15,8 @@ export interface Settings extends Omit<Values, 'refreshDepth'>, ContentSettings 
   /** Undefined where this run starts no refresh. */
   refreshDepth: number | undefined;
   headers: Record<string, string>;
+  /** The product token of the User-Agent that is sent, by which robots rules may name the crawler. */
+  agent: string | undefined;
   /** Whether a site may take the crawl for a user. It turns true when a root with a password is read. */
   hasCredentials: boolean;
   /** Whether bodies are stored. */
@@ -30,6 +33,7 @@ export function readSettings(options: OptionsOf<'crawl' | 'check'>, command: 'cr
     stages: values.follow === undefined ? content.stages : [follow(values.follow), ...content.stages],
     refreshDepth: values.refresh || isSet(values, 'refreshDepth') ? values.refreshDepth : undefined,
     headers: values.header,
+    agent: tokenOfHeader(values.header['user-agent'] ?? values.userAgent),
     nofollow: values.robots && values.nofollow,
     hasCredentials: hasCredentials(values),
     keepsPages: values.db !== undefined,

@@ -1,9 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { ALLOW_ALL, MAX_ROBOTS_BYTES, parseRobots, type RobotsRules } from '../../src/fetch/robots/rules.js';
+import { tokenOfHeader } from '../../src/html/robots-directives.js';
 import { canonicalUrl } from '../../src/url/canonical.js';
 import { targetOf } from '../../src/url/parts.js';
 
-const parse = (file: string | Buffer, agent = 'rxcrawl/0.1.0'): RobotsRules => parseRobots(Buffer.from(file), agent);
+const parse = (file: string | Buffer, agent = 'rxcrawl/0.1.0'): RobotsRules =>
+  parseRobots(Buffer.from(file), tokenOfHeader(agent));
 const forAll = (rules: string): RobotsRules => parse(`User-agent: *\n${rules}`);
 const barred = (rules: RobotsRules, ...paths: string[]): string[] =>
   paths.filter((path) => !rules.allows(targetOf(canonicalUrl(path, 'https://shop.example/') as string)));

@@ -1,5 +1,5 @@
+import { tokenOfLine } from '../../html/robots-directives.js';
 import type { Directive } from './directives.js';
-import { tokenOfLine } from './product-token.js';
 
 /** All that a file says to one crawler. */
 export interface Group {

@@ -3,7 +3,6 @@ import { type Directive, readDirectives } from './directives.js';
 import { normalizeEscapes, unescapeQuery } from './escapes.js';
 import { groupFor } from './group.js';
 import { compilePattern, matchesPattern, type Pattern } from './pattern.js';
-import { tokenOfHeader } from './product-token.js';
 
 export { MAX_ROBOTS_BYTES } from './directives.js';
 
@@ -53,13 +52,10 @@ class Rules implements RobotsRules {
 
 export const ALLOW_ALL: RobotsRules = new Rules([], 0, []);
 
-/** Obeys the group for the crawler that the `userAgent` header names, else the one for rxcrawl, else `*`. */
-export function parseRobots(body: Buffer, userAgent: string): RobotsRules {
+/** Obeys the group for the product token `agent`, else the one for rxcrawl, else `*`. */
+export function parseRobots(body: Buffer, agent = 'rxcrawl'): RobotsRules {
   const directives = [...readDirectives(body)];
-  const group =
-    groupFor(tokenOfHeader(userAgent) ?? 'rxcrawl', directives) ??
-    groupFor('rxcrawl', directives) ??
-    groupFor('*', directives);
+  const group = groupFor(agent, directives) ?? groupFor('rxcrawl', directives) ?? groupFor('*', directives);
   return new Rules(compileRules(group?.rules ?? []), group?.crawlDelayMs ?? 0, sitemapsIn(directives));
 }
 
