@@ -22,7 +22,7 @@ import { decodePage, isAsciiCompatible, isReadableUndecoded, type Markup } from 
 import { charsetLabelOf, mediaTypeOf, type Syntax, sniffMediaType, syntaxOfType } from './media-type.js';
 import { refreshHeaderTarget } from './refresh.js';
 import { type Directive, listSays, metaSays } from './robots-directives.js';
-import { type Reference, referenceOf, type Scan, scan, withoutSource } from './scan/scan.js';
+import { referenceOf, type Scan, scan } from './scan/scan.js';
 
 export interface ContentSource {
   /** Canonical. */
@@ -134,18 +134,14 @@ export class HtmlContent implements Content {
     if (this.#links === undefined) {
       const { references } = this.#scanned;
       const refresh = refreshHeaderTarget(this.headers.refresh, this.url);
-      this.#links = this.#resolveAll(
-        refresh === undefined ? references : [refresh, ...references],
-        this.#scanned.source,
-      );
+      this.#links = this.#resolveAll(refresh === undefined ? references : [refresh, ...references]);
     }
     return this.#links;
   }
 
   /** Those of `links` whose markup says that following them changes something. */
   get actionLinks(): string[] {
-    const found = this.#scanned;
-    return resolveActions(found, (references) => this.#resolveAll(references, found.source), this.url);
+    return resolveActions(this.#scanned, (references) => this.#resolveAll(references), this.url);
   }
 
   /** The entries' links, where this is an RSS, Atom or JSON feed. */
@@ -302,7 +298,7 @@ export class HtmlContent implements Content {
     this.#scan = scan(this.#cheapestMarkup(), this.#source.keepRoutes ?? false);
     // A copy of a large page is too much to keep while it waits for a thread or for its commit.
     if (this.body.length > COPY_MAX_BYTES) {
-      this.#scan = withoutSource(this.#scan);
+      this.#scan = structuredClone(this.#scan);
       this.#bytes = undefined;
     }
     return this.#scan;
@@ -366,9 +362,9 @@ export class HtmlContent implements Content {
     return quickResolve(this.#resolver(false), this.charset);
   }
 
-  #resolveAll(references: Reference[], source = ''): string[] {
+  #resolveAll(references: string[]): string[] {
     const resolver = this.#resolver(this.#source.keepRoutes ?? false);
-    return resolveLinks(references, { source }, resolver, this.charset, this.body.length);
+    return resolveLinks(references, resolver, this.charset, this.body.length);
   }
 }
 

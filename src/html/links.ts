@@ -3,7 +3,7 @@ import type { Resolve } from './dom/attributes.js';
 import { outputBudget, TooLargeError } from './dom/limits.js';
 import { encodings, urlEncoding } from './libraries.js';
 import type { Action } from './scan/actions.js';
-import { type Reference, type Scan, textOf } from './scan/scan.js';
+import type { Scan } from './scan/scan.js';
 import { NON_ASCII } from './strings.js';
 
 /** Distinct links on one page. */
@@ -75,11 +75,10 @@ function slotOf(reference: string): number {
 
 /** The distinct canonical http and https URLs of a page's references, in order. */
 export function resolveLinks(
-  references: Reference[],
-  { source }: { source: string },
+  references: string[],
   resolver: UrlResolver,
   charset: string,
-  pageBytes: number = source.length,
+  pageBytes: number,
 ): string[] {
   const { keepRoutes } = resolver;
   const maxCharacters = MAX_CHARACTERS + MAX_CHARACTERS_PER_BYTE * pageBytes;
@@ -88,7 +87,7 @@ export function resolveLinks(
   const encodesQueries = !UTF8_QUERIES.has(charset);
   const links = new Set<string>();
   for (const each of references) {
-    const reference = keepRoutes || typeof each === 'number' ? textOf(each, source) : withoutFragment(each);
+    const reference = keepRoutes ? each : withoutFragment(each);
     if (recent !== undefined) {
       const slot = slotOf(reference);
       if (recent[slot] === reference) continue;
@@ -109,7 +108,7 @@ export function resolveLinks(
 /** The canonical URLs of the links that act. A link to `ownUrl`, such as "#", only holds a script. */
 export function resolveActions(
   { actions, references }: Scan,
-  resolveAll: (references: Reference[]) => string[],
+  resolveAll: (references: string[]) => string[],
   ownUrl: string,
 ): string[] {
   if (actions === undefined) return [];

@@ -1,5 +1,5 @@
 import { HtmlContent } from '../../src/html/content.js';
-import { scan, textOf } from '../../src/html/scan/scan.js';
+import { scan } from '../../src/html/scan/scan.js';
 
 export const ORIGIN = 'http://site.test';
 
@@ -22,5 +22,4 @@ export const paths = (links) => links.map((link) => link.replace(ORIGIN, ''));
 /** The references as the page wrote them, with their fragments. */
 export const hrefsOf = ({ html, xml }) => referencesIn({ source: html, xml }, true);
 
-export const referencesIn = (markup, needsFragments) =>
-  scan(markup, needsFragments).references.map((reference) => textOf(reference, markup.source));
+export const referencesIn = (markup, needsFragments) => scan(markup, needsFragments).references;

@@ -104,7 +104,7 @@ export class SourceFile {
 
   /** The distinct canonical http and https URLs of these references. Throws where they come to too much. */
   canonicalUrls(references: string[]): string[] {
-    return resolveLinks(references, this.markup, this.#resolver(), this.#queryCharset);
+    return resolveLinks(references, this.#resolver(), this.#queryCharset, this.markup.source.length);
   }
 
   /**

@@ -4,12 +4,9 @@ import { refreshTarget } from '../refresh.js';
 import type { RobotsMeta } from '../robots-directives.js';
 import { collapseSpaces, trimSpace } from '../strings.js';
 import { type Action, actionOf } from './actions.js';
-import { DROPS_FRAGMENTS, hrefBefore, KEEPS_FRAGMENTS, type Skipper } from './skip.js';
+import { skip } from './skip.js';
 import type { Tag } from './tag.js';
 import { Tokenizer } from './tokenizer.js';
-
-/** Decoded text, which may be a slice of the page; or, for a plain `href`, only the position at which it ends. */
-export type Reference = string | number;
 
 /** What the crawler needs from every page. */
 export interface Scan {
@@ -17,23 +14,11 @@ export interface Scan {
   title: string;
   /** The first `<base href>`. */
   base: string | undefined;
-  /** What the positions in `references` count in. */
-  source: string;
-  /** Of links, frames and meta refreshes, in source order. */
-  references: Reference[];
+  /** Of links, frames and meta refreshes, in source order. Decoded, and perhaps slices of the page. */
+  references: string[];
   /** The links that act, by their place in `references`. */
   actions: Map<number, Action> | undefined;
   metas: RobotsMeta[];
-}
-
-export function textOf(reference: Reference, source: string): string {
-  return typeof reference === 'string' ? reference : hrefBefore(source, reference);
-}
-
-/** The same findings, with nothing that keeps the page's source in memory. */
-export function withoutSource(found: Scan): Scan {
-  const references = found.references.map((reference) => textOf(reference, found.source));
-  return structuredClone({ ...found, references, source: '' });
 }
 
 /** Where a tag or an element leads, if it is a link, a frame or a meta refresh. */
@@ -70,11 +55,12 @@ function noteReference(reference: string, tag: Tag, found: Scan): void {
   found.references.push(reference);
 }
 
-function scanWith(tokens: Tokenizer, markup: Markup, skipper: Skipper | undefined): Scan {
+type Skip = (from: number, hrefs: string[]) => number;
+
+function scanWith(tokens: Tokenizer, skipOrdinary?: Skip): Scan {
   const found: Scan = {
     title: '',
     base: undefined,
-    source: markup.source,
     references: [],
     actions: undefined,
     metas: [],
@@ -82,9 +68,8 @@ function scanWith(tokens: Tokenizer, markup: Markup, skipper: Skipper | undefine
   const { tag, open } = tokens;
   let titleElement: object | undefined;
   while (!open.unsure) {
-    if (skipper !== undefined && open.depth === 0) {
-      tokens.position = skipper.skip(markup.source, tokens.position, found.references);
-    }
+    if (skipOrdinary !== undefined && open.depth === 0)
+      tokens.position = skipOrdinary(tokens.position, found.references);
     const token = tokens.next();
     if (token === 'end') break;
     if (token === 'text' && open.current === titleElement) found.title += tokens.text();
@@ -105,7 +90,7 @@ function scanWith(tokens: Tokenizer, markup: Markup, skipper: Skipper | undefine
  */
 export function scan(markup: Markup, needsFragments: boolean): Scan {
   const skipping = new Tokenizer(markup, 'contexts');
-  const found = scanWith(skipping, markup, needsFragments ? KEEPS_FRAGMENTS : DROPS_FRAGMENTS);
+  const found = scanWith(skipping, (from, hrefs) => skip(markup.source, from, hrefs, needsFragments));
   // Whether a stray end tag closes an <svg> depends on the tags that were skipped.
-  return skipping.open.unsure ? scanWith(new Tokenizer(markup, 'all-elements'), markup, undefined) : found;
+  return skipping.open.unsure ? scanWith(new Tokenizer(markup, 'all-elements')) : found;
 }

@@ -23,39 +23,29 @@ const LINK_ATTRIBUTE = `(?!href|[\\w:-]*?(?:${ACTION_WORDS}))[\\w:-]+(?:=(?:"[^"
 const UP_TO_HREF = `<a(?:${SPACE}+${LINK_ATTRIBUTE}){0,8}?${SPACE}+href="`;
 const REST_OF_LINK = `(?:(?: (?:class|title)="[^"]*"){0,2}>|(?:${SPACE}+${LINK_ATTRIBUTE}){1,32}${SPACE}*/?>)`;
 
-/** Passes over ordinary markup, and notes where each `href` that needs no decoding ends. */
-export class Skipper {
-  /** Always matches. It stops at the end of such an `href`, or else at a "<" or the end of the source. */
-  readonly #fromText: RegExp;
-  /** The same from the end of an `href`. It fails where the rest of that tag is not tidy. */
-  readonly #fromHref: RegExp;
+const RUN = `[^<]*(?:${IDLE_TAG}[^<]*){0,512}(?:${UP_TO_HREF}(?=[^<]))?`;
+/** Always matches. It stops at the start of an `href`, or else at a "<" or the end of the source. */
+const FROM_TEXT = new RegExp(RUN, 'iy');
+/** The same from within an `href`. It fails where the rest of that tag is not tidy. */
+const FROM_HREF = new RegExp(`[^"]*"${REST_OF_LINK}${RUN}`, 'iy');
+// An `href` that needs no decoding. A pattern of its own is quicker than a group, whose match would be an array.
+const WHOLE_HREF = /[!#-%'-;=-~]*(?=")/y;
+const HREF_UP_TO_FRAGMENT = /[!$%'-;=-~]*(?=["#])/y;
 
-  constructor(href: string) {
-    const run = `[^<]*(?:${IDLE_TAG}[^<]*){0,512}(?:${UP_TO_HREF}${href})?`;
-    this.#fromText = new RegExp(run, 'iy');
-    this.#fromHref = new RegExp(`[^"]*"${REST_OF_LINK}${run}`, 'iy');
+/** Passes over ordinary markup, adds each plain `href` in it to `hrefs`, and gives the position that it reached. */
+export function skip(source: string, from: number, hrefs: string[], needsFragments: boolean): number {
+  const href = needsFragments ? WHOLE_HREF : HREF_UP_TO_FRAGMENT;
+  FROM_TEXT.lastIndex = from;
+  FROM_TEXT.test(source);
+  let at = FROM_TEXT.lastIndex;
+  while (at < source.length && source.charCodeAt(at) !== OPEN) {
+    href.lastIndex = at;
+    if (!href.test(source)) return source.lastIndexOf('<', at);
+    const end = href.lastIndex;
+    FROM_HREF.lastIndex = end;
+    if (!FROM_HREF.test(source)) return source.lastIndexOf('<', at);
+    hrefs.push(source.slice(at, end));
+    at = FROM_HREF.lastIndex;
   }
-
-  /** Gives the position that it reached. Nearly all of a page goes by in this loop. */
-  skip(source: string, from: number, hrefEnds: { push(end: number): void }): number {
-    const next = this.#fromHref;
-    this.#fromText.lastIndex = from;
-    this.#fromText.test(source);
-    let at = this.#fromText.lastIndex;
-    next.lastIndex = at;
-    while (at < source.length && source.charCodeAt(at) !== OPEN) {
-      if (!next.test(source)) return source.lastIndexOf('<', at);
-      hrefEnds.push(at);
-      at = next.lastIndex;
-    }
-    return at;
-  }
-}
-
-export const KEEPS_FRAGMENTS: Skipper = new Skipper(`[!#-%'-;=-~]*(?=")`);
-export const DROPS_FRAGMENTS: Skipper = new Skipper(`[!$%'-;=-~]*(?=["#])`);
-
-/** The `href` that a skipper found to end at `end`. */
-export function hrefBefore(source: string, end: number): string {
-  return source.slice(source.lastIndexOf('"', end - 1) + 1, end);
+  return at;
 }
