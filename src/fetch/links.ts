@@ -40,17 +40,34 @@ export class LinkCollector {
   /** Call it only for a visit that will be committed: from here on its links count as seen. */
   collect(visit: Visit, fetched: Fetched): FoundLinks {
     const { settings, limitsDepth } = this.#filter;
+    const found: FoundLinks = { unseen: [], all: limitsDepth ? [] : undefined };
+    // In this order, since the first request for a URL wins.
+    if (fetched.page?.enqueued.length) this.#addEnqueued(found, fetched.page.enqueued, visit.record.depth + 1);
+    if (settings.assets) this.#addAssets(found, visit, fetched);
+    const barrenShape = this.#barrenShape(visit, fetched);
+    if (visit.links?.length) this.#addLinks(found, visit, fetched, barrenShape);
+    return found;
+  }
+
+  #addEnqueued({ unseen, all }: FoundLinks, enqueued: Link[], depth: number): void {
+    const keys = new Set<string>();
+    for (const given of enqueued) {
+      const link = this.#normalized(given);
+      const key = link && entryKey(link);
+      if (link === undefined || key === undefined || keys.has(key)) continue;
+      keys.add(key);
+      all?.push(link);
+      // The first to be queued wins, so only a refresh, which may renew a context, has a use for a repeat.
+      if (this.#refreshing || this.#seen.lower(`request ${key}`, depth)) unseen.push(link);
+    }
+  }
+
+  #addLinks({ unseen, all }: FoundLinks, visit: Visit, fetched: Fetched, barrenShape: string | undefined): void {
+    const { settings } = this.#filter;
     const { page } = fetched;
     const depth = visit.record.depth + 1;
-    // In this order, since the first request for a URL wins.
-    const enqueued = this.#distinct(page?.enqueued ?? []);
-    // The first to be queued wins, so only a refresh, which may renew a context, has a use for a repeat.
-    const fresh = enqueued.filter((link) => this.#refreshing || this.#seen.lower(`request ${entryKey(link)}`, depth));
-    const unseen: (string | Link)[] = [...fresh, ...this.#assets(visit, fetched)];
-    const all: (string | Link)[] | undefined = limitsDepth ? enqueued : undefined;
-    const barrenShape = this.#barrenShape(visit, fetched);
     const links = checkedLinks(visit);
-    const acting = new Set(links.length === 0 || settings.allowActions ? [] : (page ?? fetched.partial)?.actionLinks);
+    const acting = new Set(settings.allowActions ? [] : (page ?? fetched.partial)?.actionLinks);
     const canonical = canonicalizer(links, visit, page, settings.render);
     for (const reference of links) {
       const found = canonical(reference);
@@ -65,12 +82,11 @@ export class LinkCollector {
         // A link with a doubt must not hide a later one that would lift the doubt.
       } else if (this.isNew(url, depth) && this.#seen.lower(`${acts} ${url}`, depth)) unseen.push(link);
     }
-    return { unseen, all };
   }
 
-  #assets(visit: Visit, { answer, source, loaded = [] }: Fetched): Link[] {
+  #addAssets({ unseen }: FoundLinks, visit: Visit, { answer, source, loaded = [] }: Fetched): void {
     const { record, dropped } = visit;
-    if (!this.#filter.settings.assets || dropped || record.outcome !== 'ok' || answer?.body === undefined) return [];
+    if (dropped || record.outcome !== 'ok' || answer?.body === undefined) return;
     const bodies = [answer, source].flatMap((each) =>
       each?.body ? { ...each, url: record.url, body: each.body } : [],
     );
@@ -80,9 +96,10 @@ export class LinkCollector {
     } catch (thrown) {
       failVisit(visit, thrown);
     }
-    return [...found, ...loaded]
-      .filter((url) => this.#seen.lower(`asset ${url}`))
-      .flatMap((url) => this.#normalized({ url, asset: true }) ?? []);
+    for (const url of found.concat(loaded)) {
+      const link = this.#seen.lower(`asset ${url}`) && this.#normalized({ url, asset: true });
+      if (link) unseen.push(link);
+    }
   }
 
   #barrenShape({ record, lease }: Visit, { page }: Fetched): string | undefined {
@@ -91,17 +108,9 @@ export class LinkCollector {
     return this.#filter.traps.barrenShape(lease.request, page);
   }
 
-  #distinct(links: Link[]): Link[] {
-    if (links.length < 2 && this.#filter.settings.normalize === undefined) return [...links];
-    const byKey = new Map<string, Link>();
-    for (const link of links.flatMap((each) => this.#normalized(each) ?? [])) {
-      if (!byKey.has(entryKey(link))) byKey.set(entryKey(link), link);
-    }
-    return [...byKey.values()];
-  }
-
   #normalized(link: Link): Link | undefined {
     const url = normalized(link.url, this.#filter.settings);
+    if (url === link.url) return link;
     return url === undefined ? undefined : { ...link, url };
   }
 }

@@ -1,4 +1,6 @@
-import { Fingerprint } from './fingerprint.js';
+// Random for each process, so that no site can prepare URLs that collide.
+const SEED_A = (Math.random() * 2 ** 32) | 0;
+const SEED_B = (Math.random() * 2 ** 32) | 0;
 
 const WORDS = 3; // two of fingerprint, one of value + 1; 0 marks an empty slot
 const MAX_LOAD = 0.8;
@@ -9,18 +11,19 @@ const MAX_LOAD = 0.8;
  */
 export class FingerprintMap {
   readonly #maxSlots: number;
-  readonly #print = new Fingerprint();
   #table: Int32Array = new Int32Array(1024 * WORDS);
   #mask = 1023;
   #size = 0;
+  // The halves of the last key's fingerprint, kept here so that a look-up allocates nothing.
+  #a = 0;
+  #b = 0;
 
   constructor(maxSlots: number = Number.POSITIVE_INFINITY) {
     this.#maxSlots = maxSlots;
   }
 
   get(key: string): number | undefined {
-    const { a, b } = this.#print.of(key);
-    const stored = this.#table[this.#probe(a, b) + 2] as number;
+    const stored = this.#table[this.#find(key) + 2] as number;
     return stored === 0 ? undefined : stored - 1;
   }
 
@@ -30,16 +33,27 @@ export class FingerprintMap {
 
   /** Keeps the smallest value given for `key`, and tells whether this one is new or smaller. */
   lower(key: string, value = 0): boolean {
-    return this.lowerAt(this.#print.of(key), value);
-  }
-
-  lowerAt({ a, b }: Fingerprint, value: number): boolean {
-    const at = this.#probe(a, b);
+    const at = this.#find(key);
     const stored = this.#table[at + 2] as number;
     if (stored !== 0 && stored <= value + 1) return false;
-    this.#write(at, a, b, value + 1);
+    this.#write(at, this.#a, this.#b, value + 1);
     if (stored === 0 && ++this.#size > this.#mask * MAX_LOAD) this.#makeRoom();
     return true;
+  }
+
+  /** `b` takes in every state of `a`, so characters that undo the effect of others on `a` are still told apart. */
+  #find(key: string): number {
+    let a = Math.imul(SEED_A ^ key.length, 0x9e3779b1);
+    let b = SEED_B ^ key.length;
+    for (let at = key.length - 1; at >= 0; at -= 2) {
+      a = Math.imul(a ^ key.charCodeAt(at) ^ (key.charCodeAt(at && at - 1) << 16), 0x9e3779b1);
+      a ^= a >>> 15;
+      b = Math.imul(b + a, 0x85ebca77);
+      b ^= b >>> 13;
+    }
+    this.#a = a;
+    this.#b = b;
+    return this.#probe(a, b);
   }
 
   #probe(a: number, b: number): number {

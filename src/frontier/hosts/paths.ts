@@ -1,7 +1,7 @@
 // Tells a path's trouble from its host's. A path here is a kind of URL, such as `/search*?q` or `/api/N/*`.
-import { originOf, targetOf } from '../../url/parts.js';
+import { targetOf } from '../../url/parts.js';
 import type { StoredPaths } from '../state/host-rows.js';
-import { shapeOf } from '../traps/shape.js';
+import { shapeOfTarget } from '../traps/shape.js';
 import type { Pace } from './pace.js';
 
 /** So many failures in a row on one path, while the host answers other requests, are that path's own trouble. */
@@ -44,9 +44,8 @@ export interface DeferredPath {
 export function pathOf(url: string): string {
   const target = targetOf(url).replace(/\/(?<=..)(?=\?|$)/, '');
   if (target === '/') return target;
-  const shape = shapeOf(originOf(url) + target);
-  const name = NAMED_SEGMENT.exec(target)?.[1] ?? '';
-  return shape.slice(shape.indexOf('/')).replace('*', `${name}*`).slice(0, MAX_NAME_LENGTH);
+  const name = /[\d?]/.test(target) ? NAMED_SEGMENT.exec(target)?.[1] : undefined;
+  return shapeOfTarget(target, `${name ?? ''}*`).slice(0, MAX_NAME_LENGTH);
 }
 
 /** How a host's paths have fared lately, within a bounded memory. */
@@ -54,6 +53,8 @@ export class HostPaths {
   /** Least lately used first. */
   readonly #recent = new Map<string, RecentPath>();
   readonly #deferred = new Map<string, DeferredPath>();
+  /** The last of `#recent`, which is most often the next to be used too. */
+  #last: { name: string; recent: RecentPath } | undefined;
   #served = 0;
   #lastFailed: string | undefined;
   #lastRank = 0;
@@ -154,9 +155,11 @@ export class HostPaths {
   }
 
   #use(name: string): RecentPath {
+    if (name === this.#last?.name) return this.#last.recent;
     const recent = this.#recent.get(name) ?? { pages: 0, failures: 0, failingSince: 0, servedSince: 0, hostServed: 0 };
     this.#recent.delete(name);
     this.#recent.set(name, recent);
+    this.#last = { name, recent };
     if (this.#recent.size > MAX_RECENT) this.#recent.delete(this.#recent.keys().next().value as string);
     return recent;
   }

@@ -20,8 +20,9 @@ async function store(
 ): Promise<BodyRef | undefined> {
   const row = (await tx.digests.fetch(place.digest)) ?? { refs: 0 };
   if (value !== 'unchanged' && (row.ref === undefined || rewrites)) {
-    row.ref = { ...(row.ref ?? place), isLarge: Buffer.isBuffer(value) ? undefined : true };
-    tx.update.writes.push({ table: 'bodies', key: row.ref.key, value });
+    const { key, digest } = row.ref ?? place;
+    row.ref = { key, digest, isLarge: Buffer.isBuffer(value) ? undefined : true };
+    tx.update.writes.push({ table: 'bodies', key, value });
   }
   if (row.ref !== undefined) row.refs++;
   tx.digests.set(place.digest, row);

@@ -53,10 +53,11 @@ export async function applyOutcomes(tx: Transaction, outcomes: readonly Outcome[
 
 /** One read for each table is far quicker than one for each row. */
 async function loadRows(tx: Transaction, outcomes: readonly Outcome[]): Promise<void> {
-  const keys = outcomes.map(({ request }) => entryKey(request));
+  const keys: string[] = [];
   const earlier: string[] = [];
   const digests: string[] = [];
   for (const outcome of outcomes) {
+    keys.push(entryKey(outcome.request));
     if (outcome.request.previous !== undefined) earlier.push(idKey(outcome.request.previous));
     if (outcome.kind !== 'visited') continue;
     for (const link of outcome.unseen ?? []) keys.push(typeof link === 'string' ? link : entryKey(link));

@@ -26,7 +26,7 @@ export class Rows<T> {
   }
 
   async fetch(key: string): Promise<T | undefined> {
-    await this.load([key]);
+    if (!this.#rows.has(key)) await this.load([key]);
     return this.get(key);
   }
 

@@ -74,9 +74,11 @@ export class Transaction {
     entry.state = 'queued';
     entry.reason = undefined;
     this.urls.set(entryKey(request), entry);
-    this.update.writes.push({ table: 'queue', key: queueKey(request), value: JSON.stringify(request) });
+    const value = JSON.stringify(request);
+    this.update.writes.push({ table: 'queue', key: queueKey(request), value });
     this.#countQueued(request, 1);
-    this.hosts.add(request);
+    // As if read from the store, so that the scheduler's code is optimised for one shape of object.
+    this.hosts.add(JSON.parse(value));
   }
 
   dequeue(entry: Entry, request: QueuedRequest): void {
