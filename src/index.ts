@@ -19,8 +19,15 @@ export { pageFrom } from './fetch/page.js';
 export type { Frontier, Parts } from './fetch/pipeline-parts.js';
 export type { Intercept } from './http/intercept.js';
 export type { Log, LogLevel } from './log.js';
-export { type Flag, flagsOf } from './options/flags.js';
-export { type ContentOptions, type CrawlOptions, DEFAULTS, FIELDS, SCOPES } from './options/options.js';
+export {
+  type ContentOptions,
+  type CrawlOptions,
+  DEFAULTS,
+  FIELDS,
+  type Flag,
+  flagsOf,
+  SCOPES,
+} from './options/options.js';
 export { readRootList, streamRootList } from './options/root-list.js';
 export type { Ending, Progress, Summary } from './options/summary.js';
 export type { CommandName } from './options/table.js';
@@ -45,8 +52,7 @@ export {
   type SavedPage,
   type UrlStatus,
 } from './saved/saved-crawl.js';
-export { toJson } from './text/json.js';
-export { printable } from './text/printable.js';
+export { printable, toJson } from './text/escape.js';
 export { formatAmount, formatBytes, formatCount, formatDuration } from './text/units.js';
 export type { RootInput, Roots } from './url/root.js';
 export { VERSION } from './version.js';

@@ -9,10 +9,9 @@ import {
   toJson,
   writeChunks,
 } from '../index.js';
-import { EXIT, type ExitStatus } from './exit.js';
-import { toRoots } from './input-output.js';
 import { type LogFlags, takeLogFlags } from './logger.js';
-import { supervise } from './supervise.js';
+import { EXIT, type ExitStatus, supervise } from './supervise.js';
+import { toRoots } from './user-files.js';
 
 export async function checkCommand(
   urls: string[],

@@ -1,8 +1,7 @@
 import { type CrawlOptions, crawl } from '../index.js';
-import type { ExitStatus } from './exit.js';
-import { toRoots } from './input-output.js';
 import { type LogFlags, takeLogFlags } from './logger.js';
-import { supervise } from './supervise.js';
+import { type ExitStatus, supervise } from './supervise.js';
+import { toRoots } from './user-files.js';
 
 export type CrawlFlags = CrawlOptions & LogFlags & { input?: string[] };
 

@@ -1,6 +1,6 @@
 import { type ExportOptions, exportCrawl, formatCount, openStore, printable } from '../index.js';
-import { EXIT, type ExitStatus } from './exit.js';
-import { toOutput } from './input-output.js';
+import { EXIT, type ExitStatus } from './supervise.js';
+import { toOutput } from './user-files.js';
 
 export interface ExportFlags extends Omit<ExportOptions, 'output'> {
   output?: string;

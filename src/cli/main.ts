@@ -1,7 +1,7 @@
 import { CommanderError } from 'commander';
 import { printable, RxcrawlError, UsageError } from '../index.js';
-import { EXIT, type ExitStatus } from './exit.js';
 import { createProgram } from './program.js';
+import { EXIT, type ExitStatus } from './supervise.js';
 
 /** A URL with a password, or a flag whose value may be a secret. */
 const MAY_BE_SECRET = /:.*@|password=|^-[a-z]*H|^--(?:header|user|login-field)(?:=|$)/;

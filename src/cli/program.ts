@@ -2,10 +2,10 @@ import { Command } from 'commander';
 import { UsageError, VERSION } from '../index.js';
 import { checkCommand } from './check-command.js';
 import { crawlCommand } from './crawl-command.js';
-import type { ExitStatus } from './exit.js';
 import { exportCommand } from './export-command.js';
 import { addFlags, givenTo } from './flags.js';
 import { reportCommand } from './report-command.js';
+import type { ExitStatus } from './supervise.js';
 
 const EPILOGUE = `
 Examples:

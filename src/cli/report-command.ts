@@ -11,9 +11,9 @@ import {
   toJson,
   writeChunks,
 } from '../index.js';
-import { EXIT, type ExitStatus } from './exit.js';
-import { toOutput } from './input-output.js';
 import { totalsLines, trapLines } from './summary.js';
+import { EXIT, type ExitStatus } from './supervise.js';
+import { toOutput } from './user-files.js';
 
 const HOSTS_SHOWN = 20;
 const CHARACTERS_A_WRITE = 65_536;

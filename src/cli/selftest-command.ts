@@ -8,7 +8,7 @@ import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { lastValueFrom, toArray } from 'rxjs';
 import { type CrawlOptions, type CrawlRecord, crawl, openStore, RxcrawlError } from '../index.js';
-import { EXIT, type ExitStatus } from './exit.js';
+import { EXIT, type ExitStatus } from './supervise.js';
 
 const HTML = 'text/html; charset=utf-8';
 const DEEP_PAGE = '<title>Deep</title><h1>Oolong</h1>';

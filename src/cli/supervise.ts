@@ -1,11 +1,14 @@
 import { type CrawlOptions, type Progress, printable, RxcrawlError, type Summary } from '../index.js';
 import { Display } from './display.js';
-import { EXIT, type ExitStatus } from './exit.js';
 import { createLog, type LogFlags } from './logger.js';
 import { summaryLines } from './summary.js';
 
+export const EXIT = { done: 0, fatal: 1, usage: 2, brokenLinks: 3, incomplete: 4, SIGINT: 130, SIGTERM: 143 } as const;
+
+export type ExitStatus = (typeof EXIT)[keyof typeof EXIT];
+
 /** The options by which the command watches and stops a crawl. */
-export type Supervision = Pick<CrawlOptions, 'signal' | 'log' | 'onProgress' | 'onSummary'>;
+type Supervision = Pick<CrawlOptions, 'signal' | 'log' | 'onProgress' | 'onSummary'>;
 
 /** Runs a crawl with progress, a log, signals and a summary, and gives its exit status. `own` are the user's hooks. */
 export async function supervise(

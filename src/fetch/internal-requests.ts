@@ -1,8 +1,7 @@
 // The requests that give no record: robots.txt, sitemaps, and health checks.
 
-import type { Slot } from '../frontier/slot.js';
+import type { Completion, Slot, Task } from '../frontier/slot.js';
 import { isSuccess } from '../frontier/state/record.js';
-import type { Completion, Task } from '../frontier/task.js';
 import { describe, failureKind } from '../http/failure-kind.js';
 import { followRedirects } from '../http/redirects.js';
 import type { HttpRequest, Reply } from '../http/types.js';

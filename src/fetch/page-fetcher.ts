@@ -11,7 +11,6 @@ import { describe, failureKind } from '../http/failure-kind.js';
 import type { Answer, HttpRequest, Reply } from '../http/types.js';
 import type { Settings } from '../options/settings.js';
 import { renderPage } from '../render/render-answer.js';
-import { afterNextRequests } from './after-next-requests.js';
 import { conditionsFor, savedAnswer } from './conditional.js';
 import type { Fetched, PageLease } from './lease.js';
 import { CrawledPage } from './page.js';
@@ -149,4 +148,20 @@ function mayBeFeed({ root }: QueuedRequest, type = ''): boolean {
 
 function hasBody(reply: Reply): reply is WithBody {
   return reply.kind === 'answer' && reply.body !== undefined;
+}
+
+let pending: Promise<void> | undefined;
+
+/**
+ * Resolves once the requests that take the place of this turn's responses have been written, which takes one turn
+ * of the event loop to lease them and one for undici to send them. The servers then work while we read the pages.
+ */
+function afterNextRequests(): Promise<void> {
+  pending ??= new Promise((resolve) => {
+    setImmediate(() => {
+      pending = undefined;
+      setImmediate(resolve);
+    });
+  });
+  return pending;
 }

@@ -5,11 +5,10 @@ import { Alarm } from './alarm.js';
 import { CommitBatch, type CommitBatchParts } from './commit-batch.js';
 import { Handover } from './handover.js';
 import { Scheduler } from './scheduler.js';
-import type { Slot } from './slot.js';
+import type { Completion, Slot } from './slot.js';
 import { needsMaintenance } from './state/maintenance.js';
 import type { State } from './state/schema.js';
 import { readState, type Transaction } from './state/transaction.js';
-import type { Completion } from './task.js';
 
 /** Visits that may await their commit or their reader, beyond those in slots. */
 const BACKLOG = 192;

@@ -12,14 +12,13 @@ import type { Host } from './hosts/host.js';
 import type { OpenCircuit } from './hosts/origins.js';
 import { HostPool } from './hosts/pool.js';
 import { ReadyQueues } from './ready-queues.js';
-import { Slot, type SlotOwner } from './slot.js';
+import { type Completion, Slot, type SlotOwner, type Task } from './slot.js';
 import { SortedQueue } from './sorted-queue.js';
 import type { Outcome } from './state/outcomes.js';
 import type { QueuedRequest } from './state/queue.js';
 import { recordOf } from './state/record.js';
 import type { UrlFilter } from './state/url-filter.js';
 import { Subrequests } from './subrequests.js';
-import type { Completion, Task } from './task.js';
 
 /** A Crawl-delay is obeyed up to this, or the host patience if longer. Past it, the host's URLs are left queued. */
 const LONGEST_CRAWL_DELAY_MS = 120_000;

@@ -1,9 +1,10 @@
 // The options as users give them, typed and checked by the table.
+
 import * as v from 'valibot';
 import type { Stage } from '../../operators/types/page.js';
 import type { CrawlTypes, Fields } from '../../operators/types/record.js';
 import { messageOf, UsageError } from '../errors.js';
-import { type CommandName, type GROUPS, isFor, labelOf, OPTIONS, type OptionName, ROWS } from './table.js';
+import { type CommandName, GROUPS, isFor, labelOf, OPTIONS, type OptionName, type OptionRow, ROWS } from './table.js';
 import { type OneOrMany, type OptionTypes, TYPES } from './types.js';
 
 type Table = typeof OPTIONS;
@@ -50,7 +51,7 @@ export type Values = {
     : ValueOf<Table[Name], 'setting'>;
 };
 
-export type Defaults = {
+type Defaults = {
   [Name in keyof Table as Table[Name] extends { default: unknown } ? Name : never]: Values[Name];
 };
 export type ScopeKind = Values['scope'];
@@ -104,4 +105,36 @@ function readValue(name: OptionName, value: unknown): unknown {
     const label = name === 'stages' ? name : labelOf(name);
     throw new UsageError(v.isValiError(error) ? `${label} ${error.message}.` : `${label}: ${messageOf(error)}`);
   }
+}
+
+/** An option as a command line has it. */
+export interface Flag {
+  /** The option's name. */
+  name: string;
+  heading: string;
+  /** Such as `-d, --depth <n>`. Undefined for an option that only the library and `--config` can give. */
+  flag: string | undefined;
+  help: string;
+  /** From the flag's text, and its value so far if it is repeated, to the option's value. It may throw. */
+  parse(text: string, earlier: unknown): unknown;
+}
+
+/** The options of a command, in the order of `--help`. */
+export function flagsOf(command: CommandName): Flag[] {
+  return NAMES.filter((name) => isFor(command, ROWS[name])).map((name) => {
+    const row = ROWS[name];
+    const { parse = String, isList } = TYPES[row.type];
+    return {
+      name,
+      heading: GROUPS[row.group].heading,
+      flag: row.flag,
+      help: helpOf(row),
+      parse: (text, earlier = []) => (isList ? [earlier, parse(text)].flat() : parse(text)),
+    };
+  });
+}
+
+function helpOf({ help, choices, default: fallback }: OptionRow): string {
+  const shownDefault = fallback === undefined || typeof fallback === 'boolean' ? '' : ` (default: ${fallback})`;
+  return `${help}${choices === undefined ? '' : `: ${choices.join(', ')}`}${shownDefault}`;
 }

@@ -1,6 +1,5 @@
 import type { Cookie } from 'playwright-core';
-import { registrableDomain } from '../url/domain.js';
-import { originOf } from '../url/parts.js';
+import { originOf, registrableDomain } from '../url/parts.js';
 import type { RenderRequest } from './types.js';
 
 // The real cookies are in the crawl's jar, which knows nothing of who is asking. Left to itself it would let any

@@ -1,12 +1,12 @@
 import { unescape as unescapeUrl } from 'node:querystring';
 import type { ErrorCode } from '../../operators/types/record.js';
 import { messageOf } from '../errors.js';
+import { mediaTypeOf } from '../html/media-type.js';
 import { originOf } from '../url/parts.js';
 import { PageCookies } from './cookies.js';
 import { Deadline, within } from './deadline.js';
-import { documentOf } from './document.js';
 import { lookExpression, type PageSnapshot, SCROLL_EXPRESSION, type Snapshot, type Wait } from './in-page/scripts.js';
-import type { BrowserRequest, PausedRequest } from './protocol.js';
+import { type BrowserRequest, type Fulfilment, fulfilment, type PausedRequest } from './protocol.js';
 import { Relay, type RelayParts } from './relay.js';
 import type { Tab, TabListener } from './tab.js';
 import { Traffic } from './traffic.js';
@@ -208,4 +208,27 @@ export class Rendering implements TabListener {
     this.#traffic.stop();
     this.#relay.close();
   }
+}
+
+/**
+ * Refuses inside the tab what we would refuse anyway, which saves a round trip for each image.
+ * Media are left to the relay to refuse, since the tab would not tell of them.
+ * A frame with an address of its own is a link, and is crawled as a page.
+ */
+const POLICY = "img-src data: blob:; font-src data:; media-src http: https:; frame-src blob:; object-src 'none'";
+
+/** The page that was fetched, as an answer that the browser is sure to show. */
+function documentOf({ status, headers, body, charset }: RenderRequest, cookies: string[]): Fulfilment {
+  const xml = mediaTypeOf(headers['content-type']) === 'application/xhtml+xml';
+  const ownPolicy = headers['content-security-policy'];
+  return fulfilment(
+    status >= 400 && status !== 407 && body.length > 0 ? status : 200,
+    {
+      ...headers,
+      'content-type': `${xml ? 'application/xhtml+xml' : 'text/html'}; charset=${charset}`,
+      'content-security-policy': ownPolicy === undefined ? POLICY : `${ownPolicy}, ${POLICY}`,
+    },
+    body,
+    cookies,
+  );
 }

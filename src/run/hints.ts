@@ -1,7 +1,7 @@
 import type { CrawlRecord } from '../../operators/types/record.js';
 import type { Settings } from '../options/settings.js';
 import type { Summary } from '../options/summary.js';
-import { registrableDomain } from '../url/domain.js';
+import { registrableDomain } from '../url/parts.js';
 
 /** What a run has noticed beyond its totals, from bounded samples. */
 export interface Clues {

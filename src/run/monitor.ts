@@ -4,7 +4,7 @@ import type { State } from '../frontier/state/schema.js';
 import { fetchedAny } from '../frontier/state/totals.js';
 import type { Transaction } from '../frontier/state/transaction.js';
 import { matchesType } from '../frontier/state/url-filter.js';
-import { SelectorWatch } from '../options/selectors.js';
+import { SelectorWatch } from '../options/content.js';
 import type { Settings } from '../options/settings.js';
 import type { Ending, Progress, Summary } from '../options/summary.js';
 import { hostOf } from '../url/parts.js';

@@ -3,6 +3,17 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { UsageError } from '../errors.js';
 import { startRun } from '../frontier/state/runs.js';
+import {
+  asFlags,
+  checkAgainstSaved,
+  droppedWarning,
+  inheritedOptions,
+  lackingWarning,
+  readSavedOptions,
+  type SavedOptions,
+  toSavedOptions,
+  writeSavedOptions,
+} from '../frontier/state/saved-options.js';
 import type { State } from '../frontier/state/schema.js';
 import type { Transaction } from '../frontier/state/transaction.js';
 import { type CrawlOptions, NAMES, readOptions, type Values } from '../options/options.js';
@@ -16,17 +27,6 @@ import type { Store } from '../store/store.js';
 import type { RootInput } from '../url/root.js';
 import { asArray } from './root-source.js';
 import { withPassword } from './roots.js';
-import {
-  asFlags,
-  checkAgainstSaved,
-  droppedWarning,
-  inheritedOptions,
-  lackingWarning,
-  readSavedOptions,
-  type SavedOptions,
-  toSavedOptions,
-  writeSavedOptions,
-} from './saved-options.js';
 
 const NO_ROOTS = 'A crawl needs a URL to start from';
 

@@ -1,5 +1,7 @@
 // On a crawl that made items, a further selector is one more column of those items.
 import { parseRule } from '../../operators/select.js';
+import { readSavedOptions } from '../frontier/state/saved-options.js';
+import { readState } from '../frontier/state/transaction.js';
 import { type ExportSettings, readExportSettings } from '../options/content.js';
 import type { OptionsOf } from '../options/options.js';
 import type { StoreReader } from '../store/store.js';
@@ -10,8 +12,8 @@ export interface CrawlSelectors {
 }
 
 export async function crawlSelectors(store: StoreReader): Promise<CrawlSelectors> {
-  const [json = '{}'] = await store.get('meta', ['options']);
-  const { each, select = [] } = JSON.parse(json).options ?? {};
+  const saved = await readSavedOptions(store, await readState(store));
+  const { each, select = [] } = (saved?.options ?? {}) as Partial<CrawlSelectors>;
   return { each, select };
 }
 

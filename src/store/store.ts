@@ -108,3 +108,17 @@ export async function joinChunks(body: AsyncIterable<Buffer>): Promise<Buffer | 
   for await (const chunk of body) chunks.push(chunk);
   return chunks.length > 1 ? Buffer.concat(chunks) : chunks[0];
 }
+
+/** A table's rows after a key, a bounded number at a time. */
+export async function* scan(
+  store: Pick<StoreReader, 'range'>,
+  table: OrderedTable,
+  after?: string,
+  limit = 1000,
+): AsyncGenerator<[key: string, value: string][]> {
+  for (let rows = await store.range(table, { after, limit }); rows.length > 0; ) {
+    yield rows;
+    if (rows.length < limit) return;
+    rows = await store.range(table, { after: rows.at(-1)?.[0], limit });
+  }
+}

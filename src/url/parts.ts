@@ -1,4 +1,6 @@
-// These take canonical URLs, whose shape is known, and so need no parser.
+// The parts of a URL. These take canonical URLs, whose form is known, and so need no parser.
+
+import { onFirstUse } from '../lazy.js';
 
 function pathStart(url: string): number {
   return url.indexOf('/', 8);
@@ -23,4 +25,32 @@ export function targetOf(url: string): string {
 /** The name that a host shares with its `www.` twin. */
 export function withoutWww(host: string): string {
   return host.startsWith('www.') ? host.slice(4) : host;
+}
+
+const tldts = onFirstUse<typeof import('tldts')>('tldts');
+
+/** By the public suffix list, which is loaded on first use. Undefined for an IP address or a bare name. */
+export function registrableDomain(host: string): string | undefined {
+  return tldts().getDomain(host, { allowPrivateDomains: true }) ?? undefined;
+}
+
+const FIRST_TWO_FOLDERS = /^\/(?:[^/?]*\/){0,2}/;
+const NUMBERED_FOLDER = /(?<=\/)[^/\d]*\d[^/]*/g;
+
+/**
+ * What the URLs of one kind of page have in common: the host, the first two folders, and the names of the parameters.
+ * `https://shop.example/tea/12/green?sort=price&page=2` has the shape `shop.example/tea/N/*?page&sort`.
+ */
+export function shapeOf(url: string): string {
+  return hostOf(url) + shapeOfTarget(targetOf(url));
+}
+
+/** The same for a `/path?query`. `page` is what stands for the rest of the path. */
+export function shapeOfTarget(target: string, page = '*'): string {
+  const [folders] = FIRST_TWO_FOLDERS.exec(target) as RegExpExecArray;
+  const place = folders.replace(NUMBERED_FOLDER, 'N') + page;
+  const query = target.includes('?') && target.split('?', 2)[1];
+  if (!query) return place;
+  const names = query.split(/[&;]/).map((parameter) => (parameter.split('=', 1)[0] as string).replace(/\d+/g, 'N'));
+  return `${place}?${[...new Set(names)].sort().join('&')}`;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { repeatsItsPath } from '../../src/frontier/state/url-filter.js';
 import { failureKind, retryAfterMs } from '../../src/http/failure-kind.js';
-import { repeatsItsPath } from '../../src/url/repeats.js';
 
 test.each([
   [200, {}, undefined],

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { linearIndexOf } from '../../src/fetch/robots/pattern.js';
 import { parseRobots, type RobotsRules } from '../../src/fetch/robots/rules.js';
-import { linearIndexOf } from '../../src/fetch/robots/search.js';
 
 const SEEDED = { seed: 9309, numRuns: 2000 };
 

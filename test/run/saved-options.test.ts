@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../../src/store/open.js';
-import { scan } from '../../src/store/scan.js';
+import { scan } from '../../src/store/store.js';
 import { readJsonl } from '../support/command.js';
 import { crawled } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';

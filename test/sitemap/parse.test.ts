@@ -1,8 +1,13 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { SitemapDocument } from '../../src/fetch/sitemap/document.js';
-import { MAX_SITEMAP_BYTES, MAX_SITEMAP_URLS, parseSitemap, type Sitemap } from '../../src/fetch/sitemap/parse.js';
+import {
+  MAX_SITEMAP_BYTES,
+  MAX_SITEMAP_URLS,
+  parseSitemap,
+  type Sitemap,
+  SitemapDocument,
+} from '../../src/fetch/sitemap/parse.js';
 
 const SITE = 'https://shop.example';
 const SEEDED = { seed: 50_000, numRuns: 300 };

@@ -1,8 +1,6 @@
-import type { RobotsRules } from '../../frontier/task.js';
-import { type Directive, readDirectives } from './directives.js';
-import { normalizeEscapes, unescapeQuery } from './escapes.js';
-import { groupFor } from './group.js';
-import { compilePattern, matchesPattern, type Pattern } from './pattern.js';
+import type { RobotsRules } from '../../frontier/slot.js';
+import { type Directive, groupFor, readDirectives } from './directives.js';
+import { compilePattern, matchesPattern, normalizeEscapes, type Pattern, unescapeQuery } from './pattern.js';
 
 export { MAX_ROBOTS_BYTES } from './directives.js';
 

@@ -1,5 +1,5 @@
 import type { CrawlError } from '../../../operators/types/record.js';
-import type { RobotsRules } from '../task.js';
+import type { RobotsRules } from '../slot.js';
 
 const MINUTE_MS = 60_000;
 const RULES_LAST_MS = 24 * 60 * MINUTE_MS;

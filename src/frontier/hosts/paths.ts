@@ -1,7 +1,6 @@
 // Tells a path's trouble from its host's. A path here is a kind of URL, such as `/search*?q` or `/api/N/*`.
-import { targetOf } from '../../url/parts.js';
+import { shapeOfTarget, targetOf } from '../../url/parts.js';
 import type { StoredPaths } from '../state/host-rows.js';
-import { shapeOfTarget } from '../traps/shape.js';
 import type { Pace } from './pace.js';
 
 /** So many failures in a row on one path, while the host answers other requests, are that path's own trouble. */

@@ -1,11 +1,11 @@
 // A redirect's record is held back until its chain ends, because the chain may return to the URL with new cookies,
-// and the URL's one record is then that later answer.
+// and the URL's one record is then that later answer. A URL that hands out cookies and sends the visitor back in this way
+// is a cookie redirect.
 
 import { failed } from '../../../operators/failure.js';
 import type { Hop } from '../../../operators/types/request.js';
 import type { Link } from '../../url/request.js';
 import { admitWithKeys, enqueue } from './admit.js';
-import { asReturn, passCookieRedirects } from './cookie-redirects.js';
 import { isPermanent, saveOrHold } from './outage.js';
 import { currentRow } from './save-result.js';
 import { type Entry, parseEntryKey, type Result } from './schema.js';
@@ -121,4 +121,40 @@ async function release(tx: Transaction, keys: string[]): Promise<void> {
     if (entry.followers !== undefined) await endWaitingChains(tx, entry);
     await saveOrHold(tx, key, entry, result);
   }
+}
+
+/** Whether a redirect leads to a known cookie redirect that another chain has entered since the run began. */
+export async function isBeingPassed(tx: Transaction, { link, hops }: Onward): Promise<boolean> {
+  return hops.length === 1 && (await tx.urls.fetch(link.url))?.gateway === tx.state.run;
+}
+
+/**
+ * A cookie redirect that remembers the way back in a cookie may answer one chain with the URL of a waiting chain.
+ * The two chains then change places. Any other step from `entry` stays as it is.
+ */
+function asReturn({ followers: waiting = [] }: Entry, step: Onward): Onward {
+  const at = waiting.findIndex((hops) => hops.some((hop) => hop.url === step.link.url && hop.cookies !== step.cookies));
+  if (step.again || at === -1 || step.hops.length < 2) return step;
+  const [hops = []] = waiting.splice(at, 1, step.hops.slice(0, -1));
+  return { ...step, hops: [...hops, ...step.hops.slice(-1)], again: true };
+}
+
+/** Marks the cookie redirects of a chain that has come back to `target`, and sends back the chains that waited there. */
+async function passCookieRedirects(tx: Transaction, target: string, hops: Hop[]): Promise<void> {
+  for (const { url: key } of hops.slice(hops.findLastIndex((hop) => hop.url === target) + 1)) {
+    const entry = (await tx.urls.fetch(key)) as Entry;
+    const { followers: waiting = [] } = entry;
+    entry.gateway = tx.state.run;
+    entry.followers = undefined;
+    tx.urls.set(key, entry);
+    for (const chain of waiting) await repeatLastHop(tx, chain);
+  }
+}
+
+async function repeatLastHop(tx: Transaction, chain: Hop[]): Promise<void> {
+  const { url: key } = chain.at(-1) as Hop;
+  const entry = await tx.urls.fetch(key);
+  if (entry?.state !== 'redirecting') return;
+  tx.redirects.set(key, undefined);
+  enqueue(tx, key, entry, chain.length > 1 ? chain.slice(0, -1) : undefined);
 }

@@ -1,9 +1,7 @@
 import type { ScopeKind } from '../../options/options.js';
-import { scan } from '../../store/scan.js';
-import type { StoreReader, Update } from '../../store/store.js';
-import { registrableDomain } from '../../url/domain.js';
+import { type StoreReader, scan, type Update } from '../../store/store.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
-import { hostOf, targetOf, withoutWww } from '../../url/parts.js';
+import { hostOf, registrableDomain, targetOf, withoutWww } from '../../url/parts.js';
 import { idKey, type State } from './schema.js';
 
 /** A last segment such as `index.html`, and unlike `docs` or `3.11`. */

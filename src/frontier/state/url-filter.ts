@@ -4,7 +4,7 @@ import { isHtml } from '../../html/media-type.js';
 import type { Settings } from '../../options/settings.js';
 import type { StoreReader, Update } from '../../store/store.js';
 import { isAction } from '../../url/actions.js';
-import { MAX_URL_LENGTH, repeatsItsPath } from '../../url/repeats.js';
+import { targetOf } from '../../url/parts.js';
 import { Traps } from '../traps/traps.js';
 import type { QueuedRequest } from './queue.js';
 import type { State } from './schema.js';
@@ -107,4 +107,17 @@ export function matchesType(patterns: readonly string[], type = 'application/oct
 function matchesAny(patterns: readonly RegExp[], url: string): boolean {
   for (const pattern of patterns) if (pattern.test(url)) return true;
   return false;
+}
+
+export const MAX_URL_LENGTH = 8192;
+/** How many of a path's segments may be repeats of earlier ones. */
+const MAX_REPEATED_SEGMENTS = 8;
+
+/** Whether a URL looks like the work of a relative link that nests for ever. */
+export function repeatsItsPath(url: string): boolean {
+  let slashes = 0;
+  for (let at = url.indexOf('/', 8); at !== -1; at = url.indexOf('/', at + 1)) slashes++;
+  if (slashes <= MAX_REPEATED_SEGMENTS) return false;
+  const segments = (targetOf(url).split('?', 1)[0] as string).split('/').slice(1);
+  return segments.length - new Set(segments).size > MAX_REPEATED_SEGMENTS;
 }

@@ -2,8 +2,7 @@
 
 import { unescape as percentDecode } from 'node:querystring';
 import { lazy } from '../../lazy.js';
-import { targetOf } from '../../url/parts.js';
-import { shapeOf } from './shape.js';
+import { shapeOf, targetOf } from '../../url/parts.js';
 
 const LOCALES = ['en', 'de', 'fr', 'es', 'it', 'pt', 'nl', 'sv', 'pl', 'ru'];
 /** A line of prose is new or not whatever its dates, and is not worth searching. */

@@ -1,12 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import type { Request } from '../../../operators/types/request.js';
 import { TooLargeError } from '../../html/dom/limits.js';
-import { scan } from '../../store/scan.js';
-import type { StoreReader, Update } from '../../store/store.js';
+import { type StoreReader, scan, type Update } from '../../store/store.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
-import { hostOf } from '../../url/parts.js';
+import { hostOf, shapeOf } from '../../url/parts.js';
 import { isNumbered, linkParts, withoutDates, withoutEcho, withoutPageNumbers } from './features.js';
-import { shapeOf } from './shape.js';
 
 /** The parts of a page that tell whether it is barren. Each may be computed on first use. */
 export interface PageFeatures {

@@ -4,9 +4,7 @@ import { type Element, isElement, isText } from '../dom/nodes.js';
 import { collapse } from '../dom/readable-text.js';
 import { BLOCK, BOX, HEADING, PREFORMATTED, TABLE_PART } from '../elements.js';
 import type { Excerpt } from '../main-content/index.js';
-import { isCallout, unspokenWarning } from './callout.js';
 import { codeIn, isCodeBlock, languageOf, numberedCode } from './code.js';
-import { isControl } from './controls.js';
 import { destination, escapeTex, escapeText, printable } from './escape.js';
 import { type Formula, formulaOf, splitAtFormulas, typesetsTex } from './formula.js';
 import { sourcesOf } from './image.js';
@@ -14,8 +12,8 @@ import { type Kind, Kinds } from './kinds.js';
 import { CODE, markOf, PLAIN, STRONG } from './line.js';
 import { firstNumber, holdsSections, isOutline } from './list.js';
 import { formOf, gridRows, isHeader, pipeTable, rowsOf } from './table.js';
-import { isTabBar, labelsIn, panelsAfter } from './tabs.js';
 import { elementFrom, followsOtherField, labelOf } from './walk.js';
+import { isCallout, isControl, isTabBar, labelsIn, panelsAfter, unspokenWarning } from './widgets.js';
 import { type List, Writer } from './writer.js';
 
 /** The destination of the link that text is in. */

@@ -1,10 +1,9 @@
 // The table of where HTML and SVG refer to URLs.
-import { decodeReferences } from '../character-references.js';
-import type { Markup } from '../markup.js';
+
+import { decodeReferences, type Markup } from '../markup.js';
 import { refreshTarget } from '../refresh.js';
-import { rawTextEnd } from '../scan/raw-text.js';
 import type { Tag } from '../scan/tag.js';
-import type { Tokenizer } from '../scan/tokenizer.js';
+import { rawTextEnd, type Tokenizer } from '../scan/tokenizer.js';
 import { type Span, urlsInCss } from './css.js';
 import { skipperFor } from './tags.js';
 

@@ -1,5 +1,4 @@
-import { decodeReferences } from '../character-references.js';
-import { decodePiece, type Markup } from '../markup.js';
+import { decodePiece, decodeReferences, type Markup } from '../markup.js';
 import { APOSTROPHE, CLOSE, EQUALS, isSpace, QUOTE, SLASH } from '../strings.js';
 
 // Later attributes are passed over, which bounds the memory that one tag can take.

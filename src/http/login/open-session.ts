@@ -4,8 +4,8 @@ import { CookieJar, domainsOf } from '../cookies/jar.js';
 import type { HttpOptions } from '../options.js';
 import type { Trust } from '../trust.js';
 import type { HttpClient } from '../types.js';
-import { LoginWall } from './login-wall.js';
 import { SessionClient } from './session.js';
+import { LoginWall } from './session-check.js';
 import { SignIn } from './sign-in.js';
 
 /** A client that is logged in, by the cookie file, the login form or both. */

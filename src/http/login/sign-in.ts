@@ -6,9 +6,8 @@ import { replyOf } from '../exchange.js';
 import { followRedirects, type Redirectable } from '../redirects.js';
 import type { Trust } from '../trust.js';
 import type { Answer, HttpClient, Reply } from '../types.js';
-import { chooseForm, type PasswordForm, passwordFormsOf } from './form.js';
-import type { LoginWall } from './login-wall.js';
-import { submissionOf } from './submission.js';
+import { chooseForm, type PasswordForm, passwordFormsOf, submissionOf } from './form.js';
+import type { LoginWall } from './session-check.js';
 
 const MAX_REDIRECTS = 20;
 

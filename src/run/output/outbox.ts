@@ -2,7 +2,7 @@ import type { CrawlRecord } from '../../../operators/types/record.js';
 import type { Checkpoint } from '../../frontier/state/schema.js';
 import type { Delivery } from '../../frontier/state/transaction.js';
 import type { StoreReader, Update } from '../../store/store.js';
-import { toLine } from '../../text/json.js';
+import { toLine } from '../../text/escape.js';
 import type { Sink } from './sink.js';
 
 /** Of page content in records that await their reader. */

@@ -1,4 +1,8 @@
-import { writeError } from '../../errors.js';
+import fs from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { crc32, gzip } from 'node:zlib';
+import { RxcrawlError, writeError } from '../../errors.js';
 import type { FileMark } from '../../frontier/state/schema.js';
 
 /** Where JSONL goes. */
@@ -27,4 +31,87 @@ export function streamSink(stream: NodeJS.WritableStream): Sink {
       }),
     close: async () => void (isSound && stream.off('error', ignore)),
   };
+}
+
+const TAIL_BYTES = 4096;
+const LINE_START = '{"url":"';
+const GZIP_START = '\x1f\x8b\x08';
+
+/** What the store knows when a run begins. */
+interface OutputHistory {
+  mark: FileMark | undefined;
+  /** A crawl with no records yet replaces whatever the file holds, as a shell's `>` would. */
+  isNewCrawl: boolean;
+  /** The id after which a file that is begun afresh starts. */
+  startAfter: number;
+}
+
+/**
+ * Decides where to go on in an output file, and changes nothing. Undefined for a device or a pipe.
+ * Refuses a file that holds anything but what this crawl wrote.
+ */
+export function placeIn(file: string, { mark, isNewCrawl, startAfter }: OutputHistory): FileMark | undefined {
+  const fresh: FileMark = { path: path.resolve(file), after: startAfter, length: 0, tailBytes: 0, tailCrc: 0 };
+  try {
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    if (stats !== undefined && !stats.isFile() && !stats.isDirectory()) return undefined;
+    fs.accessSync(stats === undefined ? path.dirname(fresh.path) : file, fs.constants.W_OK);
+    if (stats?.isDirectory()) throw new Error('it is a folder');
+    if (stats === undefined || stats.size === 0 || isNewCrawl) return fresh;
+    const isOurs = mark !== undefined && (mark.length > 0 || mark.path === fresh.path) && continues(file, mark);
+    if (isOurs) return { ...mark, path: fresh.path };
+  } catch (cause) {
+    throw writeError(file, cause);
+  }
+  throw new RxcrawlError(
+    `${file} is not the output file that this crawl wrote, or has been changed. ` +
+      'Move it away or name another, and the saved records will be written afresh.',
+  );
+}
+
+/** Whether the marked bytes are in place, followed by nothing but the start of further records. */
+function continues(file: string, { length, tailBytes, tailCrc }: FileMark): boolean {
+  const start = isGzip(file) ? GZIP_START : LINE_START;
+  const bytes = Buffer.alloc(tailBytes + start.length);
+  const descriptor = fs.openSync(file, 'r');
+  try {
+    const read = fs.readSync(descriptor, bytes, 0, bytes.length, length - tailBytes);
+    const beyond = bytes.toString('latin1', tailBytes, read);
+    return read >= tailBytes && crc32(bytes.subarray(0, tailBytes)) === tailCrc && start.startsWith(beyond);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+function isGzip(file: string): boolean {
+  return /\.gz$/i.test(file);
+}
+
+/**
+ * Cuts the file back to `place`, which drops a torn tail, and appends from there. In a .gz file each write is a gzip
+ * member of its own, so that the file is whole after every write.
+ */
+export async function openFileSink(file: string, place: FileMark | undefined): Promise<Sink> {
+  const fail = (cause: unknown): never => {
+    throw writeError(file, cause);
+  };
+  const handle = await fs.promises.open(file, 'a').catch(fail);
+  // By its path, since Windows does not truncate through a handle that is open for appending.
+  if (place !== undefined) await fs.promises.truncate(file, place.length).catch(fail);
+  let mark = place;
+  const sink: Sink = {
+    get mark(): FileMark | undefined {
+      return mark;
+    },
+    async write(lines: string, after: number): Promise<void> {
+      const bytes = isGzip(file) ? await promisify(gzip)(lines) : Buffer.from(lines);
+      for (let done = 0; done < bytes.length; ) done += (await handle.write(bytes, done).catch(fail)).bytesWritten;
+      const tail = bytes.subarray(-TAIL_BYTES);
+      mark &&= { ...mark, after, length: mark.length + bytes.length, tailBytes: tail.length, tailCrc: crc32(tail) };
+    },
+    close: () => handle.close().catch(fail),
+  };
+  // An empty file is not valid gzip.
+  if (isGzip(file) && place?.length === 0) await sink.write('', place.after);
+  return sink;
 }

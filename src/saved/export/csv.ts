@@ -5,8 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify/sync';
 import { parseRule } from '../../../operators/select.js';
 import type { CrawlRecord } from '../../../operators/types/record.js';
-import { toLine } from '../../text/json.js';
-import { unicodeEscape } from '../../text/unicode-escape.js';
+import { toLine, unicodeEscape } from '../../text/escape.js';
 import type { ExportJob } from './job.js';
 import { inChunks, writeChunks } from './output.js';
 

@@ -1,4 +1,4 @@
-import { toLine } from '../../text/json.js';
+import { toLine } from '../../text/escape.js';
 import type { ExportJob } from './job.js';
 import { inChunks, writeChunks } from './output.js';
 

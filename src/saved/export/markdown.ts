@@ -6,7 +6,7 @@ import { HtmlContent } from '../../html/content.js';
 import { TooLargeError } from '../../html/dom/limits.js';
 import { isHtml } from '../../html/media-type.js';
 import { lazy } from '../../lazy.js';
-import { unicodeEscape } from '../../text/unicode-escape.js';
+import { unicodeEscape } from '../../text/escape.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
 import { hostOf } from '../../url/parts.js';
 import { readRows } from '../reread.js';

@@ -1,8 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf, RxcrawlError } from '../../errors.js';
-import { scan } from '../scan.js';
-import type { Damage } from '../store.js';
+import { type Damage, scan } from '../store.js';
 import { type DatabaseFiles, isTableSound, type LogPosition, readDatabase } from './files.js';
 import { DAMAGE_FILE, FLUSHED_FILE, readJson, replaceFile } from './folder.js';
 import type { Pages } from './pages.js';

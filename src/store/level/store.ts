@@ -2,8 +2,17 @@ import fs from 'node:fs';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import { messageOf, RxcrawlError } from '../../errors.js';
-import type { Damage, OrderedTable, Range, Store, Table, Update, Write } from '../store.js';
-import { FORMAT, joinChunks } from '../store.js';
+import {
+  type Damage,
+  FORMAT,
+  joinChunks,
+  type OrderedTable,
+  type Range,
+  type Store,
+  type Table,
+  type Update,
+  type Write,
+} from '../store.js';
 import {
   DAMAGE_FILE,
   FLUSHED_FILE,

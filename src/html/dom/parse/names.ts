@@ -3,9 +3,9 @@
 
 import type { html } from 'parse5';
 import { detach } from '../../../text/detach.js';
-import { decodeReferences } from '../../character-references.js';
 import { traitsOf } from '../../elements.js';
 import { parse5 } from '../../libraries.js';
+import { decodeReferences } from '../../markup.js';
 
 /** How an element's start tag is treated. `other` needs the whole parser. */
 export type Kind = 'inline' | 'formatting' | 'link' | 'void' | 'block' | 'heading' | 'item' | 'row' | 'cell' | 'other';

@@ -1,7 +1,7 @@
 import type { Parser } from 'parse5';
-import { decodeReferences } from '../../character-references.js';
 import { parse5 } from '../../libraries.js';
-import { commentEnd, rawTextEnd } from '../../scan/raw-text.js';
+import { decodeReferences } from '../../markup.js';
+import { commentEnd, rawTextEnd } from '../../scan/tokenizer.js';
 import { APOSTROPHE, BANG, CLOSE, EQUALS, isLetter, isSpace, OPEN, QUOTE, SLASH } from '../../strings.js';
 import { Builder } from './builder.js';
 import { type ClassAttribute, classes, hashed, type Name, nameOf, names } from './names.js';

@@ -5,9 +5,8 @@ import { TooLargeError } from '../../../html/dom/limits.js';
 import { SourceFile } from '../../../html/references/source-file.js';
 import type { ExportJob } from '../job.js';
 import { ManagedFolder } from '../managed-folder.js';
-import { scriptWithCharset } from './charsets.js';
 import { Layout, relativeUrl, type Start } from './layout.js';
-import { rewrite } from './rewrite.js';
+import { rewrite, scriptWithCharset } from './rewrite.js';
 
 const START_PAGES = ['index.html', 'index~rxcrawl.html'];
 

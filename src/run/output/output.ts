@@ -1,16 +1,25 @@
+// A run's output, from the checks before its first request to the export after its last.
+
 import { keyword } from '../../../operators/keyword.js';
+import type { CommitBatch } from '../../frontier/commit-batch.js';
+import { finishRun } from '../../frontier/state/runs.js';
 import { idKey, type State } from '../../frontier/state/schema.js';
+import { fetchedAny } from '../../frontier/state/totals.js';
 import type { Settings } from '../../options/settings.js';
+import { type ExportProgress, exportCrawl } from '../../saved/export/export.js';
 import { reread } from '../../saved/reread.js';
+import { SavedCrawl } from '../../saved/saved-crawl.js';
 import type { Store } from '../../store/store.js';
-import { openFileSink, placeIn } from './file-sink.js';
+import type { Monitor } from '../monitor.js';
+import type { Plan } from '../plan.js';
+import type { Stopper } from '../stopper.js';
 import { type Outbox, readCheckpoint } from './outbox.js';
-import { streamSink } from './sink.js';
+import { openFileSink, placeIn, streamSink } from './sink.js';
 
 const REPLAY_BACKLOG = 256;
 
 /** A run's output, checked against the store and not yet touched. */
-export interface PreparedOutput {
+interface PreparedOutput {
   open(outbox: Outbox): Promise<void>;
   /** Delivers the records that earlier runs committed, and that the output or the reader lacks. */
   replay(outbox: Outbox, isStopping: () => boolean): Promise<void>;
@@ -49,4 +58,44 @@ export async function prepareOutput(store: Store, settings: Settings, state: Sta
       }
     },
   };
+}
+
+/** Delivers a run's last records, closes its output, and commits how far the reader got. */
+export async function finishOutput(
+  outbox: Outbox,
+  commits: CommitBatch,
+  { ending, failure }: Stopper,
+  canResume: boolean,
+): Promise<void> {
+  const isComplete = failure === undefined && (ending === 'done' || ending === 'max-pages');
+  // The next run finishes what an interrupted one left.
+  const isInterrupted = canResume && (ending === 'signal' || ending === 'closed');
+  try {
+    for (let more = failure === undefined && !isInterrupted; more; await outbox.shrinkTo(0)) {
+      await commits.amend(async (tx) => {
+        more = await finishRun(tx, isComplete);
+      });
+    }
+    await outbox.end();
+  } finally {
+    await outbox.close();
+  }
+  await commits.amend(() => {});
+}
+
+/** Writes the output of a format that needs the whole crawl, however the run ended. */
+export async function exportAtEnd(
+  { finalExport }: Plan,
+  store: Store,
+  { totals }: State,
+  { failure }: Stopper,
+  monitor: Monitor,
+): Promise<void> {
+  // A crawl that got nothing, or that failed and can be resumed, leaves the last output as it is.
+  if (finalExport === undefined || !fetchedAny(totals) || (failure !== undefined && store.durable)) return;
+  const onProgress = (progress: ExportProgress): void => {
+    monitor.exported = progress;
+  };
+  const { notes, warnings } = await exportCrawl(new SavedCrawl(store), { ...finalExport, onProgress });
+  monitor.notes.push(...notes, ...warnings);
 }

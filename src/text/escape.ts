@@ -1,0 +1,28 @@
+// Keeps text from a page from acting on a terminal, a log or a reader of lines.
+
+import type { CrawlRecord } from '../../operators/types/record.js';
+
+/** One UTF-16 unit as `\uXXXX`, which JSON and YAML both read. */
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** Controls, line breaks, and the marks that reorder text. */
+const UNPRINTABLE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
+
+/** Makes text from a page safe as part of one line on a terminal or in a log. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, unicodeEscape);
+}
+
+/** JSON escapes C0 controls, and leaves these, on which terminals and line splitters also act. */
+const UNESCAPED_CONTROLS = /[\x7f-\x9f\u2028\u2029]/g;
+
+export function toJson(value: unknown, indent?: number): string {
+  const json = JSON.stringify(value, undefined, indent);
+  return json.replace(UNESCAPED_CONTROLS, unicodeEscape);
+}
+
+export function toLine(record: CrawlRecord): string {
+  return `${toJson(record)}\n`;
+}
