@@ -12,8 +12,8 @@ type Operation = BatchOperation<Database, string, string | Buffer>;
 export const MB: number = 1024 * 1024;
 /** LevelDB maps its open files into memory, so this, the least that it takes, bounds the process's size. */
 export const OPEN_FILES = 74;
-/** A batch holds a copy of each page. A small one reuses the memory of the last, so a commit's pages go in several. */
-const BATCH_BYTES = MB / 2;
+/** A batch holds a copy of each page, so a commit's pages are written in several. */
+const BATCH_BYTES = 3 * MB;
 
 /** The last letter of a row's key. A file's row has the length and digest of a body in files/. */
 const [BODY, FILE, DETAILS, MARK] = ['b', 'c', 'd', '~'];
