@@ -87,12 +87,10 @@ export class LinkCollector {
   #addAssets({ unseen }: FoundLinks, visit: Visit, { answer, source, loaded = [] }: Fetched): void {
     const { record, dropped } = visit;
     if (dropped || record.outcome !== 'ok' || answer?.body === undefined) return;
-    const bodies = [answer, source].flatMap((each) =>
-      each?.body ? { ...each, url: record.url, body: each.body } : [],
-    );
     let found: string[] = [];
     try {
-      found = bodies.flatMap(assetsIn);
+      found = assetsIn({ url: record.url, headers: answer.headers, body: answer.body });
+      if (source?.body) found = found.concat(assetsIn({ url: record.url, headers: source.headers, body: source.body }));
     } catch (thrown) {
       failVisit(visit, thrown);
     }

@@ -12,7 +12,7 @@ export default function readAll(tasks: ContentTask[]): Findings[] {
 }
 
 function read({ source, bytes, known }: ContentTask): Findings {
-  const content = new HtmlContent({ ...source, body: Buffer.from(bytes) });
+  const content = new HtmlContent({ body: Buffer.from(bytes), ...source });
   content.adopt({ values: new Map(Object.entries(known)), matchedSelectors: new Set() });
   try {
     perform(content);

@@ -61,16 +61,16 @@ export class SourceFile {
   }
 
   private constructor({ url, body, headers }: ReferenceSource, syntax: Syntax) {
-    const bytes: Markup = { source: body.toString('latin1'), xml: syntax === 'xml' };
+    const [source, xml] = [body.toString('latin1'), syntax === 'xml'];
     let label = charsetLabelOf(headers['content-type']);
-    if (syntax === 'css') label = charsetNamed(label) ?? declaredInCss(bytes.source) ?? 'utf-8';
+    if (syntax === 'css') label = charsetNamed(label) ?? declaredInCss(source) ?? 'utf-8';
     this.url = url;
     this.base = url;
     this.syntax = syntax;
-    this.charset = charsetOf(body, bytes, label);
-    this.markup = isReadableUndecoded(bytes.source, this.charset)
-      ? { ...bytes, undecoded: this.charset }
-      : { ...bytes, source: decodePage(body, this.charset) };
+    this.charset = charsetOf(body, { source, xml }, label);
+    this.markup = isReadableUndecoded(source, this.charset)
+      ? { source, xml, undecoded: this.charset }
+      : { source: decodePage(body, this.charset), xml };
   }
 
   /** In order. With `assets`, some of the other places may be left out. `sawTag` may miss an anchor, or see a tag twice. */
