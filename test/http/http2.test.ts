@@ -32,7 +32,8 @@ const resetting =
   (code, times = Number.POSITIVE_INFINITY) =>
   (visit) => {
     if (visit.request.stream === undefined || visit.nth > times) return version(visit);
-    visit.request.stream.close(code);
+    // Node's server frees memory that it still uses if a stream is reset while its request is being read.
+    setImmediate(() => visit.request.stream.close(code));
     return SILENCE();
   };
 
@@ -85,20 +86,25 @@ test('a body that is unwanted, too large or silent ends its stream alone', async
 
 test('GOAWAY costs nothing: accepted streams finish, and the rest are sent again, POSTs too, each served once', async () => {
   const big = randomBytes(300_000);
-  const { get, site, server, sessions } = await start(() => ({
-    headers: { 'content-encoding': 'gzip' },
-    body: zlib.gzipSync(big, { level: 0 }),
-  }));
-  server.on('session', (session) => {
-    let streams = 0;
-    session.on('stream', () => ++streams === 5 && session.close());
+  const served = [];
+  const lastIds = new Map();
+  // Not by `session.close()`, which resets later streams while it reads them.
+  const { get, sessions } = await start(() => ({ request: { stream, url } }) => {
+    const { session, id } = stream;
+    if (id > lastIds.get(session)) return SILENCE();
+    if (id === 9) {
+      lastIds.set(session, id);
+      session.goaway(http2.constants.NGHTTP2_NO_ERROR, id);
+    }
+    served.push(url);
+    return { headers: { 'content-encoding': 'gzip' }, body: zlib.gzipSync(big, { level: 0 }) };
   });
   const lanes = range(6, async (lane) => {
     for (const i of range(5))
       expect((await get(`/${lane}-${i}`, i % 2 ? POST : { retry: true })).body?.equals(big)).toBe(true);
   });
   await Promise.all(lanes);
-  expect([site.requests.length, new Set(site.asked()).size, sessions.length > 2]).toEqual([30, 30, true]);
+  expect([served.length, new Set(served).size, sessions.length > 2]).toEqual([30, 30, true]);
 });
 
 test("the server's limit on streams is kept to", async () => {
