@@ -4,6 +4,7 @@
 import { validateHeaderValue } from 'node:http';
 import http2, { type ClientHttp2Session, type ClientHttp2Stream } from 'node:http2';
 import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { messageOf } from '../../errors.js';
 import { asHttpError, cutShort, HttpError, systemCodeOf } from '../failure.js';
 import {
@@ -15,6 +16,7 @@ import {
   type ResponseStream,
   type WireRequest,
 } from './connection.js';
+import { FrameCheck } from './frame-check.js';
 import type { Fields } from './head.js';
 import { MAX_HEAD_BYTES } from './tidy-head.js';
 
@@ -23,9 +25,10 @@ const { NGHTTP2_CANCEL, NGHTTP2_INTERNAL_ERROR, NGHTTP2_REFUSED_STREAM, NGHTTP2_
 /** The default of 64 KB would hold a download to that much in each round trip. */
 const STREAM_WINDOW_BYTES = 1024 * 1024;
 const SESSION_WINDOW_BYTES = 16 * STREAM_WINDOW_BYTES;
+const OUTLIVE_MS = 50;
 const ONLY_HTTP1 = /^(?:host|connection|proxy-connection|keep-alive|te)$/;
 
-function ignore(): void {}
+function ignore(_?: unknown): void {}
 
 /** From the raw list, since Node's own object keeps only the first of some repeated headers. */
 function fieldsOf(raw: string[]): Fields {
@@ -36,6 +39,15 @@ function fieldsOf(raw: string[]): Fields {
     if (!name.startsWith(':')) fields[name] = earlier === undefined ? value : [earlier, value].flat();
   }
   return fields;
+}
+
+/**
+ * Node aborts if it collects a session's native part before that of a stream whose headers were cut short, and it frees
+ * the streams' only a turn of the event loop later. A copy of the session's fields holds that part for long enough.
+ */
+function outliveStreams(session: ClientHttp2Session): void {
+  const fields = { ...session };
+  session.once('close', () => setTimeout(() => setImmediate(ignore, fields), OUTLIVE_MS).unref());
 }
 
 /** One session, which carries all the requests to its origin. */
@@ -59,13 +71,16 @@ export class Http2Connection implements Connection {
     this.#owner = owner;
     this.#socket = socket;
     this.#authority = new URL(origin).host;
+    const frames = new FrameCheck(socket);
     const session = http2.connect(origin, {
-      createConnection: (): Socket => socket,
+      createConnection: (): Duplex => frames,
       maxHeaderListPairs: 2000,
       maxSessionMemory: 64,
       settings: { enablePush: false, initialWindowSize: STREAM_WINDOW_BYTES, maxHeaderListSize: MAX_HEAD_BYTES },
     });
     this.#session = session;
+    outliveStreams(session);
+    frames.once('close', () => session.destroy(new HttpError('connection', 'connection closed')));
     const greeting = setTimeout(() => session.destroy(new Error('no answer over HTTP/2')), greetingMs).unref();
     session.once('remoteSettings', () => clearTimeout(greeting)).once('close', () => clearTimeout(greeting));
     session.once('connect', () => session.destroyed || session.setLocalWindowSize(SESSION_WINDOW_BYTES));
@@ -182,7 +197,7 @@ export class Http2Connection implements Connection {
   }
 
   #breakOf({ id, rstCode }: ClientHttp2Stream, isAnswered: boolean): Break {
-    const isGarbled = this.#error !== undefined && systemCodeOf(this.#error).startsWith('ERR_HTTP2_');
+    const isGarbled = this.#error !== undefined && /^(?:ERR_HTTP2_|protocol$)/.test(systemCodeOf(this.#error));
     const isOrdinary = !rstCode || [NGHTTP2_CANCEL, NGHTTP2_INTERNAL_ERROR, NGHTTP2_REFUSED_STREAM].includes(rstCode);
     const isFault = isGarbled || !isOrdinary;
     if (isAnswered) return { error: cutShort(), progress: 'answered', blamesHttp2: isFault };

@@ -1,0 +1,93 @@
+// Node's copy of nghttp2 (before 1.68.1) aborts the process if a frame of the wrong size follows any other error.
+
+import type { Socket } from 'node:net';
+import { Duplex } from 'node:stream';
+import { HttpError } from '../failure.js';
+
+const HEADER_BYTES = 9;
+const [TYPE_AT, FLAGS_AT] = [3, 4];
+/** The default, which we never raise. */
+const MAX_PAYLOAD_BYTES = 16_384;
+const [ACK, PADDED, HAS_PRIORITY] = [0x1, 0x8, 0x20];
+const [DATA, HEADERS, PRIORITY, RST_STREAM, SETTINGS, PUSH_PROMISE, PING, GOAWAY, WINDOW_UPDATE, CONTINUATION] = [
+  0, 1, 2, 3, 4, 5, 6, 7, 8, 9,
+];
+const FIXED_SIZES: Record<number, number> = { [PRIORITY]: 5, [RST_STREAM]: 4, [PING]: 8, [WINDOW_UPDATE]: 4 };
+/** A receiver must pass over frames of a type that it does not know. */
+const UNKNOWN_TYPE = 0xee;
+
+/** Whether RFC 9113 allows a payload of this size. We turn pushes off, so none fits. */
+function fits(type: number, flags: number, size: number): boolean {
+  const padding = flags & PADDED ? 1 : 0;
+  if (size > MAX_PAYLOAD_BYTES || type === PUSH_PROMISE) return false;
+  if (type === DATA) return size >= padding;
+  if (type === HEADERS) return size >= padding + (flags & HAS_PRIORITY ? 5 : 0);
+  if (type === SETTINGS) return flags & ACK ? size === 0 : size % 6 === 0;
+  return type === GOAWAY ? size >= 8 : size === (FIXED_SIZES[type] ?? size);
+}
+
+/** Node writes a frame at a time. After this one it reads no more, and tells nobody. */
+function isGoawayWithError(frame: Buffer): boolean {
+  const isWhole = frame.length >= HEADER_BYTES + 8 && frame.readUIntBE(0, TYPE_AT) === frame.length - HEADER_BYTES;
+  return isWhole && frame[TYPE_AT] === GOAWAY && frame.readUInt32BE(HEADER_BYTES + 4) !== 0;
+}
+
+function malformed(): HttpError {
+  return new HttpError('protocol', 'the server sent a malformed HTTP/2 frame');
+}
+
+/** Stands between an HTTP/2 session and its socket, and breaks off at the first malformed frame. */
+export class FrameCheck extends Duplex {
+  readonly #socket: Socket;
+  readonly #header = Buffer.alloc(HEADER_BYTES);
+  #headerBytes = 0;
+  #payloadLeft = 0;
+
+  constructor(socket: Socket) {
+    super({ allowHalfOpen: false });
+    this.#socket = socket;
+    socket.on('data', (bytes: Buffer) => {
+      const sound = this.#soundLength(bytes);
+      if (sound > 0 && !this.push(bytes.subarray(0, sound))) socket.pause();
+      if (sound < bytes.length) this.destroy(malformed());
+    });
+    socket.on('end', () => this.push(null));
+    socket.on('error', (error) => this.destroy(error));
+    socket.on('close', () => socket.readableEnded || this.destroy());
+  }
+
+  override _read(): void {
+    this.#socket.resume();
+  }
+
+  override _write(data: Buffer, _: BufferEncoding, done: (error?: Error | null) => void): void {
+    if (isGoawayWithError(data)) this.#socket.write(data, () => done(malformed()));
+    else this.#socket.write(data, done);
+  }
+
+  override _final(done: () => void): void {
+    this.#socket.end(done);
+  }
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    this.#socket.destroy();
+    done(error);
+  }
+
+  /** How many of the bytes may be passed on. Extensions have sizes of their own and are no use to us, so they are hidden. */
+  #soundLength(bytes: Buffer): number {
+    const header = this.#header;
+    let at = this.#payloadLeft;
+    while (at < bytes.length) {
+      if (this.#headerBytes === TYPE_AT && (bytes[at] as number) > CONTINUATION) bytes[at] = UNKNOWN_TYPE;
+      header[this.#headerBytes++] = bytes[at++] as number;
+      if (this.#headerBytes < HEADER_BYTES) continue;
+      const size = header.readUIntBE(0, TYPE_AT);
+      if (!fits(header.readUInt8(TYPE_AT), header.readUInt8(FLAGS_AT), size)) return at - 1;
+      this.#headerBytes = 0;
+      at += size;
+    }
+    this.#payloadLeft = at - bytes.length;
+    return bytes.length;
+  }
+}
