@@ -161,6 +161,16 @@ test.each([
   ['a reset', {}, ({ streams }) => streams[0].destroy(new Error('broken'))],
   ['a reset with no error, short of its length', { 'content-length': 99 }, ({ streams }) => streams[0].destroy()],
   ['a lost connection', {}, ({ site }) => [...site.sockets][0].destroy()],
+  [
+    'a connection that is reset after GOAWAY',
+    {},
+    async ({ site, sessions: [session] }) => {
+      session.goaway();
+      // The answer to a ping shows that the client has read all that went before it.
+      for (const _ of range(2)) await new Promise((answered) => session.ping(answered));
+      [...site.sockets][0].resetAndDestroy();
+    },
+  ],
 ])('a body cut short by %s is not taken for whole', async (_, headers, cut) => {
   const streams = [];
   const started = await start({

@@ -2,7 +2,7 @@
 
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
-import { HttpError } from '../failure.js';
+import { asHttpError, HttpError } from '../failure.js';
 
 const HEADER_BYTES = 9;
 const [TYPE_AT, FLAGS_AT] = [3, 4];
@@ -52,7 +52,8 @@ export class FrameCheck extends Duplex {
       if (sound < bytes.length) this.destroy(malformed());
     });
     socket.on('end', () => this.push(null));
-    socket.on('error', (error) => this.destroy(error));
+    // As an HttpError, since after GOAWAY Node takes ECONNRESET for the proper end of every body.
+    socket.on('error', (error) => this.destroy(asHttpError(error)));
     socket.on('close', () => socket.readableEnded || this.destroy());
   }
 
