@@ -52,8 +52,6 @@ export class HostPaths {
   /** Least lately used first. */
   readonly #recent = new Map<string, RecentPath>();
   readonly #deferred = new Map<string, DeferredPath>();
-  /** The last of `#recent`, which is most often the next to be used too. */
-  #last: { name: string; recent: RecentPath } | undefined;
   #served = 0;
   #lastFailed: string | undefined;
   #lastRank = 0;
@@ -154,11 +152,9 @@ export class HostPaths {
   }
 
   #use(name: string): RecentPath {
-    if (name === this.#last?.name) return this.#last.recent;
     const recent = this.#recent.get(name) ?? { pages: 0, failures: 0, failingSince: 0, servedSince: 0, hostServed: 0 };
     this.#recent.delete(name);
     this.#recent.set(name, recent);
-    this.#last = { name, recent };
     if (this.#recent.size > MAX_RECENT) this.#recent.delete(this.#recent.keys().next().value as string);
     return recent;
   }

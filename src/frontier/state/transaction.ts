@@ -73,11 +73,9 @@ export class Transaction {
     entry.state = 'queued';
     entry.reason = undefined;
     this.urls.set(entryKey(request), entry);
-    const value = JSON.stringify(request);
-    this.update.writes.push({ table: 'queue', key: queueKey(request), value });
+    this.update.writes.push({ table: 'queue', key: queueKey(request), value: JSON.stringify(request) });
     this.#countQueued(request, 1);
-    // As if read from the store, so that the scheduler's code is optimised for one shape of object.
-    this.hosts.add(JSON.parse(value));
+    this.hosts.add(request);
   }
 
   dequeue(entry: Entry, request: QueuedRequest): void {

@@ -68,8 +68,9 @@ function scanWith(tokens: Tokenizer, skipOrdinary?: Skip): Scan {
   const { tag, open } = tokens;
   let titleElement: object | undefined;
   while (!open.unsure) {
-    if (skipOrdinary !== undefined && open.depth === 0)
+    if (skipOrdinary !== undefined && open.depth === 0) {
       tokens.position = skipOrdinary(tokens.position, found.references);
+    }
     const token = tokens.next();
     if (token === 'end') break;
     if (token === 'text' && open.current === titleElement) found.title += tokens.text();

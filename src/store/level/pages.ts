@@ -61,9 +61,9 @@ export class Pages {
   async *bodyChunks(key: string, digest?: string): AsyncGenerator<Buffer> {
     const [body, fileRow] = await this.#read([key + BODY, key + FILE]);
     if (body !== undefined) {
-      return digest === undefined || hash('sha256', body, 'base64url').startsWith(digest)
-        ? yield body
-        : this.#onDamage();
+      if (digest === undefined || hash('sha256', body, 'base64url').startsWith(digest)) yield body;
+      else this.#onDamage();
+      return;
     }
     if (fileRow === undefined) return;
     const file = this.#fileOf(key + FILE);
