@@ -53,8 +53,9 @@ export class LinkCollector {
     const keys = new Set<string>();
     for (const given of enqueued) {
       const link = this.#normalized(given);
-      const key = link && entryKey(link);
-      if (link === undefined || key === undefined || keys.has(key)) continue;
+      if (link === undefined) continue;
+      const key = entryKey(link);
+      if (keys.has(key)) continue;
       keys.add(key);
       all?.push(link);
       // The first to be queued wins, so only a refresh, which may renew a context, has a use for a repeat.

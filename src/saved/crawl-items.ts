@@ -1,7 +1,7 @@
 // On a crawl that made items, a further selector is one more column of those items.
 import { parseRule } from '../../operators/select.js';
 import { readSavedOptions } from '../frontier/state/saved-options.js';
-import { readState } from '../frontier/state/transaction.js';
+import type { State } from '../frontier/state/schema.js';
 import { type ExportSettings, readExportSettings } from '../options/content.js';
 import type { OptionsOf } from '../options/options.js';
 import type { StoreReader } from '../store/store.js';
@@ -11,8 +11,8 @@ export interface CrawlSelectors {
   select: string[];
 }
 
-export async function crawlSelectors(store: StoreReader): Promise<CrawlSelectors> {
-  const saved = await readSavedOptions(store, await readState(store));
+export async function crawlSelectors(store: StoreReader, state: State): Promise<CrawlSelectors> {
+  const saved = await readSavedOptions(store, state);
   const { each, select = [] } = (saved?.options ?? {}) as Partial<CrawlSelectors>;
   return { each, select };
 }

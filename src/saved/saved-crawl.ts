@@ -97,8 +97,10 @@ export class SavedCrawl {
   }
 
   async page(url: string | URL, options: ContentOptions = {}): Promise<SavedPage | undefined> {
-    const settings = withCrawlItems(readExportSettings(options), options, await crawlSelectors(this.store));
-    const keepRoutes = keepsRoutes(await readState(this.store));
+    const given = readExportSettings(options);
+    const state = await readState(this.store);
+    const settings = withCrawlItems(given, options, await crawlSelectors(this.store, state));
+    const keepRoutes = keepsRoutes(state);
     const id = (await findEntry(this.store, parseRoot(url, keepRoutes).url))?.entry.id;
     const stored = id === undefined ? undefined : await readStoredPage(this.store, id);
     const page = stored && (await rework(stored, { settings, keepRoutes }));
@@ -138,8 +140,10 @@ export class SavedCrawl {
   }
 
   async *#read(options: ReadOptions, withBodies: boolean): AsyncGenerator<RereadPage[]> {
-    const settings = withCrawlItems(readExportSettings(options), options, await crawlSelectors(this.store));
-    const keepRoutes = keepsRoutes(await readState(this.store));
+    const given = readExportSettings(options);
+    const state = await readState(this.store);
+    const settings = withCrawlItems(given, options, await crawlSelectors(this.store, state));
+    const keepRoutes = keepsRoutes(state);
     yield* reread(this.store, {
       settings,
       work: settings,

@@ -28,7 +28,7 @@ export async function exportCrawl(saved: SavedCrawl, { onProgress, ...options }:
   const format = formatOf(settings.format, output);
   checkOutput(format, output);
   const [{ write }, state] = await Promise.all([format.load(), readState(saved.store)]);
-  const taken = await crawlSelectors(saved.store);
+  const taken = await crawlSelectors(saved.store, state);
   const job = new ExportJob({
     store: saved.store,
     state,
