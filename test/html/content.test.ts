@@ -1,11 +1,10 @@
-import v8 from 'node:v8';
-import vm from 'node:vm';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { TooLargeError } from '../../src/html/dom/limits.js';
 import { MAX_LINKS } from '../../src/html/links.js';
 import { joinRobotsLines } from '../../src/html/robots-directives.js';
 import { canonicalUrl } from '../../src/url/canonical.js';
+import { collectGarbage } from '../support/garbage.js';
 import { anchors, range } from '../support/site.js';
 import { hrefsOf, ORIGIN, paths, read } from './read.js';
 
@@ -225,10 +224,8 @@ test('the tree is read through the same base and charset', () => {
 });
 
 test('what is taken from a page does not keep the page in memory', () => {
-  v8.setFlagsFromString('--expose-gc');
-  const collect = vm.runInNewContext('gc');
   const heap = () => {
-    collect();
+    collectGarbage();
     return process.memoryUsage().heapUsed;
   };
   const before = heap();

@@ -3,17 +3,13 @@ import { stat } from 'node:fs/promises';
 import http from 'node:http';
 import { PassThrough } from 'node:stream';
 import tls from 'node:tls';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FrameCheck } from '../../src/http/wire/frame-check.js';
+import { collectGarbage } from '../support/garbage.js';
 import { listen } from '../support/site.js';
 import { selfSigned } from '../support/tls.js';
 import { open } from './harness.js';
-
-setFlagsFromString('--expose-gc');
-const collectGarbage = runInNewContext('gc');
 
 const [DATA, HEADERS, RST_STREAM, SETTINGS, PUSH_PROMISE, PING, GOAWAY, WINDOW_UPDATE, ALTSVC] = [
   0, 1, 3, 4, 5, 6, 7, 8, 10,

@@ -1,14 +1,10 @@
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { expect, test } from 'vitest';
 import { parseRobots } from '../../src/fetch/robots/rules.js';
 import { parseSitemap } from '../../src/fetch/sitemap/parse.js';
+import { collectGarbage } from '../support/garbage.js';
 
 const FILES = 100;
 const PADDING = '-'.repeat(400_000);
-
-setFlagsFromString('--expose-gc');
-const collectGarbage = runInNewContext('gc') as () => void;
 
 function heapUsed(): number {
   collectGarbage();
