@@ -179,6 +179,8 @@ export const OPTIONS = {
     flag: '--resolve <host:port:addr>', help: 'use this address for a host' },
   http1: { group: 'access', type: 'switch', saved: 'resumed',
     flag: '--http1.1', help: 'do not use HTTP/2' },
+  http2: { group: 'access', type: 'switch', saved: 'resumed',
+    flag: '--http2', help: 'offer HTTP/2 first, and not only to servers that refuse HTTP/1.1' },
   insecure: { group: 'access', type: 'switch', saved: 'withheld',
     flag: '-k, --insecure', help: 'do not check certificates' },
   allowPrivate: { group: 'access', type: 'switch', saved: 'withheld',
