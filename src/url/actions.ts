@@ -6,6 +6,8 @@ type Parameter = [name: string, value: string];
 
 /** Each segment is weighed against those after it, so their number is bounded. */
 const MAX_SEGMENTS = 32;
+/** Bounds how often an address within an address is decoded. */
+const MAX_NESTED = 2048;
 
 /** Alternatives, written as words between spaces. */
 function anyOf(words: string): string {
@@ -119,6 +121,20 @@ export function isAction(url: string, hasCredentials: boolean): boolean {
     parameters.some((parameter) => isToken(parameter) || parameterCommands(parameter, hasId)) ||
     pathCommands(segments, parameters.length > 0, hasId)
   );
+}
+
+/** The URL with `…` for each anti-forgery token in its query or path, so that it is safe to print. */
+export function withoutTokens(url: string): string {
+  return url
+    .replace(/(?<=[?&;/])([^?&;/=#]+)=([^&;#]*)/g, (whole, name: string, value: string) => {
+      const parameter: Parameter = [percentDecode(name), percentDecode(value)];
+      // Joomla's token is the parameter's name.
+      if (isToken(parameter)) return /^[\da-f]{32}$/i.test(name) ? `…=${value}` : `${name}=…`;
+      // An address to come back to may have a token of its own.
+      const isNested = parameter[1].includes('=') && value.length < MAX_NESTED;
+      return isNested && withoutTokens(parameter[1]) !== parameter[1] ? `${name}=…` : whole;
+    })
+    .replace(/(?<=\/([^/?#]{1,40})\/)[^/?#&]{8,}/g, (value, name: string) => (isToken([name, value]) ? '…' : value));
 }
 
 function segmentsOf(path: string): string[] {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isAction } from '../../src/url/actions.js';
+import { isAction, withoutTokens } from '../../src/url/actions.js';
 
 const MD5 = '0cc175b9c0f1b6a831c399e269772661';
 const list = (text) => text.trim().split(/\s+/);
@@ -63,4 +63,16 @@ test.each(
     /login?return_to=/posts/1/delete /commit/?id=${MD5} /?p=tea.git;a=blob;f=src/delete.c;h=${MD5} /list?edition=2`),
 )('%s only reads', (target) => {
   expect(acts(target)).toEqual([false, false]);
+});
+
+test.each([
+  ['/post.php?post=7&_wpnonce=ab12&action=trash', '/post.php?post=7&_wpnonce=…&action=trash'],
+  [`/index.php?topic=1;b3f9a1c=${MD5}`, '/index.php?topic=1;b3f9a1c=…'],
+  [`/p?${MD5}=1`, '/p?…=1'],
+  [`/p?t=1700000000%2C${MD5}#top`, '/p?t=…#top'],
+  ['/cart/add/form_key/Zx81kPq0/product/7', '/cart/add/form_key/…/product/7'],
+  ['/logout?next=%2Fp%3Fsesskey%3DaB3', '/logout?next=…'],
+  [`/commit/?id=${MD5}&sectok=&next=/a?b=1`, `/commit/?id=${MD5}&sectok=&next=/a?b=1`],
+])('%s is printed as %s', (target, shown) => {
+  expect(withoutTokens(`https://a.test${target}`)).toBe(`https://a.test${shown}`);
 });
