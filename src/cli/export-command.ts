@@ -18,7 +18,7 @@ export async function exportCommand(db: string, { crawl, quiet, ...flags }: Expo
     process.stderr.write(`${ERASE_LINE}Exporting: ${formatCount(done)} of ${formatCount(total)}`);
   };
   const saved = await openStore(db, { crawl });
-  const { notes, warnings } = await exportCrawl(saved, {
+  const { notes, warnings, outage } = await exportCrawl(saved, {
     ...flags,
     output,
     onProgress: isLive ? showProgress : undefined,
@@ -28,5 +28,10 @@ export async function exportCommand(db: string, { crawl, quiet, ...flags }: Expo
   });
   const lines = [...notes, ...warnings.map((warning) => `warn: ${warning}`)];
   if (!quiet) process.stderr.write(lines.map((line) => `${printable(line)}\n`).join(''));
-  return EXIT.done;
+  if (outage === undefined) return EXIT.done;
+  process.stderr.write(
+    `rxcrawl: A site seems to be in trouble, so its files were left as they were: ${printable(outage)}\n` +
+      'rxcrawl: If the site has really changed so, --force accepts it.\n',
+  );
+  return EXIT.incomplete;
 }

@@ -5,6 +5,7 @@ import type { CrawlRecord, ResponseHeaders } from '../../operators/types/record.
 import type { Changes, Totals, Trap } from '../../operators/types/totals.js';
 import { rework } from '../fetch/rework.js';
 import type { HostRow } from '../frontier/state/host-rows.js';
+import { readSavedOptions } from '../frontier/state/saved-options.js';
 import {
   type Entry,
   idKey,
@@ -21,7 +22,7 @@ import { type ContentOptions, DEFAULTS, type OptionsOf } from '../options/option
 import { connect } from '../store/open.js';
 import { type Store, scan } from '../store/store.js';
 import { parseRoot } from '../url/root.js';
-import { crawlSelectors, withCrawlItems } from './crawl-items.js';
+import { type CrawlSelectors, crawlSelectors, withCrawlItems } from './crawl-items.js';
 import { type RereadPage, reread } from './reread.js';
 
 /** Which records to read, and what to take from each page. */
@@ -97,9 +98,7 @@ export class SavedCrawl {
   }
 
   async page(url: string | URL, options: ContentOptions = {}): Promise<SavedPage | undefined> {
-    const given = readExportSettings(options);
-    const state = await readState(this.store);
-    const settings = withCrawlItems(given, options, await crawlSelectors(this.store, state));
+    const { state, settings } = await prepareReading(this.store, options);
     const keepRoutes = keepsRoutes(state);
     const id = (await findEntry(this.store, parseRoot(url, keepRoutes).url))?.entry.id;
     const stored = id === undefined ? undefined : await readStoredPage(this.store, id);
@@ -140,9 +139,7 @@ export class SavedCrawl {
   }
 
   async *#read(options: ReadOptions, withBodies: boolean): AsyncGenerator<RereadPage[]> {
-    const given = readExportSettings(options);
-    const state = await readState(this.store);
-    const settings = withCrawlItems(given, options, await crawlSelectors(this.store, state));
+    const { state, settings } = await prepareReading(this.store, options);
     const keepRoutes = keepsRoutes(state);
     yield* reread(this.store, {
       settings,
@@ -152,6 +149,17 @@ export class SavedCrawl {
       takes: (row) => isSelected(row, settings),
     });
   }
+}
+
+/** Completes a reader's options with the crawl's own `content` and selectors. An empty `content` drops the crawl's. */
+export async function prepareReading(
+  store: Store,
+  given: OptionsOf<'export'>,
+): Promise<{ state: State; settings: ExportSettings; taken: CrawlSelectors }> {
+  const state = await readState(store);
+  const [saved, taken] = await Promise.all([readSavedOptions(store, state), crawlSelectors(store, state)]);
+  const options = { ...given, content: given.content ?? (saved?.options.content as string | undefined) };
+  return { state, settings: withCrawlItems(readExportSettings(options), options, taken), taken };
 }
 
 /** In a rendered crawl, `#/cart` is a page of its own. */

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { stringify } from 'csv-stringify/sync';
+import { type Options, stringify } from 'csv-stringify/sync';
 import { parseRule } from '../../../operators/select.js';
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import { toLine, unicodeEscape } from '../../text/escape.js';
@@ -18,8 +18,10 @@ const BYTE_ORDER_MARK = '\uFEFF';
 const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
 const PLAIN_NUMBER = /^[-+][\d.,]*\d(?:e[-+]?\d+)?%?$/i;
 const TERMINAL_CONTROLS = /\r(?!\n)|[^\P{Cc}\t\n\r]/gu;
-// A spreadsheet set to split at semicolons or tabs must not find a formula in the middle of a cell.
-const OPTIONS = { record_delimiter: '\r\n', quoted_match: /[\r\n\t;]/ };
+// A spreadsheet set to split at another delimiter must not find a formula in the middle of a cell.
+const CSV: Options = { record_delimiter: '\r\n', quoted_match: /[\r\n\t;]/ };
+// Tools such as `cut` read no quotes, so a comma or a semicolon is quoted only before a formula's sign.
+const TSV: Options = { ...CSV, delimiter: '\t', quoted_match: /[\r\n]|[,;]\s*[=+\-@＝＋－＠]/ };
 
 const plain = (key: keyof CrawlRecord): Column => [key, (record): unknown => record[key]];
 
@@ -77,9 +79,11 @@ class Table {
   readonly #occasional = new Set<keyof CrawlRecord>();
   readonly #selectedNames: string[];
   readonly #selectsItems: boolean;
+  readonly #dialect: Options;
   #hasItems: boolean;
 
-  constructor({ settings, taken }: ExportJob) {
+  constructor({ settings, taken, format }: ExportJob) {
+    this.#dialect = format === 'tsv' ? TSV : CSV;
     // A crawl that found no item still has its columns.
     const keepsItems = taken.each !== undefined && settings.each === undefined && !settings.hasUserStages;
     const { fields } = settings;
@@ -105,7 +109,7 @@ class Table {
     const lines = (rows: unknown[][]): string => {
       const text = stringify(
         rows.map((values) => values.map(cell)),
-        OPTIONS,
+        this.#dialect,
       );
       return escapesControls ? text.replace(TERMINAL_CONTROLS, unicodeEscape) : text;
     };

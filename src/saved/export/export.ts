@@ -1,8 +1,5 @@
 import { UsageError } from '../../errors.js';
-import { readState } from '../../frontier/state/transaction.js';
-import { readExportSettings } from '../../options/content.js';
-import { crawlSelectors, withCrawlItems } from '../crawl-items.js';
-import type { ReadOptions, SavedCrawl } from '../saved-crawl.js';
+import { prepareReading, type ReadOptions, type SavedCrawl } from '../saved-crawl.js';
 import { type FormatName, formatOf } from './formats.js';
 import { ExportJob, type ExportProgress, type ExportResult } from './job.js';
 import { checkOutput, type Output } from './output.js';
@@ -12,7 +9,7 @@ export type { ExportProgress, ExportResult } from './job.js';
 export { writeChunks } from './output.js';
 
 export interface ExportOptions extends ReadOptions {
-  /** By default CSV or WARC where the output's name says so, and otherwise JSONL. */
+  /** By default CSV, TSV or WARC where the output's name says so, and otherwise JSONL. */
   format?: FormatName | null | undefined;
   /** A file or a stream; for `markdown`, `files` and `mirror`, a folder. A name that ends in .gz is compressed. */
   output: Output;
@@ -22,22 +19,13 @@ export interface ExportOptions extends ReadOptions {
 
 /** Writes out a saved crawl. */
 export async function exportCrawl(saved: SavedCrawl, { onProgress, ...options }: ExportOptions): Promise<ExportResult> {
-  const settings = readExportSettings(options);
+  const { state, settings, taken } = await prepareReading(saved.store, options);
   const { output } = options;
   if (output === undefined || output === null) throw new UsageError('An export needs an output.');
   const format = formatOf(settings.format, output);
   checkOutput(format, output);
-  const [{ write }, state] = await Promise.all([format.load(), readState(saved.store)]);
-  const taken = await crawlSelectors(saved.store, state);
-  const job = new ExportJob({
-    store: saved.store,
-    state,
-    settings: withCrawlItems(settings, options, taken),
-    taken,
-    format,
-    output,
-    onProgress,
-  });
+  const { write } = await format.load();
+  const job = new ExportJob({ store: saved.store, state, settings, taken, format, output, onProgress });
   await write(job);
   return job.finish();
 }

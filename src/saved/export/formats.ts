@@ -1,7 +1,7 @@
 import { UsageError } from '../../errors.js';
 import type { ExportJob } from './job.js';
 
-export type FormatName = 'jsonl' | 'csv' | 'markdown' | 'files' | 'mirror' | 'warc';
+export type FormatName = 'jsonl' | 'csv' | 'tsv' | 'markdown' | 'files' | 'mirror' | 'warc';
 
 export interface Format {
   name: FormatName;
@@ -21,6 +21,7 @@ export interface Format {
 const FORMATS: Format[] = [
   { name: 'jsonl', load: () => import('./jsonl.js') },
   { name: 'csv', load: () => import('./csv.js'), fileName: /\.csv(?:\.gz)?$/i },
+  { name: 'tsv', load: () => import('./csv.js'), fileName: /\.tsv(?:\.gz)?$/i },
   { name: 'markdown', load: () => import('./markdown.js'), isFolder: true, needsBodies: true },
   { name: 'files', load: () => import('./files.js'), isFolder: true, needsBodies: true },
   { name: 'mirror', load: () => import('./mirror/mirror.js'), isFolder: true, needsBodies: true, needsAssets: true },
@@ -34,16 +35,39 @@ const FORMATS: Format[] = [
   },
 ];
 
+/** Extensions that promise something other than JSONL. `.json` is absent, since many tools give JSONL that name. */
+const FOREIGN_EXTENSIONS = new Set(
+  [
+    'xlsx xlsm xlsb xls ods numbers psv tab', // Spreadsheets
+    'parquet arrow feather avro orc sqlite sqlite3 db duckdb sql mdb accdb dbf h5 hdf5 pkl pickle', // Data sets
+    'xml rss atom yaml yml toml bson msgpack cbor geojson', // Other notations
+    'md markdown mdx rst html htm xhtml mht mhtml pdf doc docx odt rtf epub pptx', // Documents
+    'png jpg jpeg gif webp svg', // Pictures
+    'wacz arc har cdx cdxj zim zip tar tgz 7z rar bz2 xz zst zstd br lz4', // Archives, and compression other than gzip
+  ].flatMap((line) => line.split(' ')),
+);
+
 export const EXPORT_FORMATS: readonly FormatName[] = FORMATS.map(({ name }) => name);
 
 /** The format that is asked for, or else the one that the output's name says, or else JSONL. */
 export function formatOf(name: string | null | undefined, output: unknown): Format & { gzip: boolean } {
   const path = typeof output === 'string' ? output : undefined;
-  const wanted = name?.toLowerCase() ?? FORMATS.find(({ fileName }) => fileName?.test(path ?? ''))?.name ?? 'jsonl';
+  const wanted = name?.toLowerCase() ?? formatNamedBy(path ?? '');
   const format = FORMATS.find((each) => each.name === wanted);
   if (format === undefined) throw new UsageError(`--format takes ${EXPORT_FORMATS.join(', ')}.`);
   if (format.isFolder && path === undefined) {
     throw new UsageError(`--format ${format.name} needs a folder, given by --output.`);
   }
   return { ...format, gzip: !format.isFolder && /\.gz$/i.test(path ?? '') };
+}
+
+function formatNamedBy(path: string): FormatName {
+  const named = FORMATS.find(({ fileName }) => fileName?.test(path));
+  if (named !== undefined) return named.name;
+  const extension = /\.(\w+)$/.exec(path.toLowerCase().replace(/\.gz$/, ''))?.[1] ?? '';
+  if (!FOREIGN_EXTENSIONS.has(extension)) return 'jsonl';
+  throw new UsageError(
+    `--output ${path}: rxcrawl writes no single .${extension} file. ` +
+      `Use a name that ends in .jsonl, .csv, .tsv or .warc, or give --format: ${EXPORT_FORMATS.join(', ')}.`,
+  );
 }

@@ -7,7 +7,7 @@ import { formatAmount, formatCount } from '../../text/units.js';
 import type { CrawlSelectors } from '../crawl-items.js';
 import { type KeyedRow, type RereadPage, readRows, reread } from '../reread.js';
 import { isSelected, keepsRoutes } from '../saved-crawl.js';
-import type { Format } from './formats.js';
+import type { Format, FormatName } from './formats.js';
 import type { Output } from './output.js';
 
 /** How far a pass over the store has got, in visits. Some formats make two passes. */
@@ -25,6 +25,8 @@ export interface ExportResult {
   notes: string[];
   /** Sentences about damage to the store, missing bodies, and selectors that matched on no page. */
   warnings: string[];
+  /** Why files of a folder were kept as they were, if the site seemed to be in trouble. */
+  outage?: string;
 }
 
 interface Parts {
@@ -57,6 +59,7 @@ export class ExportJob {
   readonly settings: ExportSettings;
   /** What the crawl itself selected. */
   readonly taken: CrawlSelectors;
+  readonly format: FormatName;
   readonly output: Output;
   readonly gzip: boolean;
   readonly #parts: Parts;
@@ -71,6 +74,7 @@ export class ExportJob {
     this.state = parts.state;
     this.settings = parts.settings;
     this.taken = parts.taken;
+    this.format = parts.format.name;
     this.output = parts.output;
     this.gzip = parts.format.gzip;
     const { settings, format } = parts;
@@ -120,6 +124,10 @@ export class ExportJob {
 
   warn(sentence: string): void {
     this.#result.warnings.push(sentence);
+  }
+
+  noteOutage(cause: string): void {
+    this.#result.outage ??= cause;
   }
 
   finish(): ExportResult {
