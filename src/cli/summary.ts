@@ -42,8 +42,8 @@ export function summaryLines(summary: Summary): string[] {
 }
 
 /** The output may be one that the store remembered, and that the user has not typed. */
-function outputLines({ output, rootProblem, totals, notes }: Summary): string[] {
-  const isUntold = output !== undefined && !notes.some((note) => note.includes(output));
+function outputLines({ output, rootProblem, totals, notes, partial }: Summary): string[] {
+  const isUntold = output !== undefined && partial === undefined && !notes.some((note) => note.includes(output));
   return isUntold && rootProblem === undefined && totals.visited > 0 ? [`The output is in ${output}.`] : [];
 }
 

@@ -50,21 +50,24 @@ export async function supervise(
   }
   if (summary === undefined || summary.ending === 'closed') return interrupted ?? EXIT.done;
   for (const line of summaryLines(summary)) display?.print(line);
+  const { partial } = summary;
+  if (partial) say(`${partial.kept} was left as it was. This run's partial result is in ${partial.file}.`);
   return interrupted ?? verdict(summary);
 }
 
-/** These are said even under --quiet, since they explain the exit status. */
-function verdict({ rootProblem, stageProblem, outage, unreachable }: Summary): ExitStatus {
-  const say = (sentence: string): unknown =>
-    process.stderr.write(`rxcrawl: ${printable(sentence)}
-`);
+/** Says something even under --quiet, since it explains the exit status. */
+function say(sentence: string): void {
+  process.stderr.write(`rxcrawl: ${printable(sentence)}\n`);
+}
+
+function verdict({ rootProblem, stageProblem, outage, unreachable, partial }: Summary): ExitStatus {
   for (const { host, reason } of unreachable) say(`The URLs of ${host} were left queued: ${reason}`);
   if (outage !== undefined) {
     say(`A site seems to be in trouble, so its saved pages were left as they were: ${outage}`);
-    say('If the site has really changed so, --refresh --force accepts it.');
+    say('If the site has really changed so, run it again with --force (on a saved crawl, --refresh --force).');
     return rootProblem === undefined ? EXIT.incomplete : EXIT.fatal;
   }
   if (rootProblem !== undefined) throw new RxcrawlError(`No root could be fetched: ${rootProblem}`);
   if (stageProblem !== undefined) throw new RxcrawlError(`Every page failed in a stage, first ${stageProblem}`);
-  return unreachable.length > 0 ? EXIT.incomplete : EXIT.done;
+  return unreachable.length > 0 || partial !== undefined ? EXIT.incomplete : EXIT.done;
 }

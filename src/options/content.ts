@@ -15,7 +15,8 @@ export interface ContentSettings
 }
 
 /** The settings for reading a saved crawl. */
-export type ExportSettings = ContentSettings & Pick<Values, 'history' | 'include' | 'exclude' | 'format' | 'output'>;
+export type ExportSettings = ContentSettings &
+  Pick<Values, 'history' | 'include' | 'exclude' | 'format' | 'output' | 'force'>;
 
 export function readExportSettings(options: OptionsOf<'export'>): ExportSettings {
   const values = readOptions(options, 'export');

@@ -23,8 +23,10 @@ export interface Summary extends Progress {
   rootProblem: string | undefined;
   /** Set where every page of this run failed in a stage: what happened to the first. */
   stageProblem: string | undefined;
-  /** Set where a refresh replaced nothing, because the site seemed to be in trouble: the cause. */
+  /** Set where a refresh or a folder kept earlier pages, because the site seemed to be in trouble: the cause. */
   outage: string | undefined;
+  /** Set where the run was not whole, and so left an earlier output file as it was: that file, and this run's. */
+  partial?: { kept: string; file: string } | undefined;
   /** What this run's refresh found. */
   changes: Changes | undefined;
   /** A few of the links that were passed over because they act. `totals.skipped.action` counts them all. */

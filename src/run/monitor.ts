@@ -27,6 +27,8 @@ export class Monitor {
   /** For the summary. */
   readonly notes: string[] = [];
   exported: Progress['exported'];
+  /** Why the export at the end kept a folder's files as they were. */
+  outage: string | undefined;
   /** The run began a refresh, or went on with one. */
   isRefresh = false;
   readonly #settings: Settings;
@@ -89,7 +91,7 @@ export class Monitor {
       unreachable,
       rootProblem: outage !== undefined && !state.rootFetched ? outage : this.#whyNothingCame(state, ending),
       stageProblem: this.#hasPassedStages ? undefined : this.#stageProblem,
-      outage,
+      outage: outage ?? this.outage,
       changes: this.isRefresh ? state.changes : undefined,
       actionExamples: state.actionExamples ?? [],
       traps: state.traps ?? [],
