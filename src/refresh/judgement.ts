@@ -1,0 +1,128 @@
+// Tells an outage from a change. A site in trouble looks, page by page, like one that has changed, so each page gives
+// signs, the signs of a host are counted, and a page is suspect if enough others gave one of its signs.
+import type { Fingerprint } from './fingerprint.js';
+
+/** What a URL gives now. A 404 or 410 is believed, and is no answer here. */
+export type Answer =
+  | { kind: 'page'; page: Fingerprint; title?: string | undefined }
+  | { kind: 'failure'; error: string }
+  | {
+      kind: 'redirect';
+      /** Where the chain ends. */
+      location: string;
+      /** The page there, if it was fetched. */
+      page?: Fingerprint | undefined;
+      isPermanent: boolean;
+      /** The location is a root, so a login form on it says nothing. */
+      toRoot?: boolean | undefined;
+      /** A root that had a page of its own now redirects there too. */
+      followsRoot?: boolean | undefined;
+    };
+
+/** How many pages must give a sign before it means an outage, on a host with so many pages. */
+const NEEDED = {
+  one: (): number => 1,
+  two: (): number => 2,
+  ten: (pages: number): number => Math.max(2, Math.min(10, pages / 2)),
+  tenth: (pages: number): number => Math.max(NEEDED.ten(pages), pages / 10),
+  half: (pages: number): number => Math.max(2, pages / 2),
+};
+const DISTINCT_ENOUGH = 5;
+/** A notice counts alone only on a page that has shrunk to this share. A banner takes nothing away. */
+const SHRUNK = 2 / 3;
+const MIN_GONE = 4;
+const LOGIN_ADDRESS = /\b(?:log-?[io]n|sign[-_]?in|sso|auth|authorize|oauth2?)\b/i;
+
+export interface Sign {
+  /** The same for pages that give the same answer. */
+  key: string;
+  /** What the page was before. Absent for a new page, which may be suspect but is no evidence. */
+  before?: string | undefined;
+  needs: keyof typeof NEEDED;
+  /** Completes "12 different pages now". */
+  cause: string;
+}
+
+/** The pages that gave one sign. */
+export interface Count {
+  pages: number;
+  /** The first few different things that they were before. */
+  before: string[];
+}
+
+/** `before` is the fingerprint of the saved page, if there is one. */
+export function signsOf(url: string, before: Fingerprint | undefined, now: Answer): Sign[] {
+  if (now.kind === 'page') return signsOfPage(url, before, now.page, `show "${now.title ?? ''}"`);
+  const sign = (key: string, needs: Sign['needs'], cause: string): Sign[] => [
+    { key, before: before && url, needs, cause },
+  ];
+  if (now.kind === 'failure') return sign(`fail ${now.error}`, 'ten', `fail with ${now.error}`);
+
+  const { location, page, isPermanent, toRoot, followsRoot } = now;
+  const cause = `redirect to ${location}`;
+  // A login is one path with many queries.
+  const [path = ''] = location.split('?', 1);
+  const isLogin = !toRoot && (page?.notice === 'login' || (!isPermanent && LOGIN_ADDRESS.test(path)));
+  if (isLogin || (page?.notice === 'trouble' && !toRoot)) return sign(`to ${path}`, 'two', cause);
+  if (isPermanent && !followsRoot) return [];
+  const needs = isPermanent || page?.notice === 'ended' ? 'half' : 'tenth';
+  return sign(`to ${page?.hashes.at(-2) ?? page?.hashes[0] ?? path}`, needs, cause);
+}
+
+function signsOfPage(url: string, before: Fingerprint | undefined, now: Fingerprint, cause: string): Sign[] {
+  const notice = now.notice === before?.notice ? undefined : now.notice;
+  const needs = notice === undefined ? 'tenth' : notice === 'ended' ? 'half' : 'two';
+  const signs = now.hashes.flatMap((hash, level): Sign[] => {
+    const earlier = before && (before.hashes[level] ?? before.hashes[0]);
+    return earlier === hash ? [] : [{ key: `show ${level} ${hash}`, before: earlier, needs, cause }];
+  });
+  if (before === undefined || now.size > before.size * SHRUNK) return signs;
+  if (notice === 'login') signs.push({ key: notice, before: url, needs: 'two', cause: 'ask for a login' });
+  if (notice === 'trouble') signs.push({ key: notice, before: url, needs: 'one', cause: 'show an error or a notice' });
+  return signs;
+}
+
+/** `weight` is the number of saved pages that the sign stands for. */
+export function addSign(count: Count | undefined, { before }: Sign, weight = 1): Count {
+  const sum = count ?? { pages: 0, before: [] };
+  if (before === undefined) return sum;
+  sum.pages += weight;
+  if (sum.before.length < DISTINCT_ENOUGH && !sum.before.includes(before)) sum.before.push(before);
+  return sum;
+}
+
+/** Why a page with this sign is suspect, if it is. `pages` is the number that its host had. */
+export function causeOf({ needs, cause }: Sign, count: Count | undefined, pages: number): string | undefined {
+  if (count === undefined || count.pages < NEEDED[needs](pages)) return undefined;
+  // Pages that were alike before, and have been edited alike, are no sign of anything.
+  const distinct = needs === 'one' ? 1 : 2;
+  if (count.before.length < distinct) return undefined;
+  if (needs !== 'one' && needs !== 'two' && count.before.length < Math.min(DISTINCT_ENOUGH, count.pages / 10)) {
+    return undefined;
+  }
+  return count.pages === 1 ? `a page has begun to ${cause}` : `${count.pages} different pages now ${cause}`;
+}
+
+/** A server's default page or a parked domain has another front page, and nothing behind it. All pages are suspect. */
+export function causeOfParking(
+  title: { before: string | undefined; now: string | undefined },
+  gone: number,
+  pages: number,
+): string | undefined {
+  if (gone < MIN_GONE || gone <= pages / 2 || !title.now || title.now === title.before) return undefined;
+  return `its root is now called "${title.now}", and ${gone} of its pages are gone`;
+}
+
+/** The judgement of one host, in memory. Add the signs of all its pages, and then ask about each page. */
+export class Judgement {
+  readonly #counts = new Map<string, Count>();
+
+  add(signs: readonly Sign[], weight = 1): void {
+    for (const sign of signs) this.#counts.set(sign.key, addSign(this.#counts.get(sign.key), sign, weight));
+  }
+
+  /** Why the page with these signs is suspect, if it is. */
+  causeFor(signs: readonly Sign[], pages: number): string | undefined {
+    return signs.map((sign) => causeOf(sign, this.#counts.get(sign.key), pages)).find(Boolean);
+  }
+}
