@@ -238,6 +238,11 @@ export class HtmlContent implements Content {
     );
   }
 
+  /** Calls `reader` with the page's tree, which must not be kept. Throws a `TooLargeError` where there can be none. */
+  readTree<Value>(reader: (tree: Tree, resolve: Resolve) => Value): Value {
+    return reader(this.#tree, this.#quickResolve());
+  }
+
   /** The absolute URL, of any scheme and with its fragment. Undefined where the reference is not valid. */
   resolve(reference: string): string | undefined {
     return resolveReference(reference, this.base, this.charset);
