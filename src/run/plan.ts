@@ -7,6 +7,7 @@ import {
   asFlags,
   checkAgainstSaved,
   droppedWarning,
+  hasNewSelectors,
   inheritedOptions,
   lackingWarning,
   readSavedOptions,
@@ -68,6 +69,8 @@ export async function planRun(given: Given, store: Store, state: State): Promise
   const flags = NAMES.filter((name) => name in inherited).map((name) => asFlags(name, before?.options[name]));
   if (flags.length > 0) values.log.info?.(`From the saved crawl: ${flags.join(' ')}`);
   const plan = planFrom(given, before, { ...options, ...(inherited as CrawlOptions) });
+  const isAlone = !store.cluster?.hasPeers();
+  if (before && state.lastId > 0 && isAlone && hasNewSelectors(before, plan.now)) plan.now.needsReselect = true;
   for (const warning of before ? [lackingWarning(before, plan.now), droppedWarning(before, options, inherited)] : []) {
     if (warning !== undefined) values.log.warn?.(warning);
   }
@@ -81,7 +84,11 @@ export async function beginRun(tx: Transaction, { settings, now }: Plan): Promis
   const saved = await readSavedOptions(update, state);
   const hasPeers = saved !== undefined && (store.cluster?.hasPeers() ?? false);
   if (saved !== undefined) checkAgainstSaved(saved, now, hasPeers);
-  if (hasPeers) return;
+  if (hasPeers) {
+    // The saved records are no longer this run's alone to rewrite.
+    now.needsReselect = undefined;
+    return;
+  }
   startRun(tx);
   writeSavedOptions(update, now);
   state.fixed = { '--render': settings.render };
@@ -102,9 +109,9 @@ function planFrom(given: Given, before: SavedOptions | undefined, merged: CrawlO
 
   if (output === undefined) throw new UsageError(`--format ${format.name} needs --output.`);
   checkOutput(format, output);
-  const { content, keyword, keywordRegex, keywordIn } = settings;
+  const { content, keyword, keywordRegex, keywordIn, force } = settings;
   const search = settings.fields.includes('matches') ? { keyword, keywordRegex, keywordIn } : {};
-  const finalExport = { format: format.name, output, fields: settings.fields, content, ...search };
+  const finalExport = { format: format.name, output, fields: settings.fields, content, force, ...search };
   // The export makes the fields from the saved pages, but only a visit can make a diff.
   const fields = settings.fields.filter((field) => field === 'diff');
   return { settings: { ...settings, output: undefined, fields, keepsPages: true }, finalExport, before, now };

@@ -15,8 +15,10 @@ import { connect, noteClosing } from '../store/open.js';
 import type { Store } from '../store/store.js';
 import { openContentPool } from '../workers/content-pool.js';
 import { Monitor } from './monitor.js';
+import { FinalOutput } from './output/final-output.js';
 import { Outbox } from './output/outbox.js';
-import { exportAtEnd, finishOutput, prepareOutput } from './output/output.js';
+import { finishOutput, prepareOutput } from './output/output.js';
+import { reselect } from './output/reselect.js';
 import { beginRun, type Given, type Plan, planRun, readGiven } from './plan.js';
 import { openRootSource, type RootSource } from './root-source.js';
 import { findOldRoots, RootFeed, type RootFeedParts } from './roots.js';
@@ -92,8 +94,9 @@ export class Run {
     const { settings } = plan;
     const renderer = settings.render ? await (await import('../render/renderer.js')).openRenderer(settings) : undefined;
     this.#closers.push(() => renderer?.close());
-    const output = await prepareOutput(store, settings, state);
+    const output = await prepareOutput(store, plan, state);
     const monitor = new Monitor(plan, store.damage?.message);
+    const final = new FinalOutput({ plan, store, outbox, stopper, monitor });
     const filter = new UrlFilter(settings);
     const frontier: StoredFrontier = new StoredFrontier({
       settings,
@@ -103,6 +106,7 @@ export class Run {
       state,
       committed: (tx) => {
         monitor.committed(tx);
+        final.committed(tx);
         roots.committed(tx);
       },
       exhausted: () => {
@@ -120,19 +124,23 @@ export class Run {
     await amend((tx) => beginRun(tx, plan));
     const refreshing = commits.state.refresh !== undefined;
     monitor.isRefresh = refreshing;
-    this.#summarize = (ending): Summary => monitor.summary(commits.state, ending);
+    this.#summarize = (ending): Summary => ({ ...monitor.summary(commits.state, ending), partial: final.partial });
     this.#showProgress(settings, store, () => monitor.progress(commits.state));
     this.#closers.push(() => roots.close());
     await roots.start();
     if (stopper.isStopping) return;
 
     const client = await openHttpClient(settings, roots.trust);
-    this.#closers.push(() => exportAtEnd(plan, store, commits.state, stopper, monitor));
+    let isOpen = false;
+    this.#closers.push(() => isOpen && final.write(commits, output.partial));
     this.#closers.push(() => client.close());
     await output.open(outbox);
+    isOpen = true;
     this.#closers.push(() => finishOutput(outbox, commits, stopper, store.durable));
     await amend(() => {});
-    await output.replay(outbox, () => stopper.isStopping);
+    const isStopping = (): boolean => stopper.isStopping;
+    if (plan.now.needsReselect && !(await reselect(plan, store, commits, monitor, isStopping))) return;
+    final.isCaughtUp = await output.replay(outbox, isStopping);
     while (commits.state.sweep !== undefined && !stopper.isStopping) await amend(maintain);
     if (stopper.isStopping) return;
 

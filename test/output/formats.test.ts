@@ -27,6 +27,15 @@ test('a CSV file needs no db, and has the items, the fields and the matches of t
   expect(rowsIn(output)[1]).toMatch(/,Sencha,"?Sencha tea.*""keyword"":""tea""/s);
 });
 
+test('a name says TSV, and --format overrules any name', async () => {
+  const site = await serve({ '/': '<li>Tea, green<li>a,=1' });
+  const file = scratch();
+  for (const options of [{ output: file('a.TSV') }, { output: file('a.xlsx'), format: 'tsv' }]) {
+    await crawled(site.url(), { each: 'li', ...options });
+    expect(rowsIn(options.output)).toEqual(['url\ttext', `${site.url()}\tTea, green`, `${site.url()}\t"a,=1"`]);
+  }
+});
+
 test('a stopped crawl writes what it has, and its resumption writes each row once', async () => {
   const stop = new AbortController();
   const slow = ({ nth }) => (nth === 1 ? SILENCE(stop.abort()) : 'slow');
@@ -55,6 +64,9 @@ test.each([
 
 test.each([
   [{ format: 'xml' }, /--format takes jsonl/],
+  [{ output: 'out.XLSX' }, /writes no single \.xlsx/],
+  [{ output: 'out.md.gz' }, /writes no single \.md/],
+  [{ output: 'out.jsonl.zst' }, /writes no single \.zst/],
   [{ format: 'csv' }, /needs --output/],
   [{ format: 'markdown', output: process.stdout }, /needs a folder/],
   [{ output: '/no/such/folder/out.csv' }, /cannot be written/],

@@ -17,6 +17,8 @@ export interface SavedOptions {
   withheld: string[];
   /** Taken from a store of format 1. */
   isOld?: true;
+  /** Some saved records may have been made with other selectors than these. */
+  needsReselect?: true | undefined;
 }
 
 /** Undefined for a crawl that has had no run. */
@@ -87,6 +89,13 @@ export function checkAgainstSaved(saved: SavedOptions, now: SavedOptions, hasPee
   if (shared !== undefined) {
     throw new UsageError(`The workers on this crawl are running with ${asFlags(shared, saved.options[shared])}.`);
   }
+}
+
+/** Whether saved records may lack what this run's selectors would take. The order of the rules does not count. */
+export function hasNewSelectors(saved: SavedOptions, now: SavedOptions): boolean {
+  const differs = (name: OptionName): boolean =>
+    asFlags(name, saved.options[name]) !== asFlags(name, now.options[name]);
+  return saved.needsReselect === true || differs('select') || differs('each');
 }
 
 export function lackingWarning(saved: SavedOptions, now: SavedOptions): string | undefined {

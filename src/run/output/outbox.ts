@@ -1,9 +1,10 @@
+import path from 'node:path';
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import type { Checkpoint } from '../../frontier/state/schema.js';
 import type { Delivery } from '../../frontier/state/transaction.js';
 import type { StoreReader, Update } from '../../store/store.js';
 import { toLine } from '../../text/escape.js';
-import type { Sink } from './sink.js';
+import type { Place, Sink } from './sink.js';
 
 /** Of page content in records that await their reader. */
 const HEAVY_BYTES = 32 * 1024 * 1024;
@@ -14,6 +15,10 @@ export interface OutboxHooks {
   /** There are records to `take`. */
   ready(): void;
   failed(error: unknown): void;
+}
+
+interface ReaderCheckpoint extends Checkpoint {
+  file?: Place | undefined;
 }
 
 interface Held extends Delivery {
@@ -28,7 +33,7 @@ export class Outbox {
   isEnding = false;
   readonly #hooks: OutboxHooks;
   #key: string | undefined;
-  #checkpoint: Checkpoint = { delivered: 0 };
+  #checkpoint: ReaderCheckpoint = { delivered: 0 };
   #sink: Sink | undefined;
   #unwritten: Held[] = [];
   #ready: Held[] = [];
@@ -40,6 +45,7 @@ export class Outbox {
   #onAcknowledged: () => void = () => {};
   #writing: Promise<void> | undefined;
   #isClosed = false;
+  #hasRefused = false;
 
   constructor(hooks: OutboxHooks) {
     this.#hooks = hooks;
@@ -53,7 +59,17 @@ export class Outbox {
     return this.#bytes > HEAVY_BYTES;
   }
 
-  open(reader: string, checkpoint: Checkpoint, sink: Sink | undefined): void {
+  /** Whether the output got every record that was committed. */
+  get hasWrittenAll(): boolean {
+    return this.#unwritten.length === 0 && !this.#hasRefused;
+  }
+
+  /** The partial file now has the output's own name. */
+  noteRename(output: string): void {
+    this.#checkpoint.file &&= { ...this.#checkpoint.file, path: path.resolve(output), isPartial: undefined };
+  }
+
+  open(reader: string, checkpoint: ReaderCheckpoint, sink: Sink | undefined): void {
     this.#key = checkpointKey(reader);
     this.#checkpoint = { delivered: checkpoint.delivered, file: sink?.mark ?? checkpoint.file };
     this.#sink = sink;
@@ -61,7 +77,9 @@ export class Outbox {
   }
 
   add(deliveries: readonly Delivery[]): void {
-    if (deliveries.length === 0 || this.#isClosed) return;
+    if (deliveries.length === 0) return;
+    this.#hasRefused = this.#isClosed;
+    if (this.#isClosed) return;
     const queue = this.#sink === undefined ? this.#ready : this.#unwritten;
     for (const { id, record } of deliveries) {
       const weight = weightOf(record);
@@ -155,7 +173,7 @@ export class Outbox {
   }
 }
 
-export async function readCheckpoint(store: StoreReader, reader: string): Promise<Checkpoint | undefined> {
+export async function readCheckpoint(store: StoreReader, reader: string): Promise<ReaderCheckpoint | undefined> {
   const [json] = await store.get('meta', [checkpointKey(reader)]);
   return json === undefined ? undefined : JSON.parse(json);
 }

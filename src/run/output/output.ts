@@ -1,16 +1,11 @@
-// A run's output, from the checks before its first request to the export after its last.
+// A run's output, from the checks before its first request to the delivery of its last record.
 
 import { keyword } from '../../../operators/keyword.js';
 import type { CommitBatch } from '../../frontier/commit-batch.js';
 import { finishRun } from '../../frontier/state/runs.js';
 import { idKey, type State } from '../../frontier/state/schema.js';
-import { fetchedAny } from '../../frontier/state/totals.js';
-import type { Settings } from '../../options/settings.js';
-import { type ExportProgress, exportCrawl } from '../../saved/export/export.js';
 import { reread } from '../../saved/reread.js';
-import { SavedCrawl } from '../../saved/saved-crawl.js';
 import type { Store } from '../../store/store.js';
-import type { Monitor } from '../monitor.js';
 import type { Plan } from '../plan.js';
 import type { Stopper } from '../stopper.js';
 import { type Outbox, readCheckpoint } from './outbox.js';
@@ -20,27 +15,35 @@ const REPLAY_BACKLOG = 256;
 
 /** A run's output, checked against the store and not yet touched. */
 interface PreparedOutput {
+  /** The partial file that JSONL goes to, where the output's name holds an earlier result. */
+  partial: string | undefined;
   open(outbox: Outbox): Promise<void>;
-  /** Delivers the records that earlier runs committed, and that the output or the reader lacks. */
-  replay(outbox: Outbox, isStopping: () => boolean): Promise<void>;
+  /** Delivers the records that earlier runs committed, and that the output or the reader lacks. False if stopped. */
+  replay(outbox: Outbox, isStopping: () => boolean): Promise<boolean>;
 }
 
-export async function prepareOutput(store: Store, settings: Settings, state: State): Promise<PreparedOutput> {
+export async function prepareOutput(store: Store, { settings, now }: Plan, state: State): Promise<PreparedOutput> {
   const { output } = settings;
   const member = store.cluster?.member;
   const checkpoint = (await readCheckpoint(store, member ?? '')) ?? { delivered: state.lastId };
   // A new file for a refresh is for that refresh's records. Any other gets the whole crawl.
   const startAfter = state.refresh?.afterId ?? (settings.refreshDepth === undefined ? 0 : state.lastId);
+  // New selectors change the saved records, so the output gets them again. A refresh gives new records anyway.
+  if (now.needsReselect && startAfter === 0) {
+    checkpoint.delivered = 0;
+    checkpoint.file &&= { ...checkpoint.file, isOutdated: true };
+  }
   const history = { mark: checkpoint.file, isNewCrawl: state.lastId === 0, startAfter };
   const place = typeof output === 'string' ? placeIn(output, history) : undefined;
   const after = Math.min(place?.after ?? Infinity, checkpoint.delivered);
   return {
+    partial: place?.isPartial && place.path,
     async open(outbox: Outbox): Promise<void> {
       const sink = typeof output === 'string' ? await openFileSink(output, place) : output && streamSink(output);
       outbox.open(member ?? '', checkpoint, sink);
     },
-    async replay(outbox: Outbox, isStopping: () => boolean): Promise<void> {
-      if (after >= state.lastId) return;
+    async replay(outbox: Outbox, isStopping: () => boolean): Promise<boolean> {
+      if (after >= state.lastId) return true;
       const { content, fields, keywords, keywordIn } = settings;
       // The records hold what the stages made, all but the matches.
       const stages = fields.includes('matches') && keywords.length > 0 ? [keyword(keywords, keywordIn)] : [];
@@ -54,8 +57,9 @@ export async function prepareOutput(store: Store, settings: Settings, state: Sta
       for await (const batch of pages) {
         outbox.add(batch.map(({ key, record }) => ({ id: Number.parseInt(key, 36), record })));
         await outbox.shrinkTo(REPLAY_BACKLOG);
-        if (isStopping()) return;
+        if (isStopping()) return false;
       }
+      return true;
     },
   };
 }
@@ -81,21 +85,4 @@ export async function finishOutput(
     await outbox.close();
   }
   await commits.amend(() => {});
-}
-
-/** Writes the output of a format that needs the whole crawl, however the run ended. */
-export async function exportAtEnd(
-  { finalExport }: Plan,
-  store: Store,
-  { totals }: State,
-  { failure }: Stopper,
-  monitor: Monitor,
-): Promise<void> {
-  // A crawl that got nothing, or that failed and can be resumed, leaves the last output as it is.
-  if (finalExport === undefined || !fetchedAny(totals) || (failure !== undefined && store.durable)) return;
-  const onProgress = (progress: ExportProgress): void => {
-    monitor.exported = progress;
-  };
-  const { notes, warnings } = await exportCrawl(new SavedCrawl(store), { ...finalExport, onProgress });
-  monitor.notes.push(...notes, ...warnings);
 }

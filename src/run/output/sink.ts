@@ -4,13 +4,22 @@ import { promisify } from 'node:util';
 import { crc32, gzip } from 'node:zlib';
 import { RxcrawlError, writeError } from '../../errors.js';
 import type { FileMark } from '../../frontier/state/schema.js';
+import { createPartial, holdsResult, partialOf } from './partial-file.js';
+
+/** A place in an output file. */
+export interface Place extends FileMark {
+  /** `path` is a partial file, and the output's own name holds an earlier result. */
+  isPartial?: true | undefined;
+  /** The saved records have changed since the file was written. */
+  isOutdated?: true | undefined;
+}
 
 /** Where JSONL goes. */
 export interface Sink {
   /** Resolves once the lines, of which the last has this id, are out of our hands. */
   write(lines: string, lastId: number): Promise<void>;
   /** For a file that a resumed crawl can continue. */
-  readonly mark?: FileMark | undefined;
+  readonly mark?: Place | undefined;
   close(): Promise<void>;
 }
 
@@ -39,8 +48,8 @@ const GZIP_START = '\x1f\x8b\x08';
 
 /** What the store knows when a run begins. */
 interface OutputHistory {
-  mark: FileMark | undefined;
-  /** A crawl with no records yet replaces whatever the file holds, as a shell's `>` would. */
+  mark: Place | undefined;
+  /** A crawl with no records yet replaces whatever the file holds, once the crawl is whole. */
   isNewCrawl: boolean;
   /** The id after which a file that is begun afresh starts. */
   startAfter: number;
@@ -50,16 +59,28 @@ interface OutputHistory {
  * Decides where to go on in an output file, and changes nothing. Undefined for a device or a pipe.
  * Refuses a file that holds anything but what this crawl wrote.
  */
-export function placeIn(file: string, { mark, isNewCrawl, startAfter }: OutputHistory): FileMark | undefined {
-  const fresh: FileMark = { path: path.resolve(file), after: startAfter, length: 0, tailBytes: 0, tailCrc: 0 };
+export function placeIn(file: string, { mark, isNewCrawl, startAfter }: OutputHistory): Place | undefined {
+  const fresh: Place = { path: path.resolve(file), after: startAfter, length: 0, tailBytes: 0, tailCrc: 0 };
   try {
     const stats = fs.statSync(file, { throwIfNoEntry: false });
     if (stats !== undefined && !stats.isFile() && !stats.isDirectory()) return undefined;
     fs.accessSync(stats === undefined ? path.dirname(fresh.path) : file, fs.constants.W_OK);
     if (stats?.isDirectory()) throw new Error('it is a folder');
-    if (stats === undefined || stats.size === 0 || isNewCrawl) return fresh;
+    if (stats === undefined || stats.size === 0) return fresh;
+    const freshPartial = (): Place => {
+      if (!holdsResult(file)) return fresh;
+      fs.accessSync(path.dirname(partialOf(file)), fs.constants.W_OK);
+      return { ...fresh, path: partialOf(file), isPartial: true };
+    };
+    if (isNewCrawl) return freshPartial();
+    if (mark?.isPartial && mark.path === partialOf(file)) {
+      if (mark.isOutdated) return freshPartial();
+      if (fs.existsSync(mark.path) && continues(mark.path, mark)) return mark;
+      // The user may have renamed the partial file, or a run that was killed just afterwards.
+      if (stats.size !== mark.length || !continues(file, mark)) return freshPartial();
+    }
     const isOurs = mark !== undefined && (mark.length > 0 || mark.path === fresh.path) && continues(file, mark);
-    if (isOurs) return { ...mark, path: fresh.path };
+    if (isOurs) return mark.isOutdated ? freshPartial() : { ...mark, path: fresh.path, isPartial: undefined };
   } catch (cause) {
     throw writeError(file, cause);
   }
@@ -91,7 +112,9 @@ function isGzip(file: string): boolean {
  * Cuts the file back to `place`, which drops a torn tail, and appends from there. In a .gz file each write is a gzip
  * member of its own, so that the file is whole after every write.
  */
-export async function openFileSink(file: string, place: FileMark | undefined): Promise<Sink> {
+export async function openFileSink(output: string, place: Place | undefined): Promise<Sink> {
+  const file = place?.isPartial ? place.path : output;
+  if (place?.isPartial && place.length === 0) createPartial(output);
   const fail = (cause: unknown): never => {
     throw writeError(file, cause);
   };
@@ -100,7 +123,7 @@ export async function openFileSink(file: string, place: FileMark | undefined): P
   if (place !== undefined) await fs.promises.truncate(file, place.length).catch(fail);
   let mark = place;
   const sink: Sink = {
-    get mark(): FileMark | undefined {
+    get mark(): Place | undefined {
       return mark;
     },
     async write(lines: string, after: number): Promise<void> {

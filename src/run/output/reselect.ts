@@ -1,0 +1,67 @@
+// Applies changed `select` and `each` options to the pages that earlier runs saved.
+import type { CommitBatch } from '../../frontier/commit-batch.js';
+import { writeSavedOptions } from '../../frontier/state/saved-options.js';
+import type { RecordRow } from '../../frontier/state/schema.js';
+import { readExportSettings } from '../../options/content.js';
+import { type KeyedRow, reread } from '../../saved/reread.js';
+import type { Store } from '../../store/store.js';
+import { formatAmount } from '../../text/units.js';
+import type { Monitor } from '../monitor.js';
+import type { Plan } from '../plan.js';
+
+const ROWS_A_COMMIT = 200;
+
+/** Rewrites the data and items of saved records, and returns false if it was stopped. The next run then starts over. */
+export async function reselect(
+  { settings, now }: Plan,
+  store: Store,
+  commits: CommitBatch,
+  monitor: Monitor,
+  isStopping: () => boolean,
+): Promise<boolean> {
+  const { rules, each, content, accept } = settings;
+  const pages = reread(store, {
+    // As for a user's stages, each page starts with no data and no items.
+    settings: { ...readExportSettings({ select: rules, each, content, accept }), hasUserStages: true },
+    keepRoutes: settings.render,
+    withBodies: true,
+    takes: ({ hasBody, record }) => hasBody === true && record.outcome === 'ok' && !record.asset,
+    sawPage: (page) => page.content && monitor.selectors.saw(page.content),
+  });
+  const pending: KeyedRow[] = [];
+  const commit = async (): Promise<void> => {
+    const rows = pending.splice(0);
+    await commits.amend(({ records }) => {
+      for (const { key, row } of rows) records.set(key, row);
+    });
+  };
+  let keptCount = 0;
+  for await (const batch of pages) {
+    for (const { key, row, record, content: page } of batch) {
+      if (page === undefined || record.outcome !== 'ok') continue;
+      const { data, items } = row.record;
+      const keeps = mayBeByStages(row) && (data ?? items) !== undefined;
+      if (keeps) keptCount++;
+      const taken = keeps
+        ? { data: (record.data ?? data) && { ...record.data, ...data }, items: items ?? record.items }
+        : { data: record.data, items: record.items };
+      pending.push({ key, row: { ...row, record: { ...row.record, ...taken } } });
+    }
+    if (pending.length >= ROWS_A_COMMIT) await commit();
+    if (isStopping()) return false;
+  }
+  await commit();
+  await commits.amend(({ update }) => writeSavedOptions(update, { ...now, needsReselect: undefined }));
+  if (keptCount > 0) {
+    monitor.notes.push(
+      `The selectors only added to ${formatAmount(keptCount, 'saved page')} whose data or items a stage may have ` +
+        'made. To make those anew, give the selectors and --use to export.',
+    );
+  }
+  return true;
+}
+
+/** A store keeps no code, so what a stage made cannot be made again. Format 1, which has no `body`, does not mark it. */
+function mayBeByStages({ byStages, body }: RecordRow): boolean {
+  return byStages === true || body === undefined;
+}
