@@ -94,7 +94,8 @@ export class FinalOutput {
       return true;
     }
     const share = holdsResult(file) ? fs.statSync(partial).size / fs.statSync(file).size : undefined;
-    if (share === undefined || (wasWhole && !lostPages(summary, this.#hasFailedRoot, share))) {
+    const { force } = plan.settings;
+    if (share === undefined || (wasWhole && (force || !lostPages(summary, this.#hasFailedRoot, share)))) {
       promotePartial(file, partial);
       return true;
     }
