@@ -151,11 +151,14 @@ class Interception {
     for (const name of FRAMING_HEADERS) delete headers[name];
     // From a clone, so that the hook can send the same request again.
     const body = sent.body === null ? undefined : Buffer.from(await sent.clone().arrayBuffer());
+    const isSameRequest = url === this.#request.url && sent.method === (this.#request.method ?? 'GET');
     const changes = {
       url,
       method: sent.method,
       headers,
       body,
+      idempotent: isSameRequest ? this.#request.idempotent : undefined,
+      referer: isSameRequest ? this.#request.referer : undefined,
       proxy: proxy?.toString(),
       keepsSmallBody: url === this.#request.url ? isWorthShowing : (): boolean => true,
     };

@@ -10,11 +10,12 @@ function withoutEmpty(fields: Fields): Fields {
 
 /** Chooses the headers of each request, and is the one place that decides where secrets go. */
 export class RequestHeaders {
+  /** The headers that any origin may get. */
+  readonly usual: Fields;
   readonly #trust: Trust;
   readonly #defaults: Fields;
   readonly #secret: Fields;
   readonly #basic: string | undefined;
-  readonly #usual: Fields;
   readonly #hasSecrets: boolean;
 
   constructor({ headers, userAgent, user }: HttpOptions, trust: Trust) {
@@ -29,15 +30,16 @@ export class RequestHeaders {
       accept: 'text/html,application/xhtml+xml,*/*;q=0.8',
       'accept-encoding': 'gzip, deflate, br, zstd',
     };
-    this.#usual = withoutEmpty(this.#defaults);
+    this.usual = withoutEmpty(this.#defaults);
   }
 
   /** The result may be shared: do not change it. */
-  for(origin: string, cookie: string, own: Fields | undefined): Fields {
+  for(origin: string, cookie: string, own: Fields | undefined, referer = ''): Fields {
     const typedPassword = this.#trust.authorizationFor(origin);
     const trusted = this.#hasSecrets && this.#trust.sharesSecretsWith(origin);
-    if (!trusted && typedPassword === undefined && cookie === '' && own === undefined) return this.#usual;
-    const fields: Fields = { ...this.#defaults, authorization: typedPassword ?? '' };
+    if (!trusted && typedPassword === undefined && cookie === '' && own === undefined && referer === '')
+      return this.usual;
+    const fields: Fields = { ...this.#defaults, referer, authorization: typedPassword ?? '' };
     if (trusted) Object.assign(fields, { authorization: typedPassword ?? this.#basic ?? '' }, this.#secret);
     if (cookie !== '') fields.cookie = fields.cookie ? `${fields.cookie}; ${cookie}` : cookie;
     return withoutEmpty(Object.assign(fields, own));

@@ -86,8 +86,12 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
     this.#download?.release();
   }
 
+  get #isIdempotent(): boolean {
+    return this.#request.idempotent === true || isIdempotent(this.#method);
+  }
+
   get #mayResend(): boolean {
-    return !this.#request.retry && isIdempotent(this.#method) && this.#sendings <= 1;
+    return !this.#request.retry && this.#isIdempotent && this.#sendings <= 1;
   }
 
   #send(): void {
@@ -110,9 +114,9 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   }
 
   #sendOn(connection: Connection): void {
-    const { url, headers: own, body } = this.#request;
+    const { url, headers: own, body, referer, isStateless } = this.#request;
     const { headers: chooser, jar, dialer } = this.#shared;
-    let headers = chooser.for(this.#origin, jar.headerFor(url), own);
+    let headers = isStateless ? chooser.usual : chooser.for(this.#origin, jar.headerFor(url), own, referer);
     let path = requestTarget(url);
     const proxy = dialer.forwarderFor(this.#origin, this.#request.proxy);
     if (proxy !== undefined) {
@@ -149,7 +153,7 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
     try {
       const head = headOf(this.#method, this.#sentHeaders, status, fields);
       this.#head = head;
-      if (head.setCookies !== undefined) jar.receive(this.#request.url, head.setCookies);
+      if (head.setCookies !== undefined && !this.#request.isStateless) jar.receive(this.#request.url, head.setCookies);
       this.#download = new Download(this, this.#request, head, budget, options.maxBodyBytes);
       this.#download.start(this.#sentHeaders.range !== undefined);
     } catch (error) {
@@ -189,7 +193,7 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   /** Whether the fault was the connection's, and sending again can do no harm. That costs the URL none of its tries. */
   #shouldSendAgain({ error, progress, blamesHttp2 }: Break): boolean {
     if (progress === 'refused') return this.#refusals < 2 * MAX_REFUSALS;
-    if (blamesHttp2) return isIdempotent(this.#method) && !this.#hasFallenBack;
+    if (blamesHttp2) return this.#isIdempotent && !this.#hasFallenBack;
     if (!this.#isOnOldConnection || error.code !== 'connection') return false;
     return progress === 'unsent' || (progress === 'sent' && this.#mayResend);
   }

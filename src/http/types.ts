@@ -8,6 +8,12 @@ export interface HttpRequest {
   /** By lower-case name. They replace the client's own of the same name. */
   headers?: Record<string, string> | undefined;
   body?: Buffer | undefined;
+  /** Sending it twice does no harm, whatever its method, so it may be resent as a GET is. */
+  idempotent?: boolean | undefined;
+  /** The Referer to send where neither `headers` nor the user's `--header` gives one. */
+  referer?: string | undefined;
+  /** Sends no cookies, credentials or headers of the user's, and takes no cookies from the response. */
+  isStateless?: boolean;
   /** Called as a subrequest goes out, after any wait for its host. */
   onStart?: (() => void) | undefined;
   /** Whether to download the body. Where the server named no type, `mediaType` is sniffed from the first bytes. */

@@ -48,6 +48,8 @@ async function fetchCertificate(url: string, send: Send): Promise<X509Certificat
     request.url.startsWith('http:') ? send(request) : Promise.reject(new Error('it redirects to https'));
   const request: HttpRequest = {
     url,
+    // It travels in clear, to an address that a certificate not yet trusted has chosen.
+    isStateless: true,
     keepBytes: MAX_CERTIFICATE_BYTES,
     wantsBody: (status): boolean => status === 200,
   };

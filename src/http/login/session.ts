@@ -33,6 +33,10 @@ interface Site {
   believeLoginUntil: number;
 }
 
+function isGetOrHead({ method = 'GET' }: HttpRequest): boolean {
+  return /^(?:GET|HEAD)$/i.test(method);
+}
+
 /** Wraps a client so that a page which meets the login wall is fetched again after a new login, or ends the crawl. */
 export class SessionClient implements HttpClient {
   readonly #parts: SessionParts;
@@ -53,9 +57,9 @@ export class SessionClient implements HttpClient {
   }
 
   send(request: HttpRequest): Exchange {
-    const { url, method = 'GET' } = request;
+    const { url, idempotent } = request;
     const { covers, loggedIn } = this.#parts;
-    const watched = /^(?:GET|HEAD)$/i.test(method) && covers(url) && !NOT_A_PAGE.test(targetOf(url));
+    const watched = (idempotent || isGetOrHead(request)) && covers(url) && !NOT_A_PAGE.test(targetOf(url));
     if (!watched) return loggedIn.send(request);
     return new CompositeExchange(url, (exchange) => {
       this.#open.add(exchange);
@@ -115,7 +119,11 @@ export class SessionClient implements HttpClient {
     const { url, isSubrequest } = request;
     if (this.#parts.wall.asksForLogin(url, reply)) return true;
     const worked = (reply.status < 300 || reply.status === 304) && !isSubrequest && !this.#parts.wall.isLoginPage(url);
-    if (worked) this.#siteOf(url).sessionCheck.worked(url, afterLogin);
+    if (!worked) return false;
+    const { sessionCheck } = this.#siteOf(url);
+    // A check sends a GET, so a URL that has worked only for a POST is no use to it.
+    if (isGetOrHead(request)) sessionCheck.worked(url, afterLogin);
+    else sessionCheck.anyWorked = true;
     return false;
   }
 
