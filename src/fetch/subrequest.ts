@@ -1,3 +1,4 @@
+import { unlessAborted } from '../http/exchange.js';
 import { toResponse } from '../http/intercept.js';
 import { followRedirects } from '../http/redirects.js';
 import type { HttpRequest, Reply } from '../http/types.js';
@@ -21,6 +22,7 @@ export async function fetchThrough(
     method,
     headers: Object.fromEntries(asked.headers),
     body,
+    signal,
     wantsBody: (): boolean => true,
   };
   const sendHop = (hop: HttpRequest): Promise<Reply> => unlessAborted(() => send(hop), signal);
@@ -35,12 +37,4 @@ export async function fetchThrough(
   if (asked.redirect === 'error') throw new Error(`${url} redirects`);
   if (redirects < maxRedirects) throw new TypeError(`${reply.location} is not an http or https URL`);
   throw new Error(`${target}: more than ${maxRedirects} redirects`);
-}
-
-function unlessAborted(send: () => Promise<Reply>, signal: AbortSignal): Promise<Reply> {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    signal.addEventListener('abort', () => reject(signal.reason), { once: true });
-    send().then(resolve, reject);
-  });
 }

@@ -6,6 +6,18 @@ export function replyOf(exchange: Exchange): Promise<Reply> {
   return exchange.reply.finally(() => exchange.release());
 }
 
+/** Rejects with the signal's reason as soon as it is aborted, even while the request still waits for its host. */
+export function unlessAborted(send: () => Promise<Reply>, signal: AbortSignal): Promise<Reply> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const onAbort = (): void => reject(signal.reason);
+    signal.addEventListener('abort', onAbort);
+    send()
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', onAbort));
+  });
+}
+
 /** A request that may go out several times or not at all, as a login or the `intercept` hook decides. */
 export class CompositeExchange implements Exchange {
   readonly reply: Promise<Reply>;

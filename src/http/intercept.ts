@@ -7,7 +7,7 @@ import { hostOf } from '../url/parts.js';
 import { Budget } from './body/budget.js';
 import { Download, type DownloadOwner } from './body/download.js';
 import { parseProxy } from './connect/proxies.js';
-import { CompositeExchange } from './exchange.js';
+import { CompositeExchange, unlessAborted } from './exchange.js';
 import { failureOf, HttpError } from './failure.js';
 import type { Answer, Body, Exchange, Failure, HttpRequest, Reply } from './types.js';
 import { answerOf, type Head, hasNoBody, headOf } from './wire/head.js';
@@ -88,7 +88,7 @@ class Interception {
   }
 
   async run(): Promise<Reply> {
-    const { url, method = 'GET', headers = {}, body = null } = this.#request;
+    const { url, method = 'GET', headers = {}, body = null, signal } = this.#request;
     let isOver = false;
     this.#exchange.onRelease = (): void => {
       this.#download?.release();
@@ -102,7 +102,7 @@ class Interception {
         headers,
         body: body as Buffer<ArrayBuffer> | null,
         redirect: 'manual',
-        signal: this.#aborter.signal,
+        signal: signal === undefined ? this.#aborter.signal : AbortSignal.any([this.#aborter.signal, signal]),
       });
       reply = await this.#replyFrom(await hook(request, (sent, options) => this.#next(sent, options?.proxy)));
     } catch (error) {
@@ -118,8 +118,19 @@ class Interception {
     const request = await this.#requestFrom(sent, proxy);
     this.#aborter.signal.throwIfAborted();
     this.#sentHeaders = request.headers ?? {};
-    const reply = await this.#send(request).catch((error) => {
-      this.#fatal = { error };
+    const send = (): Promise<Reply> =>
+      this.#send(request).catch((error) => {
+        this.#fatal = { error };
+        throw error;
+      });
+    const reply = await unlessAborted(send, sent.signal).catch((error) => {
+      // This also keeps `sent` alive: once a Request is collected, its signal no longer follows the signal it was given.
+      if (error === sent.signal.reason && error?.name === 'TimeoutError') {
+        this.#failures.set(
+          error,
+          failureOf(new HttpError('timeout', "the intercept hook's signal timed out"), request.url),
+        );
+      }
       throw error;
     });
     if (reply.kind === 'failure') {
@@ -159,6 +170,7 @@ class Interception {
       body,
       idempotent: isSameRequest ? this.#request.idempotent : undefined,
       referer: isSameRequest ? this.#request.referer : undefined,
+      signal: sent.signal,
       proxy: proxy?.toString(),
       keepsSmallBody: url === this.#request.url ? isWorthShowing : (): boolean => true,
     };

@@ -26,6 +26,8 @@ export interface HttpOptions {
   resolve: readonly string[];
   /** Never use HTTP/2. */
   http1: boolean;
+  /** Offer HTTP/2 first, and not only to a server that refuses HTTP/1.1. */
+  http2: boolean;
   insecure: boolean;
   allowPrivate: boolean;
   log: Log;
@@ -54,6 +56,7 @@ export function checkHttpOptions(options: HttpOptions): void {
   if (options.login === undefined && Object.keys(options.loginField).length > 0) {
     throw new UsageError('--login-field needs --login');
   }
+  if (options.http1 && options.http2) throw new UsageError('--http2 cannot be used with --http1.1');
   parsePins(options.resolve);
   parseProxy(options.proxy ?? '', '--proxy');
 }

@@ -11,7 +11,7 @@ import type { RequestHeaders } from './request-headers.js';
 import type { Body, Exchange, HttpRequest, Reply } from './types.js';
 import type { Watchdog, Watched } from './watchdog.js';
 import type { Break, Connection, Receiver, ResponseStream } from './wire/connection.js';
-import { answerOf, type Fields, type Head, headOf } from './wire/head.js';
+import { answerOf, type Fields, type Head, headOf, refusesVersion } from './wire/head.js';
 import type { Pool } from './wire/pool.js';
 
 const TIMEOUTS_PER_REQUEST = 10;
@@ -57,6 +57,10 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   #sendings = 0;
   #refusals = 0;
   #hasFallenBack = false;
+  #version: Connection['version'] | undefined;
+  /** Set while HTTP/2 is tried on a server that has refused HTTP/1.1. It stands if HTTP/2 cannot be had. */
+  #http1Reply: Reply | undefined;
+  #onAbort: (() => void) | undefined;
   #hasProgressed = true;
   #silentMs = 0;
   #totalMs = 0;
@@ -77,6 +81,12 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   }
 
   start(): void {
+    const { signal } = this.#request;
+    if (signal?.aborted) return void this.release();
+    if (signal !== undefined) {
+      this.#onAbort = (): void => this.release();
+      signal.addEventListener('abort', this.#onAbort);
+    }
     this.#shared.watchdog.watch(this);
     this.#send();
   }
@@ -95,9 +105,11 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   }
 
   #send(): void {
-    const kept = this.#shared.pool.take(this.#routeKey, this.#mayResend && this.#sendings === 0);
+    const mayResend = this.#mayResend && this.#sendings === 0;
+    const kept = this.#http1Reply === undefined ? this.#shared.pool.take(this.#routeKey, mayResend) : undefined;
     this.#isOnOldConnection = kept !== undefined;
-    if (kept === undefined) this.#connect().catch((error) => this.fail(error));
+    if (kept === undefined)
+      this.#connect().catch((error) => (this.#http1Reply ? this.#settle(this.#http1Reply) : this.fail(error)));
     else this.#sendOn(kept);
   }
 
@@ -108,9 +120,13 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
     const { proxy } = this.#request;
     const onStep = (): void => this.onBytes();
     pool.makeRoom(watchdog.size);
-    const connection = await pool.connect({ key: this.#routeKey, origin: this.#origin, proxy, signal, onStep });
+    const route = { key: this.#routeKey, origin: this.#origin, proxy, signal, onStep };
+    const connection = await pool.connect(route, this.#http1Reply !== undefined);
     this.#dialing = undefined;
-    if (!signal.aborted) this.#sendOn(connection);
+    if (signal.aborted) return;
+    if (this.#http1Reply === undefined || connection.version === 2) return this.#sendOn(connection);
+    connection.close();
+    this.#settle(this.#http1Reply);
   }
 
   #sendOn(connection: Connection): void {
@@ -124,13 +140,14 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
       if (proxy.authorization !== undefined) headers = { ...headers, 'proxy-authorization': proxy.authorization };
     }
     this.#sentHeaders = headers;
+    this.#version = connection.version;
     this.#sendings++;
     this.#hasProgressed = true;
     this.#stream = connection.send({ method: this.#method, path, headers, body }, this);
   }
 
   tick(elapsedMs: number): void {
-    if (this.#download?.waiting) return;
+    if (this.#download?.waiting || (!this.heard && this.#stream?.isQueued)) return;
     const { timeoutMs } = this.#shared.options;
     this.#silentMs = this.#hasProgressed ? 0 : this.#silentMs + elapsedMs;
     this.#hasProgressed = false;
@@ -149,10 +166,12 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   }
 
   onHead(status: number, fields: Fields): void {
-    const { jar, budget, options } = this.#shared;
+    const { jar, budget, options, pool } = this.#shared;
     try {
       const head = headOf(this.#method, this.#sentHeaders, status, fields);
       this.#head = head;
+      // If HTTP/2 gets the same refusal, the version was not the cause.
+      if (this.#http1Reply !== undefined && !refusesVersion(head)) pool.requireHttp2(this.#routeKey);
       if (head.setCookies !== undefined && !this.#request.isStateless) jar.receive(this.#request.url, head.setCookies);
       this.#download = new Download(this, this.#request, head, budget, options.maxBodyBytes);
       this.#download.start(this.#sentHeaders.range !== undefined);
@@ -178,10 +197,22 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
     if (how.blamesHttp2 || this.#refusals === MAX_REFUSALS) this.#shared.pool.avoidHttp2(this.#routeKey);
     if (this.#shouldSendAgain(how)) {
       this.#hasFallenBack ||= how.blamesHttp2 === true;
-      this.#download?.release();
-      this.#head = this.#download = undefined;
-      this.#send();
+      if (how.blamesHttp2) this.#http1Reply = undefined;
+      this.#sendAgain();
+    } else if (how.blamesHttp1 && this.#isIdempotent && this.#mayTryHttp2) {
+      this.#http1Reply = this.#failure(how.error);
+      this.#sendAgain();
     } else this.#breakOff(how.error);
+  }
+
+  get #mayTryHttp2(): boolean {
+    return this.#version === 1 && !this.#hasFallenBack && this.#shared.pool.allowsHttp2(this.#origin);
+  }
+
+  #sendAgain(): void {
+    this.#download?.release();
+    this.#head = this.#download = this.#stream = undefined;
+    this.#send();
   }
 
   /** A download may be able to do without the rest of its body. */
@@ -210,7 +241,12 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
   onBody(body: Body): void {
     const head = this.#head as Head;
     this.#stream?.discard(head.length);
-    this.#settle(answerOf(head, this.#request.url, body, this.#sendings > 1));
+    const answer = answerOf(head, this.#request.url, body, this.#sendings > 1);
+    if (!refusesVersion(head) || !this.#mayTryHttp2 || body.file !== undefined) return void this.#settle(answer);
+    // The server has not acted on the request, so even a POST may go out again.
+    this.#sendings--;
+    this.#http1Reply = answer;
+    this.#sendAgain();
   }
 
   /** An RxcrawlError is no fault of the URL's, and ends the crawl. */
@@ -221,12 +257,17 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
     this.#stream?.abort(error.code === 'timeout');
     this.#download?.release();
     if (cause instanceof RxcrawlError) return void this.#settle(Promise.reject(cause));
+    this.#settle(this.#failure(error));
+  }
+
+  #failure(error: HttpError): Reply {
     const failure = failureOf(error, this.#request.url, this.#head?.status, this.#sendings > 1);
-    this.#settle(this.#sendings === 0 ? { ...failure, unsent: true } : failure);
+    return this.#sendings === 0 ? { ...failure, unsent: true } : failure;
   }
 
   #settle(reply: Reply | Promise<Reply>): void {
     this.#shared.watchdog.forget(this);
+    if (this.#onAbort !== undefined) this.#request.signal?.removeEventListener('abort', this.#onAbort);
     this.#resolve?.(reply);
     this.#resolve = this.#stream = undefined;
   }

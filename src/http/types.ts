@@ -14,6 +14,8 @@ export interface HttpRequest {
   referer?: string | undefined;
   /** Sends no cookies, credentials or headers of the user's, and takes no cookies from the response. */
   isStateless?: boolean;
+  /** Aborting it gives the request up, as `Exchange.release` does. */
+  signal?: AbortSignal | undefined;
   /** Called as a subrequest goes out, after any wait for its host. */
   onStart?: (() => void) | undefined;
   /** Whether to download the body. Where the server named no type, `mediaType` is sniffed from the first bytes. */

@@ -23,6 +23,7 @@ export const DEFAULTS = {
   proxy: '',
   resolve: [],
   http1: false,
+  http2: false,
   insecure: false,
   allowPrivate: false,
   log: {},

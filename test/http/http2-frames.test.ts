@@ -1,4 +1,5 @@
 // Servers that break the rules of HTTP/2's frames. Without our guards, these abort the whole process.
+import { once } from 'node:events';
 import { stat } from 'node:fs/promises';
 import http from 'node:http';
 import { PassThrough } from 'node:stream';
@@ -41,7 +42,7 @@ async function start(frames) {
     });
   });
   const site = await listen(server, { scheme: 'https' });
-  const { get } = await open(site.url(), { insecure: true });
+  const { get } = await open(site.url(), { insecure: true, http2: true });
   return (request) => get(site.url(), request);
 }
 
@@ -63,6 +64,27 @@ test.each([
 test('headers that cannot be decoded cost only their connection, with no wait for a timeout', async () => {
   const get = await start([frame(HEADERS, END_HEADERS, 1, Buffer.concat([FIELDS, Buffer.of(0x80)]))]);
   expect((await get()).text).toBe('over HTTP/1.1');
+});
+
+test.each([
+  ['before END_STREAM cuts the body short', [ANSWER[0], frame(DATA, 0, 1, Buffer.from('half'))], 'truncated'],
+  ['after END_STREAM does no harm', ANSWER, undefined],
+])('a reset with NO_ERROR %s', async (_, frames, code) => {
+  const get = await start([...frames, frame(RST_STREAM, 0, 1, Buffer.alloc(4))]);
+  expect((await get()).error?.code).toBe(code);
+});
+
+test("the server's FIN closes the session's stream after its last frame, and never leaves it half open", async () => {
+  const socket = new PassThrough();
+  const checked = new FrameCheck(socket);
+  socket.end(Buffer.concat(ANSWER));
+  await once(socket, 'end');
+  const passed = [];
+  await once(
+    checked.on('data', (piece) => passed.push(piece)),
+    'close',
+  );
+  expect([Buffer.concat(passed), checked.readableEnded]).toEqual([Buffer.concat(ANSWER), false]);
 });
 
 test('an extension is passed over, whatever its size', async () => {

@@ -23,7 +23,7 @@ async function start(pages, { server: settings = {}, ...options } = {}) {
   const sessions = [];
   server.on('session', (session) => sessions.push(session));
   const site = await serve(pages, { server, scheme: 'https' });
-  const { get, send } = await open(site.url(), { insecure: true, ...options });
+  const { get, send } = await open(site.url(), { insecure: true, http2: true, ...options });
   return { site, server, sessions, send, get: (path = '/', request = {}) => get(site.url(path), request) };
 }
 
@@ -44,7 +44,7 @@ test('requests that start together share one connection, also POSTs and retries'
 });
 
 test('http1 turns it off', async () => {
-  expect((await (await start({ '/': version }, { http1: true })).get()).text).toBe('1.1');
+  expect((await (await start({ '/': version }, { http1: true, http2: false })).get()).text).toBe('1.1');
 });
 
 test.each([
@@ -115,6 +115,23 @@ test("the server's limit on streams is kept to", async () => {
   expect([replies.map(({ text }) => text), site.requests.length]).toEqual([range(12, () => 'page'), 12]);
 });
 
+test("waiting behind the server's limit on streams is not silence", async () => {
+  const { get, site } = await start(() => ({ delayMs: 150, body: 'page' }), {
+    server: { settings: { maxConcurrentStreams: 1 } },
+    timeoutMs: 800,
+  });
+  await get();
+  const replies = await Promise.all(range(9, (i) => get(`/${i}`, POST)));
+  expect([replies.map(({ text }) => text), site.requests.length]).toEqual([range(9, () => 'page'), 10]);
+});
+
+test('a server that allows no stream at all is silent', async () => {
+  const { get, sessions } = await start({ '/': 'page' }, { timeoutMs: 500 });
+  await get();
+  await new Promise((acknowledged) => sessions[0].settings({ maxConcurrentStreams: 0 }, acknowledged));
+  expect((await get()).error.code).toBe('timeout');
+});
+
 test.each([
   ['refused twice', resetting(NGHTTP2_REFUSED_STREAM, 2), POST, '2.0'],
   ['always refused', resetting(NGHTTP2_REFUSED_STREAM), POST, '1.1'],
@@ -152,7 +169,7 @@ test.each([
     else plain.emit('connection', socket);
   });
   const site = await listen(server, { scheme: 'https' });
-  const { get } = await open(site.url(), { insecure: true, timeoutMs: 2000 });
+  const { get } = await open(site.url(), { insecure: true, http2: true, timeoutMs: 2000 });
   const replies = await Promise.all(range(3, () => get(site.url())));
   expect(replies.map(({ text }) => text)).toEqual(range(3, () => 'page'));
 });
@@ -160,6 +177,7 @@ test.each([
 test.each([
   ['a reset', {}, ({ streams }) => streams[0].destroy(new Error('broken'))],
   ['a reset with no error, short of its length', { 'content-length': 99 }, ({ streams }) => streams[0].destroy()],
+  ['a reset with no error, and no length', {}, ({ streams }) => streams[0].destroy()],
   ['a lost connection', {}, ({ site }) => [...site.sockets][0].destroy()],
   [
     'a connection that is reset after GOAWAY',
@@ -208,7 +226,7 @@ describe.skipIf(!isInstalled('nginx'))('nginx', () => {
     onTestFinished(() => nginx.kill('SIGKILL'));
     await expect.poll(() => fs.existsSync(file('pid')), { timeout: 20_000 }).toBe(true);
     const url = `https://127.0.0.1:${port}/page.html`;
-    const { get, client } = await open(url, { insecure: true });
+    const { get, client } = await open(url, { insecure: true, http2: true });
     const lanes = range(6, async () => {
       for (const _ of range(8)) {
         const { error, text } = await get(url, { retry: true });

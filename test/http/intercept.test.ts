@@ -172,3 +172,25 @@ test('a release aborts the request and its signal, and nothing more is sent', as
   expect((await exchange.reply).error.code).toBe('connection');
   await expect.poll(() => [site.sockets.size, aborted.mock.calls, sent]).toEqual([0, [[true]], ['first']]);
 });
+
+test.each([0, 1])('next() gives up a request whose signal is aborted, after %i earlier calls', async (earlier) => {
+  const site = await serve({ '/': 'page', '/silent': SILENCE });
+  const aborter = new AbortController();
+  const hook = async (request, next) => {
+    if (earlier) await next(request);
+    const ask = () => next(new Request(site.url('/silent'), { signal: aborter.signal })).catch((reason) => reason);
+    const reasons = [await ask(), await ask()];
+    await expect.poll(() => site.load.now).toBe(0);
+    return new Response(reasons.join(), { headers: { 'content-type': 'text/html' } });
+  };
+  const reply = replyThrough(hook, site.url());
+  await expect.poll(() => site.count('/silent')).toBe(1);
+  aborter.abort('enough');
+  expect([String((await reply).body), site.count('/silent')]).toEqual(['enough,enough', 1]);
+});
+
+test("a hook's own timeout fails the URL as a timeout", async () => {
+  const site = await serve({ '/': SILENCE });
+  const hook = (request, next) => next(new Request(request, { signal: AbortSignal.timeout(50) }));
+  expect((await replyThrough(hook, site.url())).error.code).toBe('timeout');
+});

@@ -86,6 +86,26 @@ describe('an intermediate certificate that the server does not send', () => {
     expect([site.requests.length, repository.requests.length === 0]).toEqual([0, 'issuerHost' in how]);
   });
 
+  test('is fetched with no cookie or header of a typed origin, and sets no cookie', async () => {
+    const pages = {};
+    const repository = await serve(pages);
+    const root = certificate({ isAuthority: true });
+    const issuer = certificate({ isAuthority: true, issuer: root });
+    const { key, cert } = certificate({ issuer, issuerUrl: repository.url('/moved') });
+    pages['/'] = { headers: { 'set-cookie': 'session=sesame' } };
+    pages['/moved'] = { status: 302, headers: { location: '/issuer', 'set-cookie': 'session=planted' } };
+    pages['/issuer'] = issuer.der;
+    trust(root);
+    const site = await serveTls({ '/': ({ request }) => request.headers.cookie }, { identity: { key, cert } });
+    const { get } = await open([site.url(), repository.url()], { user: 'ida:pw', headers: { 'X-Key': 'k' } });
+    await get(repository.url());
+    expect((await get(site.url())).text).toBe('session=sesame');
+    const secrets = repository.requests.map(({ headers }) =>
+      ['cookie', 'authorization', 'x-key'].filter((name) => name in headers),
+    );
+    expect(secrets).toEqual([['authorization', 'x-key'], [], []]);
+  });
+
   test('is named as the cause if the certificate does not say where it is', async () => {
     const { key, cert } = certificate({ issuer: certificate({ isAuthority: true }) });
     const site = await serveTls({}, { identity: { key, cert } });

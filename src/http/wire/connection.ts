@@ -20,6 +20,8 @@ export interface Break {
   progress: 'unsent' | 'refused' | 'sent' | 'answered';
   /** The fault seems to lie with HTTP/2, so HTTP/1.1 may do better. */
   blamesHttp2?: boolean;
+  /** The server did not agree to HTTP/1.1 by ALPN and has not spoken it, so HTTP/2 may do better. */
+  blamesHttp1?: boolean;
 }
 
 /** Gets one response. After `onEnd` or `onBreak`, or once it has given up its stream, it hears nothing more. */
@@ -33,6 +35,8 @@ export interface Receiver {
 
 /** Controls one response under way. */
 export interface ResponseStream {
+  /** The request has not gone out, because others fill the server's limit on streams. */
+  readonly isQueued?: boolean;
   pause(): void;
   resume(): void;
   /** Gives up a body that is not wanted, and keeps the connection if that is cheap. */
@@ -43,6 +47,7 @@ export interface ResponseStream {
 export interface Connection {
   /** Names the origin and the way to it. */
   readonly key: string;
+  readonly version: 1 | 2;
   readonly reusable: boolean;
   /** The receiver hears nothing before this returns. */
   send(request: WireRequest, receiver: Receiver): ResponseStream;

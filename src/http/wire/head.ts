@@ -73,6 +73,11 @@ export function isPartial({ status, headers }: Head): boolean {
   return Number(last) + 1 !== Number(size);
 }
 
+/** Whether the server turned the request down for its version of HTTP. A 426 may ask for WebSocket instead. */
+export function refusesVersion({ status, headers }: Head): boolean {
+  return status === 505 || (status === 426 && /\b(?:h2|http\/[23])/i.test(headers.upgrade ?? 'h2'));
+}
+
 /** Where a redirect leads. Raw bytes are escaped as they are, whatever their charset, as browsers do. */
 function locationOf({ status, headers }: Head, url: string): string | undefined {
   if (!REDIRECTS.has(status) || !headers.location) return undefined;

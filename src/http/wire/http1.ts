@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import type { TLSSocket } from 'node:tls';
 import { Client, type Dispatcher } from 'undici';
 import { asHttpError, cutShort } from '../failure.js';
 import {
@@ -19,12 +20,14 @@ const DRAIN_MS = 500;
 /** One socket, driven by an undici client that can get no other, and so can never resend a request by itself. */
 export class Http1Connection implements Connection, ResponseStream, Dispatcher.DispatchHandler {
   readonly key: string;
+  readonly version = 1;
   readonly #owner: ConnectionOwner;
   readonly #socket: Socket;
   readonly #stream: TidyStream;
   readonly #client: Client;
   #receiver: Receiver | undefined;
   #isSent = false;
+  #hasAnswered = false;
   #drain: { bytesLeft: number; deadline: NodeJS.Timeout } | undefined;
 
   constructor(owner: ConnectionOwner, key: string, origin: string, socket: Socket) {
@@ -92,6 +95,7 @@ export class Http1Connection implements Connection, ResponseStream, Dispatcher.D
   }
 
   onResponseStart(_: unknown, status: number, fields: Fields): void {
+    this.#hasAnswered = true;
     this.#receiver?.onHead(status, fields);
   }
 
@@ -118,6 +122,7 @@ export class Http1Connection implements Connection, ResponseStream, Dispatcher.D
     const how = {
       error: progress === 'answered' && error.code === 'connection' ? cutShort() : error,
       progress,
+      blamesHttp1: !this.#hasAnswered && (this.#socket as TLSSocket).alpnProtocol === false,
     } as const;
     // undici refuses a malformed request before `send` has returned.
     if (progress === 'unsent') queueMicrotask(() => receiver?.onBreak(how));

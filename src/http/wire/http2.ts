@@ -30,6 +30,10 @@ const ONLY_HTTP1 = /^(?:host|connection|proxy-connection|keep-alive|te)$/;
 
 function ignore(_?: unknown): void {}
 
+function isUnsent(stream: ClientHttp2Stream): boolean {
+  return !stream.closed && stream.state.state === http2.constants.NGHTTP2_STREAM_STATE_IDLE;
+}
+
 /** From the raw list, since Node's own object keeps only the first of some repeated headers. */
 function fieldsOf(raw: string[]): Fields {
   const fields: Fields = Object.create(null);
@@ -53,11 +57,13 @@ function outliveStreams(session: ClientHttp2Session): void {
 /** One session, which carries all the requests to its origin. */
 export class Http2Connection implements Connection {
   readonly key: string;
+  readonly version = 2;
   readonly #owner: ConnectionOwner;
   readonly #socket: Socket;
   readonly #session: ClientHttp2Session;
   readonly #authority: string;
-  #openStreams = 0;
+  /** Each open stream, and whether it is whole once the server has ended it. Node reports a reset with NO_ERROR as an end. */
+  readonly #streams = new Map<ClientHttp2Stream, boolean | undefined>();
   /** Counts the heads and pieces of body that have arrived on any stream. */
   #arrivals = 0;
   /** After GOAWAY, the last stream that the server may have acted on. */
@@ -71,7 +77,7 @@ export class Http2Connection implements Connection {
     this.#owner = owner;
     this.#socket = socket;
     this.#authority = new URL(origin).host;
-    const frames = new FrameCheck(socket);
+    const frames = new FrameCheck(socket, (id, isWhole) => this.#onStreamEnd(id, isWhole));
     const session = http2.connect(origin, {
       createConnection: (): Duplex => frames,
       maxHeaderListPairs: 2000,
@@ -91,7 +97,7 @@ export class Http2Connection implements Connection {
       this.#lastStreamId = lastStreamId;
       this.#isRetired = true;
     });
-    session.on('timeout', () => this.#openStreams === 0 && this.close()).setTimeout(IDLE_MS);
+    session.on('timeout', () => this.#streams.size === 0 && this.close()).setTimeout(IDLE_MS);
   }
 
   get reusable(): boolean {
@@ -111,7 +117,7 @@ export class Http2Connection implements Connection {
   /** Takes no more requests, and closes once those under way are over. */
   retire(): void {
     this.#isRetired = true;
-    if (this.#openStreams === 0) this.close();
+    if (this.#streams.size === 0) this.close();
   }
 
   close(): void {
@@ -133,7 +139,7 @@ export class Http2Connection implements Connection {
     if (body !== undefined || /^(?:POST|PUT|PATCH)$/.test(method)) sent['content-length'] = String(body?.length ?? 0);
     const stream = this.#session.request(sent, { endStream: body === undefined });
     if (body !== undefined) stream.end(body);
-    this.#openStreams++;
+    this.#streams.set(stream, undefined);
     return stream;
   }
 
@@ -169,11 +175,17 @@ export class Http2Connection implements Connection {
       // A paused stream still holds its last bytes, if the server has closed the connection after sending them.
       stream.off('data', onData);
       for (let chunk = stream.read(); chunk !== null; chunk = stream.read()) onData(chunk);
-      this.#onStreamClosed();
-      if (isAnswered && !stream.rstCode && bytesLeft <= 0) receiver?.onEnd();
+      const isWhole = this.#streams.get(stream);
+      this.#onStreamClosed(stream);
+      if (isAnswered && isWhole && !stream.rstCode && bytesLeft <= 0) receiver?.onEnd();
       else receiver?.onBreak(this.#breakOf(stream, isAnswered));
     });
+    const streams = this.#streams;
     return {
+      get isQueued(): boolean {
+        // With no stream ahead of it, the server is accepting none, and that does count as silence.
+        return isUnsent(stream) && ![...streams.keys()].every(isUnsent);
+      },
       pause: (): void => void stream.pause(),
       resume: (): void => void stream.resume(),
       discard: (): void => {
@@ -190,8 +202,15 @@ export class Http2Connection implements Connection {
     };
   }
 
-  #onStreamClosed(): void {
-    if (--this.#openStreams > 0) return;
+  #onStreamEnd(id: number, isWhole: boolean): void {
+    for (const [stream, known] of this.#streams) {
+      if (stream.id === id) return void this.#streams.set(stream, known ?? isWhole);
+    }
+  }
+
+  #onStreamClosed(stream: ClientHttp2Stream): void {
+    this.#streams.delete(stream);
+    if (this.#streams.size > 0) return;
     if (this.reusable) this.#owner.onSpare(this);
     else this.close();
   }

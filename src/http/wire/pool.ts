@@ -40,8 +40,8 @@ export class Pool implements ConnectionOwner {
    * An idle HTTP/1.1 connection may turn out to be closed, so a request that cannot be resent gets none.
    */
   take(key: string, mayResend: boolean): Connection | undefined {
-    const session = this.#takeSession(key);
-    if (session !== undefined) return session;
+    const session = this.#prefersHttp2(key) ? this.#takeSession(key) : undefined;
+    if (session !== undefined || this.#onlyVersion.get(key) === 2) return session;
     const idle = this.#idle.get(key);
     for (let connection = idle?.pop(); connection !== undefined; connection = idle?.pop()) {
       this.#spare.delete(connection);
@@ -53,28 +53,30 @@ export class Pool implements ConnectionOwner {
   }
 
   /** Opens a connection, or joins the HTTP/2 session that another request is opening. */
-  async connect(route: Route): Promise<Connection> {
+  async connect(route: Route, triesHttp2: boolean): Promise<Connection> {
     const { key, origin, signal } = route;
-    while (this.#negotiating.has(key)) {
-      await this.#negotiating.get(key);
-      signal.throwIfAborted();
+    if (!this.allowsHttp2(origin)) return this.#dial(route, false);
+    while (triesHttp2 || this.#prefersHttp2(key)) {
       const session = this.#takeSession(key);
       if (session !== undefined) return session;
+      if (!this.#negotiating.has(key)) return this.#negotiate(route);
+      await this.#negotiating.get(key);
+      signal.throwIfAborted();
     }
-    if (this.#options.http1 || !origin.startsWith('https:')) return this.#dial(route, false);
-    if (this.#onlyVersion.get(key) === 1) {
-      return this.#dial(route, false).catch((error) => {
-        if (!systemCodeOf(error).endsWith('NO_APPLICATION_PROTOCOL')) throw error;
-        this.#onlyVersion.set(key, 2);
-        return this.#takeSession(key) ?? this.connect(route);
-      });
-    }
-    const connecting = this.#dial(route, true).finally(() => this.#negotiating.delete(key));
-    // Those who wait would have failed in the same way, unless this request was merely given up.
-    const shared = connecting.catch((error) => signal.aborted || Promise.reject(error));
-    shared.catch(() => {});
-    this.#negotiating.set(key, shared);
-    return connecting;
+    return this.#dial(route, false).catch((error) => {
+      if (!systemCodeOf(error).endsWith('NO_APPLICATION_PROTOCOL')) throw error;
+      this.requireHttp2(key);
+      return this.connect(route, true);
+    });
+  }
+
+  allowsHttp2(origin: string): boolean {
+    return !this.#options.http1 && origin.startsWith('https:');
+  }
+
+  /** Later requests on this route use HTTP/2, since its server refuses HTTP/1.1. */
+  requireHttp2(key: string): void {
+    this.#onlyVersion.set(key, 2);
   }
 
   /** Later connections on this route speak HTTP/1.1, if its server can. */
@@ -106,6 +108,21 @@ export class Pool implements ConnectionOwner {
 
   close(): void {
     for (const connection of this.#open) connection.close();
+  }
+
+  #prefersHttp2(key: string): boolean {
+    const only = this.#onlyVersion.get(key);
+    return only === undefined ? this.#options.http2 : only === 2;
+  }
+
+  #negotiate(route: Route): Promise<Connection> {
+    const { key, signal } = route;
+    const connecting = this.#dial(route, true).finally(() => this.#negotiating.delete(key));
+    // Those who wait would have failed in the same way, unless this request was merely given up.
+    const shared = connecting.catch((error) => signal.aborted || Promise.reject(error));
+    shared.catch(() => {});
+    this.#negotiating.set(key, shared);
+    return connecting;
   }
 
   #takeSession(key: string): Connection | undefined {
