@@ -15,6 +15,7 @@ export type ErrorCode =
   | 'render-crash'
   | 'render-incomplete'
   | 'challenge'
+  | 'interrupted'
   | 'outage';
 
 export interface CrawlError {

@@ -10,6 +10,8 @@ export interface RequestInput<Context = unknown> {
   /** Makes a POST of this value as JSON. */
   json?: unknown;
   method?: string | undefined;
+  /** Says that a POST only reads, so that it is retried, resumed and refreshed as a GET is. */
+  idempotent?: boolean | undefined;
 }
 
 /** A step of a redirect chain, with a digest of the cookies that its request carried. */
@@ -34,12 +36,19 @@ export interface Request {
   /** In upper case. Left out for GET. */
   method?: string | undefined;
   body?: { type: string; text: string } | undefined;
+  idempotent?: true | undefined;
   context?: unknown;
   priority?: number | undefined;
   /** A sitemap file, which gives URLs and no record. */
   sitemap?: true | undefined;
   /** Something that a page needs in order to show, such as a style sheet or a picture. */
   asset?: true | undefined;
+  /** For an asset: its page's referrer policy if that is not the default, and the page itself after a redirect. */
+  referrer?: { policy?: string | undefined; url?: string | undefined } | undefined;
+  /** The user chose it, by `follow` or `enqueue`. */
+  named?: true | undefined;
+  /** An earlier URL that differs from this one only in what may be a session id. */
+  twinOf?: string | undefined;
   /** Set while every link to it has said, in its markup, that it acts. */
   acts?: true | undefined;
   /** Set while only barren pages have linked to it: the URL shape of the first. It may lead into a trap. */

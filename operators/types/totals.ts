@@ -1,7 +1,8 @@
 import type { ErrorCode } from './record.js';
 
 /** Why a URL was passed over. */
-export type SkipReason = 'scope' | 'exclude' | 'include' | 'depth' | 'robots' | 'action' | 'trap' | 'too-long';
+export type SkipReason =
+  'scope' | 'exclude' | 'include' | 'depth' | 'robots' | 'action' | 'trap' | 'session' | 'too-long';
 
 export interface Amount {
   count: number;
@@ -37,6 +38,8 @@ export interface Changes {
   gone: number;
   /** Saved pages that could not be fetched, and stay as they were. */
   failed?: number;
+  /** Saved requests that were not sent again, because they may act: POSTs that are not marked `idempotent`. */
+  unsent?: number;
 }
 
 /** A kind of URL that kept coming and brought nothing new. */

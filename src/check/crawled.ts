@@ -46,6 +46,7 @@ const SKIPPED: Partial<Record<SkipReason, Verdict>> = {
   depth: unchecked('beyond --depth'),
   robots: unchecked('disallowed by robots.txt'),
   trap: unchecked('it leads into a trap'),
+  session: unchecked('it differs from another URL only in a session id'),
   'too-long': unchecked('the URL is too long'),
 };
 

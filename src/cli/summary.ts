@@ -28,12 +28,16 @@ export function summaryLines(summary: Summary): string[] {
     (kind) => `${formatCount(changes?.[kind] ?? 0)} ${kind}`,
   );
   const kept = changes?.failed ? ` It could not renew ${formatAmount(changes.failed, 'saved page')}.` : '';
+  const unsent = changes?.unsent
+    ? ` It left out ${formatAmount(changes.unsent, 'request')} that may act, such as POSTs.`
+    : '';
   return [
     `${OPENINGS[ending]} ${formatAmount(run.visited, 'URL')} in ${formatDuration(run.elapsedMs)} (${rates}).`,
-    ...(changes === undefined ? [] : [`The refresh found ${changeCounts.join(', ')}.${kept}`]),
+    ...(changes === undefined ? [] : [`The refresh found ${changeCounts.join(', ')}.${kept}${unsent}`]),
     ...(totals.visited > run.visited ? [`The whole crawl has ${formatAmount(totals.visited, 'URL')}:`] : []),
     ...totalsLines(totals),
     ...actionLines(totals.skipped.action ?? 0, actionExamples),
+    ...sessionLines(totals.skipped.session ?? 0, summary.sessionExample),
     ...trapLines(traps),
     ...notes,
     ...outputLines(summary),
@@ -53,9 +57,14 @@ function actionLines(count: number, examples: string[]): string[] {
   return [opening, ...examples.slice(0, EXAMPLES_SHOWN).map((url) => `  ${url}`)];
 }
 
+function sessionLines(count: number, example: string | undefined): string[] {
+  const opening = `Passed over ${formatAmount(count, 'URL')} that differed only in a session id, such as:`;
+  return example === undefined ? [] : [opening, `  ${example}`];
+}
+
 export function trapLines(traps: Summary['traps']): string[] {
   return traps.flatMap(({ shape, example, count }) => [
-    `Trap: ${shape} brought nothing new. Passed over ${formatAmount(count, 'URL')}, such as:`,
+    `Trap: ${shape} brought nothing new. Passed over ${formatAmount(count, 'URL')}, and more may lie behind, such as:`,
     `  ${example}`,
   ]);
 }

@@ -63,7 +63,7 @@ function say(sentence: string): void {
 function verdict({ rootProblem, stageProblem, outage, unreachable, partial }: Summary): ExitStatus {
   for (const { host, reason } of unreachable) say(`The URLs of ${host} were left queued: ${reason}`);
   if (outage !== undefined) {
-    say(`A site seems to be in trouble, so its saved pages were left as they were: ${outage}`);
+    say(`A site seems to be in trouble, so some of its saved pages were left as they were: ${outage}`);
     say('If the site has really changed so, run it again with --force (on a saved crawl, --refresh --force).');
     return rootProblem === undefined ? EXIT.incomplete : EXIT.fatal;
   }

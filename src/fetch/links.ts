@@ -5,11 +5,13 @@ import type { Visit } from '../../operators/types/visit.js';
 import { entryKey } from '../frontier/state/schema.js';
 import type { UrlFilter } from '../frontier/state/url-filter.js';
 import { assetsIn } from '../html/references/references.js';
+import { isGone } from '../http/failure-kind.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { FingerprintMap } from '../url/fingerprint-map.js';
 import { type Link, normalized } from '../url/request.js';
 import type { Fetched } from './lease.js';
 import type { CrawledPage } from './page.js';
+import { referrerPolicyOf } from './referrer.js';
 import type { FetcherParts } from './send.js';
 
 /** 12 MB, for 800,000 URLs. */
@@ -44,6 +46,7 @@ export class LinkCollector {
     // In this order, since the first request for a URL wins.
     if (fetched.page?.enqueued.length) this.#addEnqueued(found, fetched.page.enqueued, visit.record.depth + 1);
     if (settings.assets) this.#addAssets(found, visit, fetched);
+    if (!settings.allowTraps) this.#compareTwins(visit, fetched);
     const barrenShape = this.#barrenShape(visit, fetched);
     if (visit.links?.length) this.#addLinks(found, visit, fetched, barrenShape);
     return found;
@@ -52,7 +55,7 @@ export class LinkCollector {
   #addEnqueued({ unseen, all }: FoundLinks, enqueued: Link[], depth: number): void {
     const keys = new Set<string>();
     for (const given of enqueued) {
-      const link = this.#normalized(given);
+      const link = this.#normalized({ ...given, named: true });
       if (link === undefined) continue;
       const key = entryKey(link);
       if (keys.has(key)) continue;
@@ -75,13 +78,14 @@ export class LinkCollector {
       const url = found && normalized(found, settings);
       if (found === undefined || url === undefined) continue;
       const acts = acting.has(found) || undefined;
-      const link = acts || barrenShape ? { url, acts, barrenShape } : url;
+      const named = page?.isNamed(found) || undefined;
+      const link = named ? { url, acts, named } : acts || barrenShape ? { url, acts, barrenShape } : url;
       all?.push(link);
       if (link === url) {
         if (url !== found) this.#seen.lower(found, depth);
         if (this.#seen.lower(url, depth)) unseen.push(url);
         // A link with a doubt must not hide a later one that would lift the doubt.
-      } else if (this.isNew(url, depth) && this.#seen.lower(`${acts} ${url}`, depth)) unseen.push(link);
+      } else if (this.isNew(url, depth) && this.#seen.lower(`${acts} ${named} ${url}`, depth)) unseen.push(link);
     }
   }
 
@@ -95,10 +99,16 @@ export class LinkCollector {
     } catch (thrown) {
       failVisit(visit, thrown);
     }
-    for (const url of found.concat(loaded)) {
-      const link = this.#seen.lower(`asset ${url}`) && this.#normalized({ url, asset: true });
+    const fresh = found.concat(loaded).filter((url) => this.#seen.lower(`asset ${url}`));
+    const policy = fresh.length > 0 ? referrerPolicyOf(answer.headers, answer.body) : undefined;
+    for (const url of fresh) {
+      const link = this.#normalized({ url, asset: true, referrer: policy === undefined ? undefined : { policy } });
       if (link) unseen.push(link);
     }
+  }
+
+  #compareTwins({ record, lease: { request } }: Visit, { page }: Fetched): void {
+    if (request.method === undefined && (page || isGone(record))) this.#filter.sessions.observe(request, page);
   }
 
   #barrenShape({ record, lease }: Visit, { page }: Fetched): string | undefined {

@@ -15,11 +15,19 @@ import { conditionsFor, savedAnswer } from './conditional.js';
 import type { Fetched, PageLease } from './lease.js';
 import { CrawledPage } from './page.js';
 import { nextHop } from './redirect.js';
+import { refererFor } from './referrer.js';
 import { type FetcherParts, send, sendSubrequest } from './send.js';
 import { fetchThrough } from './subrequest.js';
 
 /** Feeds are served under their own types, and as often under plain XML or JSON. */
 const FEED_TYPE = /^(?:application|text)\/(?:(?:x-)?(?:rss|atom|rdf|feed)\+)?(?:xml|json)$/;
+
+const INTERRUPTED: Reply = {
+  kind: 'failure',
+  error: { code: 'interrupted', message: 'an earlier run may have sent it, and ended before its answer was saved' },
+  status: undefined,
+  resent: false,
+};
 
 type WithBody = Answer & { body: Buffer };
 
@@ -32,7 +40,8 @@ export async function fetchPage(parts: FetcherParts, lease: PageLease): Promise<
   const cookies = client.cookieState(url);
   const startedAt = Date.now();
   const began = performance.now();
-  const reply = await send(parts, slot, http);
+  const mayHaveBeenSent = !slot.isRepeatable && (await slot.markSent());
+  const reply = mayHaveBeenSent ? INTERRUPTED : await send(parts, slot, http);
   slot.replied(reply);
   let durationMs = performance.now() - began;
 
@@ -89,7 +98,9 @@ function httpRequestFor(parts: FetcherParts, request: QueuedRequest, earlier: St
   return {
     url,
     method,
+    idempotent: request.idempotent,
     headers: body === undefined ? conditions : { 'content-type': body.type },
+    referer: request.asset && refererFor(request),
     body: body && Buffer.from(body.text),
     wantsBody: (status, type) => isSuccess(status) && method !== 'HEAD' && wants(type),
     spools: (_, type) => !isRead(type) && syntaxOf(type) === undefined,

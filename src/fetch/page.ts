@@ -4,7 +4,7 @@ import type { ContextOf, CrawlRecord, CrawlTypes, Match, ResponseHeaders } from 
 import type { RequestInput } from '../../operators/types/request.js';
 import type { FetchedPage } from '../../operators/types/visit.js';
 import { type ContentSource, HtmlContent } from '../html/content.js';
-import { mediaTypeOf } from '../html/media-type.js';
+import { isHtml, mediaTypeOf } from '../html/media-type.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { type Link, toLink } from '../url/request.js';
 
@@ -32,6 +32,7 @@ export class CrawledPage extends HtmlContent implements FetchedPage {
   readonly #place: PagePlace;
   readonly #keepRoutes: boolean | undefined;
   #found: string[] | undefined;
+  #named: Set<string> | undefined;
   /** The stages' own copy of the links. It is always the same array, so that every holder of it sees an edit. */
   #steered: string[] | undefined;
 
@@ -82,13 +83,24 @@ export class CrawledPage extends HtmlContent implements FetchedPage {
   }
 
   enqueue(request: string | URL | RequestInput): void {
-    this.enqueued.push(
-      toLink(request, (reference) => {
-        const url = this.canonical(reference);
-        if (url === undefined) throw new TypeError(`page.enqueue: "${reference}" is not an http or https URL`);
-        return url;
-      }),
-    );
+    const resolve = (reference: string): string => {
+      const url = this.canonical(reference);
+      if (url === undefined) throw new TypeError(`page.enqueue: "${reference}" is not an http or https URL`);
+      return url;
+    };
+    this.enqueued.push(toLink(request, resolve, isHtml(this.contentType) ? this.charset : 'utf-8'));
+  }
+
+  override linksIn(selector: string): string[] {
+    const links = super.linksIn(selector);
+    this.#named ??= new Set();
+    for (const link of links) this.#named.add(link);
+    return links;
+  }
+
+  /** Whether the user picked this link out with a selector. */
+  isNamed(link: string): boolean {
+    return this.#named?.has(link) ?? false;
   }
 
   fetch(url: string | URL, init?: RequestInit): Promise<Response> {

@@ -7,7 +7,7 @@ import type { HostNote } from './state/host-rows.js';
 import { maintain, needsMaintenance } from './state/maintenance.js';
 import { applyOutcomes, type Outcome } from './state/outcomes.js';
 import type { QueuedRequest } from './state/queue.js';
-import type { State } from './state/schema.js';
+import { type Entry, entryKey, type State } from './state/schema.js';
 import { type Delivery, Transaction } from './state/transaction.js';
 import type { UrlFilter } from './state/url-filter.js';
 
@@ -47,6 +47,11 @@ interface Pending {
   slot: Slot | undefined;
 }
 
+interface Sending {
+  requests: QueuedRequest[];
+  wereSent: Promise<Set<QueuedRequest>>;
+}
+
 /** Gathers the outcomes that await their commit, and commits them together. */
 export class CommitBatch {
   /** As of the last commit. */
@@ -61,6 +66,7 @@ export class CommitBatch {
   readonly #hooks: CommitBatchHooks;
   #pending: Pending[] = [];
   #notes = new Map<Host, HostNote | undefined>();
+  #sending: Sending | undefined;
 
   constructor(parts: CommitBatchParts, hooks: CommitBatchHooks) {
     this.#parts = parts;
@@ -127,6 +133,30 @@ export class CommitBatch {
       this.#hooks.committed(tx);
       return tx;
     });
+  }
+
+  /** Commits that a request is about to go out. Resolves with whether an earlier run had got that far. */
+  async markSent(request: QueuedRequest): Promise<boolean> {
+    if (!this.#parts.store.durable) return false;
+    // The requests that start while a commit is under way share the next.
+    this.#sending ??= this.#commitSending([]);
+    const { requests, wereSent } = this.#sending;
+    requests.push(request);
+    return (await wereSent).has(request);
+  }
+
+  #commitSending(requests: QueuedRequest[]): Sending {
+    const wereSent = new Set<QueuedRequest>();
+    const committed = this.amend(async (tx) => {
+      if (this.#sending?.requests === requests) this.#sending = undefined;
+      await tx.urls.load(requests.map(entryKey));
+      for (const request of requests) {
+        const entry = tx.urls.get(entryKey(request)) as Entry;
+        if (entry.sent === request.turn) wereSent.add(request);
+        tx.urls.set(entryKey(request), Object.assign(entry, { sent: request.turn }));
+      }
+    });
+    return { requests, wereSent: committed.then(() => wereSent) };
   }
 
   /** Every commit also saves how far the reader has got, and passes on its new records. */

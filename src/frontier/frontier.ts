@@ -93,6 +93,11 @@ export class StoredFrontier {
     this.#scheduler.finish(slot, completion);
   }
 
+  /** Lets the requests finish that must not be sent twice. Call it before a graceful `stop`. */
+  awaitUnrepeatable(): Promise<void> {
+    return this.#scheduler.awaitUnrepeatable();
+  }
+
   /** Aborts the requests that are out, whose URLs stay queued, and commits the visits that have finished. */
   async stop(): Promise<void> {
     this.#fetchInternal = undefined;

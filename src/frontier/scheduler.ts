@@ -1,5 +1,5 @@
 import type { Clock } from '../clock.js';
-import { failureKind, isIdempotent, isUnanswered } from '../http/failure-kind.js';
+import { failureKind, isUnanswered } from '../http/failure-kind.js';
 import type { Exchange, HttpRequest, Reply } from '../http/types.js';
 import type { Settings } from '../options/settings.js';
 import type { Store } from '../store/store.js';
@@ -15,7 +15,7 @@ import { ReadyQueues } from './ready-queues.js';
 import { type Completion, Slot, type SlotOwner, type Task } from './slot.js';
 import { SortedQueue } from './sorted-queue.js';
 import type { Outcome } from './state/outcomes.js';
-import type { QueuedRequest } from './state/queue.js';
+import { isRepeatable, type QueuedRequest } from './state/queue.js';
 import { recordOf } from './state/record.js';
 import type { UrlFilter } from './state/url-filter.js';
 import { Subrequests } from './subrequests.js';
@@ -52,6 +52,8 @@ export class Scheduler implements SlotOwner {
   readonly #atLimit = new Set<Host>();
   #checkSharesAt = NEVER;
   #stopped = false;
+  /** Set once no new request may start, and called when the last slot is free. */
+  #onIdle: (() => void) | undefined;
 
   constructor(parts: SchedulerParts) {
     const { settings, store, commits, clock, alarm } = parts;
@@ -73,6 +75,7 @@ export class Scheduler implements SlotOwner {
     const granted: Slot[] = [];
     const now = this.#clock.now();
     this.#subrequests.startDue();
+    if (this.#onIdle !== undefined) return granted;
     if (this.#connectivity.probeAt <= now && this.#hasFreeSlot) {
       const url = this.#connectivity.takeProbeUrl((name) => this.pool.get(name).mayTakeRequest(now), now);
       if (url !== undefined)
@@ -106,6 +109,10 @@ export class Scheduler implements SlotOwner {
     this.#setAlarm(now);
   }
 
+  markSent(request: QueuedRequest): Promise<boolean> {
+    return this.#parts.commits.markSent(request);
+  }
+
   replied(slot: Slot, reply: Reply): void {
     if (!slot.isActive || failureKind(reply) !== undefined) return;
     const now = this.#clock.now();
@@ -137,6 +144,7 @@ export class Scheduler implements SlotOwner {
     else if (task.kind === 'health-check') this.failures.healthChecked(slot, reply as Reply, now);
     else if (isUnanswered(reply as Reply)) this.#connectivity.probeFailed(host.name, now);
     this.#changed(host, now);
+    if (this.slots.size === 0) this.#onIdle?.();
   }
 
   /** Looks again at the hosts that a page limit held back. */
@@ -162,9 +170,22 @@ export class Scheduler implements SlotOwner {
     this.#changed(host, now);
   }
 
+  /** Starts nothing more, aborts what can be sent again, and resolves when the other visits are over. */
+  awaitUnrepeatable(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onIdle = resolve;
+      for (const slot of this.slots) if (slot.isRepeatable) this.revoke(slot);
+      if (this.slots.size === 0) resolve();
+    });
+  }
+
   stop(): void {
     this.#stopped = true;
     this.#subrequests.stop();
+    // Left as they are, these would count as sent, although they are known to have done nothing.
+    for (const host of this.pool.busy) {
+      if (host.pending.some(({ request }) => !isRepeatable(request))) this.failures.requeuePending(host);
+    }
     for (const slot of this.slots) {
       slot.isActive = false;
       slot.revoke();
@@ -186,12 +207,12 @@ export class Scheduler implements SlotOwner {
     const { origins, queue } = host;
     const request = queue.peek(now) as QueuedRequest;
     // A request that cannot be repeated is not spent on finding out whether the host is back.
-    if (host.isDown && !isIdempotent(request?.method)) host.on('doubt');
+    if (host.isDown && request !== undefined && !isRepeatable(request)) host.on('doubt');
     if (host.needsHealthCheck) return { kind: 'health-check', url: host.healthCheckUrl as string };
     if (!request.revisit && !this.#isWithinLimits(host, now)) return undefined;
 
     const { url } = request;
-    const reason = filter.refusalNow(request);
+    const reason = filter.refusal(request);
     const circuit = origins.circuit(url, now);
     const rules = origins.rules(url, now);
     const path = host.deferredPathOf(request);

@@ -1,11 +1,10 @@
-import { isIdempotent } from '../http/failure-kind.js';
 import type { Exchange, HttpRequest, Reply } from '../http/types.js';
 import type { Attempt, Host } from './hosts/host.js';
 import type { Pace } from './hosts/pace.js';
 import type { DeferredPath } from './hosts/paths.js';
 import type { Speed } from './ready-queues.js';
 import type { Outcome } from './state/outcomes.js';
-import type { QueuedRequest } from './state/queue.js';
+import { isRepeatable, type QueuedRequest } from './state/queue.js';
 
 /** What a slot is used for: a page, or an internal request, which no pipeline sees. */
 export type Task =
@@ -37,6 +36,7 @@ export interface RobotsRules {
 
 /** What a slot asks of the scheduler that granted it. */
 export interface SlotOwner {
+  markSent(request: QueuedRequest): Promise<boolean>;
   replied(slot: Slot, reply: Reply): void;
   awaitPace(slot: Slot, previous: Reply): Promise<void>;
   sendSubrequest(slot: Slot, request: HttpRequest, send: (request: HttpRequest) => Exchange): Promise<Reply>;
@@ -85,12 +85,17 @@ export class Slot implements Attempt {
 
   /** Whether its request may be aborted and sent again. */
   get isRepeatable(): boolean {
-    return isIdempotent(this.#method);
+    return !('request' in this.task) || isRepeatable(this.task.request);
   }
 
   /** Whether a request is out and no answer has begun. */
   get isUnanswered(): boolean {
     return this.isActive && this.#exchange?.heard === false;
+  }
+
+  /** Commits that the request is about to go out. Resolves with whether an earlier run had got that far. */
+  async markSent(): Promise<boolean> {
+    return 'request' in this.task && this.#owner.markSent(this.task.request);
   }
 
   /** Takes charge of the slot's request, so as to abort it or to free its body. */

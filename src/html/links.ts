@@ -1,7 +1,7 @@
+import { percentEncode, SENT_AS_UTF8 } from '../url/form-encoding.js';
 import type { UrlResolver } from '../url/resolver.js';
 import type { Resolve } from './dom/attributes.js';
 import { outputBudget, TooLargeError } from './dom/limits.js';
-import { encodings, urlEncoding } from './libraries.js';
 import type { Action } from './scan/actions.js';
 import type { Scan } from './scan/scan.js';
 import { NON_ASCII } from './strings.js';
@@ -15,22 +15,19 @@ const MAX_CHARACTERS_PER_BYTE = 4;
 const RECENT_SLOTS = 256;
 const FEW_REFERENCES = 32;
 
-const UTF8_QUERIES = new Set(['utf-8', 'utf-16le', 'utf-16be', 'replacement']);
 const ESCAPED_IN_QUERY = ` "#'<>`;
 
 /** `URL` writes everything as UTF-8, whereas a browser writes a link's query in the encoding of its page. */
 function withEncodedQuery(reference: string, charset: string): string {
   if (!NON_ASCII.test(reference)) return reference;
-  // Loading the decoders registers the multi-byte encoders too.
-  encodings();
-  const encode = (run: string): string => urlEncoding().percentEncodeAfterEncoding(charset, run, ESCAPED_IN_QUERY);
+  const encode = (run: string): string => percentEncode(run, charset, ESCAPED_IN_QUERY);
   return reference.replace(/^([^?#]*\?)([^#]*)/, (_, path, query) => path + query.replace(/[\x80-\uffff]+/g, encode));
 }
 
 /** The absolute URL, of any scheme and with its fragment, that a reference on a page stands for. */
 export function resolveReference(reference: string, base: string, charset: string): string | undefined {
   const url = URL.parse(reference, base);
-  if (url === null || UTF8_QUERIES.has(charset) || !/^(?:https?|ftp|file):$/.test(url.protocol)) return url?.href;
+  if (url === null || SENT_AS_UTF8.has(charset) || !/^(?:https?|ftp|file):$/.test(url.protocol)) return url?.href;
   return URL.parse(withEncodedQuery(reference, charset), base)?.href;
 }
 
@@ -84,7 +81,7 @@ export function resolveLinks(
   const maxCharacters = MAX_CHARACTERS + MAX_CHARACTERS_PER_BYTE * pageBytes;
   let characters = 0;
   const recent = references.length > FEW_REFERENCES ? new Array<string | undefined>(RECENT_SLOTS) : undefined;
-  const encodesQueries = !UTF8_QUERIES.has(charset);
+  const encodesQueries = !SENT_AS_UTF8.has(charset);
   const links = new Set<string>();
   for (const each of references) {
     const reference = keepRoutes ? each : withoutFragment(each);

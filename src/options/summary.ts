@@ -31,6 +31,8 @@ export interface Summary extends Progress {
   changes: Changes | undefined;
   /** A few of the links that were passed over because they act. `totals.skipped.action` counts them all. */
   actionExamples: string[];
+  /** One of the URLs that were passed over for their session id. `totals.skipped.session` counts them all. */
+  sessionExample: string | undefined;
   /** The kinds of URL that brought nothing new, and how many of each were passed over. */
   traps: Trap[];
   /** Sentences about what was written, what was mended, and selectors that matched nothing. */

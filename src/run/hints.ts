@@ -39,6 +39,8 @@ export function hintsFor(summary: Omit<Summary, 'hints'>, settings: Settings, cl
       `No page matched the keyword.${settings.keywordIn === 'text' ? ' --keyword-in html searches the source.' : ''}`,
     (skipped.action ?? 0) > 0 && '--allow-actions follows the links that act.',
     summary.traps.length > 0 && !settings.allowTraps && '--allow-traps follows the links into traps.',
+    (skipped.session ?? 0) > 0 && '--allow-traps also follows the links that differ only in a session id.',
+    (summary.changes?.unsent ?? 0) > 0 && 'A refresh sends a POST again if its request has `idempotent: true`.',
     queued > 0 && ending !== 'closed' && !settings.testOutside && resumeHint(settings, ending),
   ];
   return hints.filter((hint) => typeof hint === 'string');

@@ -7,6 +7,7 @@ import { matchesType } from '../frontier/state/url-filter.js';
 import { SelectorWatch } from '../options/content.js';
 import type { Settings } from '../options/settings.js';
 import type { Ending, Progress, Summary } from '../options/summary.js';
+import { withoutTokens } from '../url/actions.js';
 import { hostOf } from '../url/parts.js';
 import { type Clues, hintsFor } from './hints.js';
 import type { Plan } from './plan.js';
@@ -64,13 +65,18 @@ export class Monitor {
     if (!(keepsPages && matchesType(saveType, record.contentType))) this.#clues.rootFile ??= record;
   }
 
-  committed({ saved, skipped }: Transaction): void {
+  committed({ saved, skipped, refused }: Transaction): void {
     const { skippedHosts } = this.#clues;
+    for (const url of refused) {
+      this.#settings.log.warn?.(
+        `${withoutTokens(url)} was not requested, as it seems to act. --allow-actions sends it.`,
+      );
+    }
     for (const record of saved) this.#noteRecord(record);
     for (const { url, entry } of skipped) {
       const { reason = '' } = entry;
-      this.#settings.log.debug?.(`Skipped (${reason}) ${url}`);
-      if (entry.root) this.#rootProblem ??= `${url} is ${SKIPPED_ROOT[reason] ?? `skipped (${reason})`}`;
+      this.#settings.log.debug?.(`Skipped (${reason}) ${withoutTokens(url)}`);
+      if (entry.root) this.#rootProblem ??= `${withoutTokens(url)} is ${SKIPPED_ROOT[reason] ?? `skipped (${reason})`}`;
       if (reason !== 'scope') continue;
       const host = hostOf(url);
       const count = skippedHosts.get(host);
@@ -93,8 +99,9 @@ export class Monitor {
       stageProblem: this.#hasPassedStages ? undefined : this.#stageProblem,
       outage: outage ?? this.outage,
       changes: this.isRefresh ? state.changes : undefined,
-      actionExamples: state.actionExamples ?? [],
-      traps: state.traps ?? [],
+      actionExamples: (state.actionExamples ?? []).map(withoutTokens),
+      sessionExample: state.totals.skipped.session ? state.sessionExample : undefined,
+      traps: (state.traps ?? []).map((trap) => ({ ...trap, example: withoutTokens(trap.example) })),
       // The export at the end may have found the same selectors wanting.
       notes: [...new Set([...this.selectors.notes(), ...this.notes])],
     };

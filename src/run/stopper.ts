@@ -8,15 +8,21 @@ export class Stopper {
   failure: { error: unknown } | undefined;
   /** Resolves at the first cause. */
   readonly stopped: Promise<undefined>;
+  /** Resolves at the first failure. */
+  readonly failed: Promise<undefined>;
   /** Called at each cause, also at one that comes while the run winds down. */
   readonly #onStop: (ending: Ending | undefined) => void;
   #resolve: (value: undefined) => void = () => {};
+  #resolveFailed: (value: undefined) => void = () => {};
   #cleanUp: () => void = () => {};
 
   constructor(onStop: (ending: Ending | undefined) => void) {
     this.#onStop = onStop;
     this.stopped = new Promise((resolve) => {
       this.#resolve = resolve;
+    });
+    this.failed = new Promise((resolve) => {
+      this.#resolveFailed = resolve;
     });
   }
 
@@ -52,6 +58,7 @@ export class Stopper {
       return;
     }
     this.failure ??= { error };
+    this.#resolveFailed(undefined);
     this.#resolve(undefined);
     this.#onStop(undefined);
   };

@@ -2,6 +2,7 @@
 import type { Request, RequestInput } from '../../operators/types/request.js';
 import { messageOf, RxcrawlError, UsageError } from '../errors.js';
 import { canonicalUrl } from './canonical.js';
+import { encodeForm } from './form-encoding.js';
 import { parseRoot } from './root.js';
 
 /** A request that does not know yet where it stands in the crawl. */
@@ -15,7 +16,7 @@ export interface UrlRules {
 
 /** Of a request's context and body together, since queued requests are held in memory by the thousand. */
 const MAX_CARRIED_CHARACTERS = 1024 * 1024;
-const FIELDS = ['url', 'context', 'priority', 'form', 'json', 'method'];
+const FIELDS = ['url', 'context', 'priority', 'form', 'json', 'method', 'idempotent'];
 const METHOD = /^(?!(?:CONNECT|TRACE)$)[A-Z-]+$/;
 
 /** Undefined where `normalize` drops the root. */
@@ -25,25 +26,32 @@ export function rootRequest(input: string | URL | RequestInput, rules: UrlRules)
   return url === undefined ? undefined : Object.assign(link, { url, depth: 0, parent: null, root: 'typed' as const });
 }
 
-/** Checks a user's request, and copies it so that later changes to it do not count. */
-export function toLink(input: string | URL | RequestInput, resolve: (url: string) => string): Link {
+/** Whether a refresh may send the request again. PUT and DELETE bear repeating, but would undo what happened since. */
+export function onlyReads({ method, idempotent }: Pick<Request, 'method' | 'idempotent'>): boolean {
+  return method === undefined || method === 'HEAD' || idempotent === true;
+}
+
+/** Checks a user's request, and copies it so that later changes to it do not count. `charset` is that of a form. */
+export function toLink(input: string | URL | RequestInput, resolve: (url: string) => string, charset = 'utf-8'): Link {
   if (typeof input === 'string' || input instanceof URL) return { url: resolve(String(input)) };
   if (!(typeof input?.url === 'string' || input?.url instanceof URL)) refuse('needs a "url"');
   const unknown = Object.keys(input).find((name) => !FIELDS.includes(name));
   if (unknown !== undefined) refuse(`has no field "${unknown}"; put your own data in "context"`);
 
   const link: Link = { url: resolve(String(input.url)) };
-  const body = bodyOf(input);
+  const body = bodyOf(input, charset);
   const method = String(input.method ?? (body ? 'POST' : 'GET')).toUpperCase();
   const context = input.context == null ? undefined : toJson(input.context, 'context');
   if (!METHOD.test(method)) refuse(`cannot have the method "${method}"`);
   if (body && (method === 'GET' || method === 'HEAD')) refuse(`with "form" or "json" cannot be a ${method}`);
   if (!Number.isFinite(input.priority ?? 0)) refuse('needs a number as its "priority"');
+  if (typeof (input.idempotent ?? false) !== 'boolean') refuse('needs true or false as its "idempotent"');
   if ((context?.length ?? 0) + (body?.text.length ?? 0) > MAX_CARRIED_CHARACTERS) {
     refuse('can carry 1 MB of context and body at most');
   }
   if (method !== 'GET') link.method = method;
   if (body) link.body = body;
+  if (input.idempotent && method !== 'GET') link.idempotent = true;
   if (context !== undefined) link.context = JSON.parse(context);
   if (input.priority) link.priority = input.priority;
   return link;
@@ -62,13 +70,13 @@ export function normalized(url: string, { normalize, render }: UrlRules): string
   }
 }
 
-function bodyOf({ form, json }: RequestInput): Request['body'] {
+function bodyOf({ form, json }: RequestInput, charset: string): Request['body'] {
   if (form != null && json !== undefined) refuse('takes "form" or "json", not both');
   if (json !== undefined) return { type: 'application/json', text: toJson(json, 'json') };
   if (form == null) return undefined;
   if (typeof form !== 'object' || Array.isArray(form)) refuse('needs an object of fields as its "form"');
-  const fields = form instanceof URLSearchParams ? form : Object.entries(form).flatMap(toPairs);
-  return { type: 'application/x-www-form-urlencoded', text: new URLSearchParams(fields).toString() };
+  const fields = form instanceof URLSearchParams ? [...form] : Object.entries(form).flatMap(toPairs);
+  return { type: 'application/x-www-form-urlencoded', text: encodeForm(fields, charset) };
 }
 
 function toPairs([name, values]: [string, unknown]): [string, string][] {

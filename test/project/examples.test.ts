@@ -43,10 +43,13 @@ test('the listing hands its names to the detail pages', async () => {
 
 test('the API is read to its last cursor', async () => {
   const site = await serve({
-    '/orders': json({ results: [{ id: 1 }, { id: 2 }], cursor: 'a=' }),
-    '/orders?cursor=a%3D': json({ results: [{ id: 3 }] }),
+    '/graphql': async ({ request }) => {
+      const isFirst = JSON.parse(await text(request)).variables.after === undefined;
+      const nodes = isFirst ? [{ id: 1 }, { id: 2 }] : [{ id: 3 }];
+      return json({ data: { orders: { nodes, pageInfo: { endCursor: 'a=', hasNextPage: isFirst } } } });
+    },
   });
-  expect(await rows('cursor.js', site.url('/orders'))).toEqual(['1', '2', '3']);
+  expect(await rows('cursor.js', site.url('/graphql'))).toEqual(['1', '2', '3']);
 });
 
 test('the form is submitted for each word', async () => {

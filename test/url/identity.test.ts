@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { identityOf } from '../../src/url/identity.js';
+import { identityOf, looseIdentityOf } from '../../src/url/identity.js';
 
 const MD5 = '0cc175b9c0f1b6a831c399e269772661';
 const identity = (target, ignored = []) =>
@@ -13,7 +13,6 @@ test.each([
   ['/(S(lit3py55t21z5v55vlm25s55))/cart.aspx', '/cart.aspx'],
   ['/index.php?PHPSESSID=1f&topic=1.0;wap=2', '/index.php?topic=1.0;wap=2'],
   ['/index.php?PHPSESSID=1f;board=2', '/index.php?board=2'],
-  [`/viewtopic.php?t=1&sid=${MD5}`, '/viewtopic.php?t=1'],
   [`/p?id=${MD5.toUpperCase()}.node1`, '/p'],
   ['/list?b=2&a=1&', '/list?a=1&b=2'],
   ['/list?tag=z&page=2&tag=a', '/list?page=2&tag=z&tag=a'],
@@ -30,6 +29,11 @@ test.each([
   '/index.php?PHPSESSID=1f;all',
 ])('%s is itself', (target) => {
   expect(identity(target)).toBe(target);
+});
+
+test.each([`sid=${MD5}`, `S=${MD5}`, 'CFID=4711'])('%s may be a session id, and may be not', (parameter) => {
+  expect(identity(`/topic?${parameter}`)).toBe(`/topic?${parameter}`);
+  expect(looseIdentityOf(`https://a.test/topic?t=1&${parameter}`, [])).toBe('https://a.test/topic?t=1');
 });
 
 test('more names can be given, with * and as they are typed', () => {

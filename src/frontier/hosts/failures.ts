@@ -1,18 +1,11 @@
-import {
-  describe,
-  type FailureKind,
-  failureKind,
-  isIdempotent,
-  isTimeout,
-  isUnanswered,
-} from '../../http/failure-kind.js';
+import { describe, type FailureKind, failureKind, isTimeout, isUnanswered } from '../../http/failure-kind.js';
 import type { Reply } from '../../http/types.js';
 import type { Settings } from '../../options/settings.js';
 import { originOf } from '../../url/parts.js';
 import type { Connectivity } from '../connectivity.js';
 import type { Completion, RobotsRules, Slot } from '../slot.js';
 import type { Outcome } from '../state/outcomes.js';
-import type { QueuedRequest } from '../state/queue.js';
+import { isRepeatable, type QueuedRequest } from '../state/queue.js';
 import { BackOff } from './back-off.js';
 import { type Host, hasPageLimit } from './host.js';
 import { FAILURES_TO_DEFER, pathOf } from './paths.js';
@@ -175,7 +168,7 @@ export class FailureHandler {
       reply.kind === 'failure' ? reply.unsent : reply.status === 429 || failureKind(reply) === 'challenge';
     return {
       kind,
-      mayHaveActed: !isIdempotent(request.method) && !wasNotActedOn,
+      mayHaveActed: !isRepeatable(request) && !wasNotActedOn,
       isUnanswered: isUnanswered(reply),
       isRefusedAlone: isAlone && slot.path === undefined && refusals + tries + 1 >= this.#settings.tries,
       isHostDown: host.isDown,

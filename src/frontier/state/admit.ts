@@ -3,7 +3,10 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Hop, Request } from '../../../operators/types/request.js';
 import type { SkipReason } from '../../../operators/types/totals.js';
 import { isHtml } from '../../html/media-type.js';
+import { withoutTokens } from '../../url/actions.js';
+import { withoutSessionIds } from '../../url/identity.js';
 import { originOf } from '../../url/parts.js';
+import { onlyReads } from '../../url/request.js';
 import { type Carried, type Entry, entryKey, idKey, parseEntryKey, type RescanGoals } from './schema.js';
 import { folderOf } from './scope.js';
 import { identityKey, keyAmongSpellings } from './spellings.js';
@@ -35,7 +38,7 @@ export async function admitWithKeys(tx: Transaction, requests: readonly Request[
     if (entry === undefined) {
       const { depth, parent, root, hops } = request;
       applyFilter(tx, key, { state: 'skipped', depth, parent, root, carried: carriedBy(request) }, hops);
-    } else if (request.asset) await meetAsAsset(tx, key, entry);
+    } else if (request.asset) await meetAsAsset(tx, key, entry, request);
     else if (entry.carried?.asset) await meetAssetAsLink(tx, key, entry, request);
     else meetAgain(tx, key, entry, request);
   }
@@ -63,6 +66,8 @@ function meetAgain(tx: Transaction, key: string, entry: Entry, request: Request)
   const { depth, parent, root } = request;
   const isNewRoot = root !== undefined && entry.root !== root && entry.root !== 'typed';
   if (request.context !== undefined) renewContext(tx, key, entry, request);
+  const isNewlyNamed = (request.named || root) && !(entry.carried?.named || entry.root);
+  if (isNewlyNamed && entry.reason === 'action' && root !== 'typed') tx.refused.push(request.url);
   const hasNewFields = mergeCarried(entry, request);
   const isCloser = depth < entry.depth || isNewRoot;
   if (!isCloser && !hasNewFields) return;
@@ -79,9 +84,10 @@ function meetAgain(tx: Transaction, key: string, entry: Entry, request: Request)
 }
 
 /** A refreshed listing may have something new to say to its detail page, which must then be read again. */
-function renewContext(tx: Transaction, key: string, entry: Entry, { context, parent, method, hops }: Request): void {
+function renewContext(tx: Transaction, key: string, entry: Entry, request: Request): void {
+  const { context, parent, hops } = request;
   const isSameSource = tx.state.refresh !== undefined && entry.id !== undefined && parent === entry.parent;
-  if (!isSameSource || method !== undefined || isDeepStrictEqual(context, entry.carried?.context)) return;
+  if (!isSameSource || !onlyReads(request) || isDeepStrictEqual(context, entry.carried?.context)) return;
   entry.carried = { ...entry.carried, context };
   tx.urls.set(key, entry);
   if (entry.state === 'done') enqueue(tx, key, entry, hops);
@@ -93,16 +99,17 @@ function mergeCarried(entry: Entry, request: Request): boolean {
   const given = entry.state === 'skipped' ? carriedBy(request) : undefined;
   if (carried === undefined && given === undefined) return false;
   const doubts = { acts: request.acts && carried?.acts, barrenShape: request.barrenShape && carried?.barrenShape };
-  entry.carried = carriedBy({ ...requestOf('', entry), ...given, ...doubts });
+  const kept = { twinOf: carried?.twinOf, idempotent: request.idempotent };
+  entry.carried = carriedBy({ ...requestOf('', entry), ...given, ...doubts, ...kept });
   return JSON.stringify(entry.carried) !== JSON.stringify(carried);
 }
 
 /** A page needs a URL that so far was only linked to. */
-async function meetAsAsset(tx: Transaction, key: string, entry: Entry): Promise<void> {
+async function meetAsAsset(tx: Transaction, key: string, entry: Entry, { parent, referrer }: Request): Promise<void> {
   if (entry.carried?.asset) return;
   const unread = await unreadType(tx, entry);
   if (entry.state !== 'skipped' && (unread === undefined || isHtml(unread))) return;
-  entry.carried = { asset: true, acts: entry.carried?.acts };
+  entry.carried = { asset: true, acts: entry.carried?.acts, referrer: { url: parent ?? undefined, ...referrer } };
   tx.urls.set(key, entry);
   if (entry.state === 'done') enqueue(tx, key, entry);
   else reconsider(tx, key, entry, {});
@@ -131,11 +138,21 @@ export async function unreadType(tx: Transaction, { state, id, carried }: Entry)
 /** Queues a known URL if the options now call for it; on request, also one that failed or that robots.txt disallowed. */
 export function reconsider(tx: Transaction, key: string, entry: Entry, also: RescanGoals, hops?: Hop[]): void {
   if (entry.state === 'skipped' && (entry.reason !== 'robots' || also.robots)) applyFilter(tx, key, entry, hops);
-  else if (entry.state === 'done' && (entry.carried?.method === undefined || tx.settings.retryFailed)) {
-    // Only a GET is sure to be harmless when it is sent again, so anything else waits for the user's word.
-    const isDue = entry.carried?.method === undefined && isDueForRefresh(tx, entry);
-    if (isDue || (also.failed && entry.failed)) enqueue(tx, key, entry, hops);
-  }
+  if (entry.state !== 'done') return;
+  // A request that may act is sent again only on the user's word.
+  const isSafe = onlyReads(entry.carried ?? {});
+  const isRetry = also.failed && entry.failed && (isSafe || tx.settings.retryFailed);
+  if (!isRetry && !isDueForRefresh(tx, entry)) return;
+  countUnsent(tx, key, entry, !isRetry && !isSafe);
+  if (isRetry || isSafe) enqueue(tx, key, entry, hops);
+}
+
+/** Counts each request that a refresh leaves out once, and takes it off the count if it is sent after all. */
+function countUnsent({ state, urls }: Transaction, key: string, entry: Entry, isUnsent: boolean): void {
+  if (state.changes === undefined || isUnsent === (entry.unsentIn === state.round)) return;
+  state.changes.unsent = (state.changes.unsent ?? 0) + (isUnsent ? 1 : -1);
+  entry.unsentIn = isUnsent ? state.round : undefined;
+  urls.set(key, entry);
 }
 
 function isDueForRefresh({ state: { refresh, round } }: Transaction, entry: Entry): boolean {
@@ -148,7 +165,8 @@ function applyFilter(tx: Transaction, key: string, entry: Entry, hops: Hop[] | u
   if (reason !== undefined && reason === entry.reason) return;
   if (entry.reason !== undefined) count(tx.state.totals.skipped, entry.reason, -1);
   if (entry.reason === 'trap' && !tx.state.totals.skipped.trap) tx.state.traps = undefined;
-  if (entry.reason === 'action') tx.state.actionExamples &&= tx.state.actionExamples.filter((url) => url !== key);
+  if (entry.reason === 'action')
+    tx.state.actionExamples &&= tx.state.actionExamples.filter((url) => url !== withoutTokens(key));
   if (reason === undefined) enqueue(tx, key, entry, hops);
   else skip(tx, key, entry, reason);
 }
@@ -161,7 +179,12 @@ export function skip(tx: Transaction, key: string, entry: Entry, reason: SkipRea
   tx.urls.set(key, entry);
   count(state.totals.skipped, reason, 1);
   tx.skipped.push({ url, entry });
-  if (reason === 'action') state.actionExamples = [...(state.actionExamples ?? []), url].slice(0, ACTION_EXAMPLES);
+  if (reason === 'action') {
+    state.actionExamples ??= [];
+    if (state.actionExamples.length < ACTION_EXAMPLES) state.actionExamples.push(withoutTokens(url));
+    if (entry.root || entry.carried?.named) tx.refused.push(url);
+  }
+  if (reason === 'session') state.sessionExample ??= withoutSessionIds(withoutTokens(url));
   if (reason === 'trap') countTrap(tx, url, entry.carried?.barrenShape ?? 'a path that repeats itself');
 }
 

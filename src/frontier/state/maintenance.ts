@@ -4,7 +4,7 @@ import type { Request } from '../../../operators/types/request.js';
 import { messageOf } from '../../errors.js';
 import { assetsIn } from '../../html/references/references.js';
 import { isWorthRetrying } from '../../http/failure-kind.js';
-import { normalized } from '../../url/request.js';
+import { normalized, onlyReads } from '../../url/request.js';
 import { admit, enqueue, reconsider, requestOf, unreadType } from './admit.js';
 import { requestFrom } from './outcomes.js';
 import { currentRow } from './save-result.js';
@@ -71,7 +71,7 @@ async function rescanRecord(tx: Transaction, key: string, entry: Entry, goals: R
   const mayBeLost = lostAfter !== undefined && (rowKey > lostAfter || (row.body?.key ?? '') > lostAfter);
   if (!row.hasBody || !(mayBeLost || goals.assets)) return;
   const { record, headers, body, isBodyMissing } = await completeRow(tx.update, rowKey, row, true);
-  if (isBodyMissing && !entry.carried?.method) {
+  if (isBodyMissing && onlyReads(entry.carried ?? {})) {
     entry.isLost = true;
     tx.urls.set(key, entry);
     if (entry.state === 'done') enqueue(tx, key, entry);

@@ -133,18 +133,25 @@ async function applySkip(
     acts: entry.carried?.acts,
     barrenShape: entry.carried?.barrenShape,
   };
-  if (!byPipeline && reason !== 'robots' && tx.filter.refusalNow(current) === undefined) {
+  if (!byPipeline && reason !== 'robots' && tx.filter.refusal(current) === undefined) {
     tx.enqueue(entry, current);
     return [];
   }
   await endChainsAt(tx, entry, request);
   entry.isRootCheck = undefined;
   if (reason === 'robots' && entry.id !== undefined) noteDisallowed(tx, key, entry);
+  if (reason === 'action' && entry.id !== undefined) noteRefused(tx, request.url);
   // A saved page that may no longer be fetched keeps its record.
   if (entry.id !== undefined) markDone(tx, key, entry);
   else skip(tx, key, entry, reason);
   const spare = entry.id === undefined ? await spareSpelling(tx, key) : undefined;
   return spare === undefined ? [] : [spare];
+}
+
+/** A saved page now looks like a link that acts, perhaps because this run is logged in. */
+function noteRefused({ state, refused }: Transaction, url: string): void {
+  refused.push(url);
+  if (state.refresh && state.changes) state.changes.failed = (state.changes.failed ?? 0) + 1;
 }
 
 async function endChainsAt(tx: Transaction, entry: Entry, { hops = [] }: Request): Promise<void> {

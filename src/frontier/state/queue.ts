@@ -1,4 +1,5 @@
 import type { Request } from '../../../operators/types/request.js';
+import { isIdempotent } from '../../http/failure-kind.js';
 import { hostOf } from '../../url/parts.js';
 import { idKey } from './schema.js';
 
@@ -20,6 +21,11 @@ export interface QueuedRequest extends Request {
   notBefore?: number | undefined;
   /** It was sent to the back of its host's queue, because its path was failing: the rank of that path. */
   deferred?: number | undefined;
+}
+
+/** Whether the request may be sent again when it is not known what became of it. */
+export function isRepeatable({ method, idempotent }: Request): boolean {
+  return idempotent === true || isIdempotent(method);
 }
 
 /**

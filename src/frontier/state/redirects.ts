@@ -41,7 +41,8 @@ export async function followRedirect(
     entry.root && (isPermanent(result.record) || (await currentRow(tx, entry))?.record.outcome !== 'ok');
   const turn = tx.state.lastTurn;
   // The target inherits the request's context and the like, and the redirect has decided on its method and body.
-  const inherited = { ...entry.carried, method: undefined, body: undefined };
+  const inherited = { ...entry.carried, method: undefined, body: undefined, twinOf: undefined };
+  if (inherited.asset) inherited.referrer = { url: entry.parent ?? undefined, ...inherited.referrer };
   const request = {
     ...inherited,
     ...link,

@@ -1,7 +1,7 @@
 // What the store's tables hold, as JSON. Any change but a new optional field is a change of FORMAT, and needs a
 // migration.
 //
-//   meta       'state' -> State; 'reader NAME' -> Checkpoint
+//   meta       'state' -> State; 'reader NAME' -> Checkpoint; 'session KIND' -> '', see sessions.ts
 //   urls       entryKey(request) -> Entry: the seen set
 //   queue      queueKey(request) -> QueuedRequest
 //   hosts      host -> HostRow
@@ -46,6 +46,10 @@ export interface Entry {
   failedId?: number | undefined;
   /** The generation of the refresh in which it was last fetched. */
   round?: number | undefined;
+  /** The last refresh that left it out, because sending it again might act. */
+  unsentIn?: number | undefined;
+  /** The sequence number of a request that must not be sent twice, from just before it goes out. */
+  sent?: number | undefined;
   /** Its last fetch failed in a way that another might not. */
   failed?: true | undefined;
   /** The entry that it redirects to. */
@@ -177,6 +181,7 @@ export interface State {
   hadCredentials?: true | undefined;
   ignoreParam?: string[] | undefined;
   actionExamples?: string[] | undefined;
+  sessionExample?: string | undefined;
   traps?: Trap[] | undefined;
   /** Queued requests that no page limit holds back. */
   revisits: number;

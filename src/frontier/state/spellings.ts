@@ -2,29 +2,39 @@
 // The first is requested as written. If that is not the plain spelling, an alias under the plain one leads to it.
 import type { Request } from '../../../operators/types/request.js';
 import type { StoreReader } from '../../store/store.js';
-import { identityOf } from '../../url/identity.js';
+import { identityOf, looseIdentityOf } from '../../url/identity.js';
 import { type Entry, entryKey } from './schema.js';
 import { readState, type Transaction } from './transaction.js';
 
 /** These reasons to skip a URL hold for any spelling of it. */
-const SHARED_REASONS = ['scope', 'depth', 'trap'];
+const SHARED_REASONS = ['scope', 'depth', 'trap', 'session'];
 
-/** The key that all spellings share. Only a page's GET has several. */
+/** The key that all spellings and twins share. Only a page's GET has several. */
 export function identityKey(key: string, ignoreParam: readonly string[]): string {
-  return key.includes(' ') ? key : identityOf(key, ignoreParam);
+  return key.includes(' ') ? key : looseIdentityOf(key, ignoreParam);
 }
 
-/** The key of the spelling that stands for `request`, which is its own if it is the first. */
+/**
+ * The key of the spelling that stands for `request`, which is its own if it is the first. A request that differs from
+ * the first in what may be a session id is marked as its twin.
+ */
 export async function keyAmongSpellings(tx: Transaction, request: Request, identity: string): Promise<string> {
+  const { ignoreParam } = tx.settings;
   const key = entryKey(request);
-  const row = tx.urls.get(identity);
+  const row = await tx.urls.fetch(identity);
   const firstKey = row?.of ?? identity;
   const first = await tx.urls.fetch(firstKey);
   if (first !== undefined && standsFor(first, firstKey, request)) {
-    if (row?.state === 'alias' && first.state === 'queued' && (row.spare === undefined || key === identity)) {
-      tx.urls.set(identity, { ...row, spare: { ...request, hops: undefined } });
+    const own = identityOf(key, ignoreParam);
+    if (own === identityOf(firstKey, ignoreParam)) {
+      if (row?.state === 'alias' && first.state === 'queued' && (row.spare === undefined || key === identity)) {
+        tx.urls.set(identity, { ...row, spare: { ...request, hops: undefined } });
+      }
+      return firstKey;
     }
-    return firstKey;
+    request.twinOf = firstKey;
+    if (own !== key && own !== identity) return keyAmongSpellings(tx, request, own);
+    if (key !== identity) return key;
   }
   if (key === identity) tx.urls.set(key, undefined);
   else if (row === undefined || row.state === 'alias') tx.urls.set(identity, { state: 'alias', depth: 0, of: key });
@@ -48,9 +58,16 @@ export async function findEntry(store: StoreReader, url: string): Promise<{ key:
   const read = async (key: string): Promise<{ key: string; entry: Entry } | undefined> => {
     const [json] = await store.get('urls', [key]);
     const entry: Entry | undefined = json === undefined ? undefined : JSON.parse(json);
-    return entry?.of === undefined ? entry && { key, entry } : read(entry.of);
+    const other = entry?.reason === 'session' ? entry.carried?.twinOf : entry?.of;
+    return other === undefined ? entry && { key, entry } : read(other);
   };
   const found = await read(url);
   if (found !== undefined || !/[?;]/.test(url)) return found;
-  return read(identityKey(url, (await readState(store)).ignoreParam ?? []));
+  const { ignoreParam = [] } = await readState(store);
+  const identity = identityOf(url, ignoreParam);
+  const spelling = (await read(identity)) ?? (await read(identityKey(url, ignoreParam)));
+  // A twin that the crawl never met may be another page.
+  return spelling && (spelling.key === identity || identityOf(spelling.key, ignoreParam) === identity)
+    ? spelling
+    : undefined;
 }

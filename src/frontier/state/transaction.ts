@@ -34,6 +34,8 @@ export class Transaction {
   /** Every record that this update saved, dropped or not. */
   readonly saved: CrawlRecord[] = [];
   readonly skipped: { url: string; entry: Entry }[] = [];
+  /** URLs that the guard on actions refused, although the user named them or the crawl has saved them. */
+  readonly refused: string[] = [];
 
   private constructor(store: Store, update: Update, filter: UrlFilter, state: State) {
     this.store = store;
@@ -79,7 +81,7 @@ export class Transaction {
   }
 
   dequeue(entry: Entry, request: QueuedRequest): void {
-    entry.turn = undefined;
+    entry.turn = entry.sent = undefined;
     if (entry.parent === undefined) entry.parent = request.parent;
     this.urls.set(entryKey(request), entry);
     this.update.writes.push({ table: 'queue', key: queueKey(request), value: undefined });

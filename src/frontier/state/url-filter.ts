@@ -5,6 +5,7 @@ import type { Settings } from '../../options/settings.js';
 import type { StoreReader, Update } from '../../store/store.js';
 import { isAction } from '../../url/actions.js';
 import { targetOf } from '../../url/parts.js';
+import { Sessions } from '../sessions.js';
 import { Traps } from '../traps/traps.js';
 import type { QueuedRequest } from './queue.js';
 import type { State } from './schema.js';
@@ -18,6 +19,7 @@ export class UrlFilter {
   readonly settings: Settings;
   readonly scope: Scope;
   readonly traps: Traps = new Traps();
+  readonly sessions: Sessions;
   readonly limitsDepth: boolean;
   #hadCredentials = false;
   #isLoaded = false;
@@ -25,16 +27,17 @@ export class UrlFilter {
   constructor(settings: Settings) {
     this.settings = settings;
     this.scope = new Scope(settings.scope);
+    this.sessions = new Sessions(settings.ignoreParam);
     this.limitsDepth = Number.isFinite(settings.depth);
   }
 
-  /** The first rule that the request fails. To add a rule for URLs, add it here. */
-  refusal(request: Request, depth: number = request.depth): SkipReason | undefined {
+  /** The first rule that the request fails. It is asked on admission, and again when the request is next. */
+  refusal(request: Request & Partial<QueuedRequest>): SkipReason | undefined {
     const { settings } = this;
     const { url, root, asset } = request;
     if (root === 'typed') return undefined;
     if (url.length > MAX_URL_LENGTH) return 'too-long';
-    if (request.sitemap) return repeatsItsPath(url) ? 'trap' : undefined;
+    if (request.sitemap) return repeatsIn(url) > MAX_REPEATED_SEGMENTS ? 'trap' : undefined;
     if (!asset && !settings.testOutside && !this.scope.has(url)) return 'scope';
     if (!settings.allowActions && (request.acts || isAction(url, settings.hasCredentials || this.#hadCredentials))) {
       return 'action';
@@ -43,18 +46,13 @@ export class UrlFilter {
     if (asset) return undefined;
     // A root that redirects must still lead somewhere, whatever the links that are wanted from there.
     if (!root && settings.include.length > 0 && !matchesAny(settings.include, url)) return 'include';
-    if (
-      !settings.allowTraps &&
-      (repeatsItsPath(url) || (request.barrenShape !== undefined && this.traps.setsAside(request)))
-    ) {
-      return 'trap';
+    // A saved page has shown that it is there, so no guess or depth keeps it from being asked for again.
+    if (request.revisit) return undefined;
+    if (!settings.allowTraps) {
+      if (!request.named && (nestsDeeper(request) || this.traps.setsAside(request))) return 'trap';
+      if (this.sessions.setsAside(request)) return 'session';
     }
-    return depth > settings.depth ? 'depth' : undefined;
-  }
-
-  /** Why a queued request is not to be sent after all: the options have changed, or a trap has shown itself. */
-  refusalNow(request: QueuedRequest): SkipReason | undefined {
-    return this.refusal(request, request.revisit ? 0 : request.depth);
+    return request.depth > settings.depth ? 'depth' : undefined;
   }
 
   /** Whether a URL is only to be tested: asked for, with its body neither read nor followed. */
@@ -79,7 +77,7 @@ export class UrlFilter {
   async catchUp(store: StoreReader, state: State): Promise<void> {
     this.#hadCredentials = state.hadCredentials === true;
     await this.scope.catchUp(store, state);
-    if (!this.#isLoaded) await this.traps.load(store);
+    if (!this.#isLoaded) await Promise.all([this.traps.load(store), this.sessions.load(store)]);
     this.#isLoaded = true;
   }
 
@@ -87,6 +85,9 @@ export class UrlFilter {
     if (this.settings.hasCredentials) state.hadCredentials = true;
     state.scopeSize = this.scope.save(update, state.scopeSize);
     this.traps.save(update);
+    this.sessions.save(update);
+    state.widened ||= this.sessions.hasReversal;
+    this.sessions.hasReversal = false;
   }
 
   /** The update that `save` wrote to has been committed. */
@@ -113,11 +114,19 @@ export const MAX_URL_LENGTH = 8192;
 /** How many of a path's segments may be repeats of earlier ones. */
 const MAX_REPEATED_SEGMENTS = 8;
 
-/** Whether a URL looks like the work of a relative link that nests for ever. */
-export function repeatsItsPath(url: string): boolean {
+/** Whether a URL is the work of a relative link that nests for ever: its page's path repeats itself, and it does more. */
+function nestsDeeper({ url, parent }: Request): boolean {
+  const repeats = repeatsIn(url);
+  if (repeats <= MAX_REPEATED_SEGMENTS || parent === null) return false;
+  const parentRepeats = repeatsIn(parent, 0);
+  return parentRepeats > 0 && parentRepeats < repeats;
+}
+
+/** How many of a path's segments repeat earlier ones. A path with no more than `unless` segments counts as 0. */
+function repeatsIn(url: string, unless: number = MAX_REPEATED_SEGMENTS): number {
   let slashes = 0;
   for (let at = url.indexOf('/', 8); at !== -1; at = url.indexOf('/', at + 1)) slashes++;
-  if (slashes <= MAX_REPEATED_SEGMENTS) return false;
+  if (slashes <= unless) return 0;
   const segments = (targetOf(url).split('?', 1)[0] as string).split('/').slice(1);
-  return segments.length - new Set(segments).size > MAX_REPEATED_SEGMENTS;
+  return segments.length - new Set(segments).size;
 }
