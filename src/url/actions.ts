@@ -65,6 +65,14 @@ const IS_CART_VERB = exactly(`(?:ajax)?${CART_VERB}(?:item|product|ajax)?`);
 const CART_COMMAND = exactly(
   `(?:ajax)?(?:${CART_VERB}(?:item|product)?(?:to|2|in|from)?${CART}|${CART}${CART_VERB})(?:item|product|id)?|buynow`,
 );
+/** Goods whose names read as commands, such as a clear bag, and the folders that list goods or articles. */
+const GOODS = exactly(
+  '(?:clear|empty|change)(?:shopping)?(?:bag|basket|trolley)|(?:bag|basket|trolley)(?:clear|empty)',
+);
+const CATALOGUE = exactly(
+  anyOf(`products? items? p dp goods catalog(?:ue)? (?:product)?(?:categor(?:y|ies)|tags?) collections? listings? bags baskets
+    accessories articles? posts? news reviews? photos? images?`),
+);
 /** What osCommerce, Bitrix and WooCommerce write without naming the cart. */
 const SHOP_COMMAND = /[?&](?:action=(?:add_?product|buy)|remove_item=\w+)(?:&|$)/i;
 
@@ -101,6 +109,23 @@ const NAMES_PAGES = exactly(
     tags? tagged category topics api sql cli commands? methods? functions? operators? statements? components? icons?`),
 );
 
+const VERSION = /^v?\d+(?:\.(?:\d+|x)){1,3}(?:[-.]?(?:alpha|beta|rc|dev|lts|snapshot)[.\d]*)?$/i;
+const DATE = /^(?:19|20)\d\d(?:-[01]\d(?:-[0-3]\d)?|(?:\/[01]?\d(?:\/[0-3]?\d)?))$/;
+const YEAR = /^(?:19|20)\d\d$/;
+const LANGUAGE = /^(?:en|de|fr|es|it|pt|nl|sv|pl|ru|ja|ko|zh)(?:[-_][a-z]{2,4})?$/i;
+/** Parts of a site that are published by version or by date. */
+const PUBLICATION = exactly(
+  anyOf(`docs? documentation manuals? reference guides? handbook tutorials? learn help kb blogs? news newsletters? press
+    archives? changelog releasenotes`),
+);
+/** Parts of a site in which a version or a date may well be what a command acts on. */
+const CONTROL_PANEL = exactly(
+  anyOf(`\\w*admin\\w* manage\\w* dashboard console panel settings account api plugins? extensions? addons? modules? themes?
+    packages? apps? marketplace firmware updates? deploy\\w* migrations? backups? jobs? timesheets? calendars?`),
+);
+/** Verbs that are common as the whole title of a chapter or a post. */
+const TITLE = exactly(anyOf('install uninstall upgrade update start run archive vote'));
+
 /** Whether following this canonical URL would probably change something on the site. */
 export function isAction(url: string, hasCredentials: boolean): boolean {
   if (!hasCredentials && !MENTIONS_CART.test(url)) return false;
@@ -113,7 +138,7 @@ export function isAction(url: string, hasCredentials: boolean): boolean {
       const [name = '', value = ''] = parameter.split(/=(.*)/);
       return [percentDecode(name), percentDecode(value)];
     });
-  const segments = segmentsOf(percentDecode(path.replace(/;[^/]*/g, '')));
+  const segments = withoutEditions(segmentsOf(percentDecode(path.replace(/;[^/]*/g, ''))));
   if (SHOP_COMMAND.test(target) || changesCart(segments, parameters)) return true;
   if (!hasCredentials) return false;
   const hasId = parameters.some(([name, value]) => value !== '' && ID_NAME.test(squeezed(name)));
@@ -161,6 +186,36 @@ function isToken([name, value]: Parameter): boolean {
   return value !== '' && (TOKEN_NAME.test(squeezed(name)) || TOKEN_FORM.test(`${name}=${value}`));
 }
 
+/** How many segments from `at` on make a version or a date. A lone number does only before a published title. */
+function editionLength(segments: string[], at: number, isTitled: boolean): number {
+  const segment = segments[at] as string;
+  const date = [3, 2, 1].find((length) => DATE.test(segments.slice(at, at + length).join('/')));
+  if (date !== undefined) return date;
+  const isSetup = /^(?:install|upgrade)$/.test(segments[at + 1] ?? '');
+  return VERSION.test(segment) || (isTitled && (YEAR.test(segment) || (isSetup && ID.test(segment)))) ? 1 : 0;
+}
+
+/** Leaves out a version or a date that only says where a page is filed, so that it is not taken for an id. */
+function withoutEditions(segments: string[]): string[] {
+  const last = segments.at(-1) ?? '';
+  const isTitle = TITLE.test(squeezed(last));
+  const isCommand = COMMAND.test(squeezed(last));
+  if (isCommand && !isTitle && !STATIC_FILE.test(last)) return segments;
+  const at = segments.findIndex((segment) => /^v?\d/i.test(segment));
+  if (at === -1) return segments;
+  const folders = segments.slice(0, at).filter((segment, i) => i > 0 || !LANGUAGE.test(segment));
+  const outermost = folders.map(squeezed).find((name) => PUBLICATION.test(name) || CONTROL_PANEL.test(name));
+  if (outermost !== undefined && CONTROL_PANEL.test(outermost)) return segments;
+  const isPublished = outermost !== undefined || folders.length === 0;
+  const length =
+    isPublished || isTitle ? editionLength(segments, at, outermost !== undefined && isTitle && !isCommand) : 0;
+  if (length === 0) return segments;
+  // A title straight after it is the page's name, even if it is a verb that acts elsewhere.
+  const isNamed =
+    isTitle && isPublished && !YEAR.test(segments[at + length - 1] as string) && at + length === segments.length - 1;
+  return segments.toSpliced(at, isNamed ? length + 1 : length);
+}
+
 /** Whether the segment at `at` belongs to the name of a page, there being nothing for a command to act on. */
 function isPageName(segments: string[], at: number, hasQuery: boolean): boolean {
   if (hasQuery || segments.slice(Math.max(at - 1, 0)).some((segment) => ID.test(segment))) return false;
@@ -177,6 +232,8 @@ function changesCart(segments: string[], parameters: Parameter[]): boolean {
     if (followsCart && /^\d+:\d+/.test(segments[at] as string)) return true;
     const isInCart = names.slice(Math.max(at - 2, 0), at).some((earlier) => IS_CART.test(earlier));
     if (!CART_COMMAND.test(name) && !(isInCart && IS_CART_VERB.test(name))) return false;
+    const isGoods = GOODS.test(name) || GOODS.test(`${names[at - 1]}${name}`);
+    if (isGoods && names.slice(0, at).some((earlier) => CATALOGUE.test(earlier))) return false;
     if (isInManual && !segments.slice(Math.max(at - 1, 0)).some((segment) => ID.test(segment))) return false;
     return !isPageName(segments, at, parameters.length > 0);
   });

@@ -13,7 +13,8 @@ test.each(
     /index.php?controller=cart&add=1&id_product=2 /panier?add=1&id_product=2 /index.php?action=buy_now&products_id=1
     /catalog/?action=ADD2BASKET&id=9 /catalog/?action=BUY&id=9 /?edd_action=add_to_cart&download_id=1 /add-to-cart/5
     /addproducttocart/catalog/1/1/1 /products/teapot/add-to-cart /ShoppingCart/AddToCart/5 /AddToCart.aspx?productID=1
-    /cart_add.php?id=1 /add_to_bag?sku=a /cart/add.js?id=1 /en/cart/clear /api/cart/add/5`),
+    /cart_add.php?id=1 /add_to_bag?sku=a /cart/add.js?id=1 /en/cart/clear /api/cart/add/5
+    /clear-bag /checkout/empty-basket /bag/clear /product/add-to-bag/5 /product/clear-bag?add-to-cart=5 /products/clear-cart`),
 )('%s changes a cart, whoever asks', (target) => {
   expect(acts(target)).toEqual([true, true]);
 });
@@ -39,7 +40,12 @@ test.each(
     /wiki/Tea?veaction=edit /post.php?post=7&action=trash /comment.php?action=approvecomment&c=1 /index.php?mark=forums
     /viewtopic.php?t=1&watch=topic /posting.php?mode=delete&p=1 /index.php?action=markasread;sa=all
     /index.php?action=removetopic2;topic=1.0 /index.php?task=article.publish /?q=node/5/delete /index.php?posts/5/delete
-    /index.php?r=post%2Fdelete&id=1 /index.php?page=delete&id=5 /posts/1?_method=DELETE /admin?op=deleteWidget`),
+    /index.php?r=post%2Fdelete&id=1 /index.php?page=delete&id=5 /posts/1?_method=DELETE /admin?op=deleteWidget
+
+    /posts/2024/delete /t/2024/close /posts/1999/update /blog/2024/vote /docs/1.2/delete /blog/2024/05/my-trip/delete
+    /admin/plugins/seo/1.2/install /packages/tea/2.0.1/upgrade /timesheets/2024/05/close /shifts/2024-05-12/clear
+    /api/1.2/cancel /api/1.2/logout /blog/2024/05/comments/7/close /admin/docs/1.2/update /pm/2024/close /1.2/logout
+    /blog/2024/05/update?do=delete /docs/1.2/install?_wpnonce=ab12 /blog/2024/05/7-tips/vote /2024/close`),
 )('%s acts for a visitor with a credential', (target) => {
   expect(acts(target)).toEqual([false, true]);
 });
@@ -60,7 +66,12 @@ test.each(
 
     /search?q=delete /wiki?id=delete /w/index.php?title=Delete&oldid=5 /?page=delete /list?sort=votes /cars?mark=volvo
     /doku.php?id=tea&do=revisions /doku.php?do=login&sectok= /w/index.php?title=Tea&action=history /list?pageToken=abcdefghij
-    /login?return_to=/posts/1/delete /commit/?id=${MD5} /?p=tea.git;a=blob;f=src/delete.c;h=${MD5} /list?edition=2`),
+    /login?return_to=/posts/1/delete /commit/?id=${MD5} /?p=tea.git;a=blob;f=src/delete.c;h=${MD5} /list?edition=2
+
+    /docs/1.2/install /docs/3.11/upgrade /docs/v2.0/uninstall /en/4.x/install/ /1.2.3/start /tea/1.0-beta/install /docs/5/install
+    /docs/1.2/clear-cache /docs/1.2/sync?lang=de /manual/8.0/delete.html /docs/plugins/1.2/install /docs/1.2/add-to-cart
+    /blog/2024/05/update /blog/2024/update /2024/05/12/move /news/2024-05-12/vote /posts/2024/05/update /blog/2024/5/join
+    /product/clear-bag /products/12/clear-bag?variant=3 /collections/travel/empty-basket /category/bag/clear`),
 )('%s only reads', (target) => {
   expect(acts(target)).toEqual([false, false]);
 });
