@@ -1,4 +1,5 @@
-import type { CrawlRecord, ResponseHeaders } from '../../operators/types/record.js';
+import type { CrawlRecord } from '../../operators/types/record.js';
+import { challengerOf } from '../html/challenge.js';
 import type { Reply } from './types.js';
 
 /**
@@ -10,13 +11,6 @@ import type { Reply } from './types.js';
  */
 export type FailureKind = 'challenge' | 'rate-limited' | 'transient' | 'permanent';
 
-/** The headers by which CDNs mark a challenge. Its status may be anything: 202, 403, 405, 429 and 503 are in use. */
-const CHALLENGE_HEADERS = [
-  { vendor: 'Cloudflare', header: 'cf-mitigated' },
-  { vendor: 'AWS WAF', header: 'x-amzn-waf-action' },
-  { vendor: 'Vercel', header: 'x-vercel-mitigated' },
-];
-
 const IDEMPOTENT_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE']);
 
 export function failureKind(reply: Reply): FailureKind | undefined {
@@ -26,19 +20,10 @@ export function failureKind(reply: Reply): FailureKind | undefined {
     return code === 'tls' || code === 'protocol' ? 'permanent' : undefined;
   }
   const { status, headers } = reply;
-  if (challengerOf(headers) !== undefined) return 'challenge';
+  if (challengerOf(reply) !== undefined) return 'challenge';
   if (status === 429 || (status === 503 && headers['retry-after'] !== undefined)) return 'rate-limited';
   if (status === 403) return 'permanent';
   return isTransientStatus(status) ? 'transient' : undefined;
-}
-
-/** Who sent a bot challenge in place of the page, if a response with these headers is one. */
-export function challengerOf(headers: ResponseHeaders): string | undefined {
-  for (const { vendor, header } of CHALLENGE_HEADERS) {
-    const value = headers[header];
-    if (value !== undefined && /\b(challenge|captcha)\b/i.test(value)) return vendor;
-  }
-  return undefined;
 }
 
 /** Whether no response began, for a cause that may pass. */
@@ -63,7 +48,7 @@ export function isIdempotent(method = 'GET'): boolean {
 
 export function describe(reply: Reply): string {
   if (reply.kind === 'failure') return reply.error.message;
-  const challenger = challengerOf(reply.headers);
+  const challenger = challengerOf(reply);
   return challenger === undefined
     ? `HTTP ${reply.status}`
     : `a bot challenge from ${challenger} (HTTP ${reply.status})`;
