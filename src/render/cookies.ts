@@ -1,5 +1,5 @@
-import type { Cookie } from 'playwright-core';
 import { originOf, registrableDomain } from '../url/parts.js';
+import type { BrowserCookie } from './protocol.js';
 import type { RenderRequest } from './types.js';
 
 // The real cookies are in the crawl's jar, which knows nothing of who is asking. Left to itself it would let any
@@ -41,11 +41,11 @@ export function secretHeaders(own: Record<string, string> = {}): string[] {
 /** Keeps the jar and one page's `document.cookie` in step. */
 export class PageCookies {
   readonly #page: RenderRequest;
-  readonly #readTab: () => Promise<Cookie[]>;
+  readonly #readTab: () => Promise<BrowserCookie[]>;
   /** The `name=value` pairs that came from the jar or have gone to it. Any other in the tab was set by a script. */
   readonly #known = new Set([`${MARKER}=1`]);
 
-  constructor(page: RenderRequest, readTab: () => Promise<Cookie[]>) {
+  constructor(page: RenderRequest, readTab: () => Promise<BrowserCookie[]>) {
     this.#page = page;
     this.#readTab = readTab;
   }
@@ -65,14 +65,16 @@ export class PageCookies {
   async updateJar(): Promise<void> {
     const { url, client } = this.#page;
     const { hostname } = new URL(url);
-    for (const { name, value, domain, path, secure, expires } of await this.#readTab()) {
+    for (const { name, value, domain, path, secure, expires, sourceScheme } of await this.#readTab()) {
       const pair = `${name}=${value}`;
       const isShared = domain.startsWith('.');
       if (this.#known.has(pair) || !(isShared || domain === hostname)) continue;
       this.#known.add(pair);
       const lasts = expires > 0 && `Expires=${new Date(expires * 1000).toUTCString()}`;
       const parts = [pair, `Path=${path}`, isShared && `Domain=${domain}`, secure && 'Secure', lasts];
-      client.setScriptCookie(url, parts.filter(Boolean).join('; '));
+      // The tab's previous page may have set it while unloading, and must not gain the rights of an https page.
+      const from = sourceScheme === 'NonSecure' ? url.replace(/^https:/, 'http:') : url;
+      client.setScriptCookie(from, parts.filter(Boolean).join('; '));
     }
   }
 }

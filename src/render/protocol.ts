@@ -20,6 +20,18 @@ export interface PausedRequest {
   request: BrowserRequest;
 }
 
+export interface BrowserCookie {
+  name: string;
+  value: string;
+  domain: string;
+  path: string;
+  secure: boolean;
+  /** In seconds, or -1 for a session cookie. */
+  expires: number;
+  /** Of the page that set it. */
+  sourceScheme: 'Unset' | 'NonSecure' | 'Secure';
+}
+
 /** A response in the form that `Fetch.fulfillRequest` takes. */
 export interface Fulfilment {
   responseCode: number;

@@ -1,9 +1,9 @@
-import type { BrowserContext, CDPSession, Cookie } from 'playwright-core';
+import type { BrowserContext, CDPSession } from 'playwright-core';
 import { originOf } from '../url/parts.js';
 import type { Chromium } from './chromium.js';
 import { markerFor } from './cookies.js';
 import { PRELUDE, storageScript } from './in-page/scripts.js';
-import type { BrowserRequest, Fulfilment, PausedRequest } from './protocol.js';
+import type { BrowserCookie, BrowserRequest, Fulfilment, PausedRequest } from './protocol.js';
 
 /** Hears from a tab for as long as its page is being rendered there. */
 export interface TabListener {
@@ -114,8 +114,8 @@ export class Tab {
     return result.value;
   }
 
-  async cookies(): Promise<Cookie[]> {
-    const cookies = await this.#context.cookies().catch(() => []);
+  async cookies(): Promise<BrowserCookie[]> {
+    const { cookies } = await this.#session.send('Network.getAllCookies').catch(() => ({ cookies: [] }));
     this.#hasCookies = cookies.length > 1;
     return cookies;
   }

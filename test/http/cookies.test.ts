@@ -55,6 +55,46 @@ describe('the jar', () => {
     expect(jar.forScripts(url)).toEqual(['__Host-t=1', 'tea=thé']);
   });
 
+  test.each([
+    ['http://www.a.test/', 'sid=evil'],
+    ['http://www.a.test/', 'sid=; Max-Age=0'],
+    ['http://www.a.test/', 'sid=evil; Path=/in'],
+    ['http://www.a.test/', '=sid=evil; Path=/in'],
+    ['http://a.test/', 'sid=evil; Domain=a.test'],
+    ['http://other.a.test/', 'sid=evil; Domain=a.test'],
+    ['http://deep.www.a.test/', 'sid=evil; Domain=www.a.test'],
+  ])('keeps a Secure cookie from %s, which sets "%s" by header and by script', (from, text) => {
+    const jar = jarWith('https://www.a.test/', 'sid=1; Secure', 'tea=1');
+    jar.receive(from, [text]);
+    jar.receiveFromScript(from, text);
+    expect(jar.headerFor('https://www.a.test/in')).toBe('sid=1; tea=1');
+  });
+
+  test('lets plain http push out no Secure cookie, but use its name once https has deleted it', () => {
+    const jar = jarWith('https://www.a.test/', 'sid=1; Secure');
+    jar.receive('http://www.a.test/', [...range(400, (i) => `c${i}=1`), 'sid=2']);
+    expect(jar.headerFor('https://www.a.test/').match(/sid=\d/g)).toEqual(['sid=1']);
+    jar.receive('https://www.a.test/', ['sid=; Max-Age=0']);
+    jar.receive('http://a.test/', ['sid=3; Domain=a.test']);
+    expect(jar.headerFor('https://a.test/')).toBe('sid=3');
+  });
+
+  test.each([
+    ['http', '__Host-a=1; Path=/', false],
+    ['http', '__SECURE-a=1', false],
+    ['https', '__Secure-a=1', false],
+    ['https', '__Secure-a=1; Secure; Domain=a.test', true],
+    ['https', '__Host-a=1; Secure', false],
+    ['https', '__host-a=1; Secure; Path=/; Domain=a.test', false],
+    ['https', '__Host-a=1; Secure; Path=/', true],
+    ['https', '__Http-a=1; Secure', false],
+    ['https', '__Host-Http-a=1; Secure; Path=/; HttpOnly', true],
+    ['http', '=__Host-a=1', false],
+    ['http', '__Host-a', false],
+  ])('over %s, takes "%s": %s', (scheme, text, isTaken) => {
+    expect(jarWith(`${scheme}://a.test/`, text).headerFor('https://a.test/') !== '').toBe(isTaken);
+  });
+
   test('replaces, deletes, and puts longer paths first', () => {
     const jar = jarWith('https://a.test/', 'a=1', 'b=1', 'c=1', 'd=1; Path=/x', 'a=2', 'b=; Max-Age=0');
     expect(jar.headerFor('https://a.test/x')).toBe('d=1; a=2; c=1');
@@ -165,6 +205,20 @@ describe('a cookie file', () => {
     const { client } = await open([], { cookies: scratch()('state.json', JSON.stringify({ cookies: [], origins })) });
     const given = ['https://a.test', 'http://a.test', 'https://www.a.test'].map((at) => client.localStorageFor(at));
     expect(given).toEqual([[['pass', 'thé']], [], []]);
+  });
+
+  test("gives no cookie from another site's partition, and none in place of the first party's", async () => {
+    const site = await serve({});
+    const cookies = [
+      { name: 'sid', value: 'first', partitionKey: null },
+      { name: 'sid', value: 'embedded', partitionKey: 'https://b.test' },
+      { name: 'sid', value: 'partitioned', partitionKey: 'http://127.0.0.1' },
+      { name: 'own', value: '1', partitionKey: { topLevelSite: 'http://127.0.0.1' } },
+      { name: 'far', value: '1', partitionKey: { topLevelSite: 'https://b.test' } },
+      { name: 'framed', value: '1', partitionKey: 'http://127.0.0.1', _crHasCrossSiteAncestor: true },
+    ].map((cookie) => ({ ...cookie, domain: '127.0.0.1' }));
+    await fetchOnce(site.url(), { cookies: scratch()('state.json', JSON.stringify({ cookies })) });
+    expect(site.requests[0].headers.cookie).toBe('sid=first; own=1');
   });
 
   test('gives the same cookies in either format', () => {

@@ -4,7 +4,7 @@ import { messageOf, RxcrawlError } from '../../errors.js';
 import type { Log } from '../../log.js';
 import { asHeaderBytes } from '../credentials.js';
 import { systemCodeOf } from '../failure.js';
-import type { StoredCookie } from './store.js';
+import { domainsOf, type StoredCookie } from './store.js';
 
 const HTTP_ONLY = /^#HttpOnly_/i;
 const NETSCAPE_TITLE = /^\s*#.*cookie file/i;
@@ -94,6 +94,15 @@ function parseEntry(entry: Record<string, unknown> | null): StoredCookie | undef
   });
 }
 
+/** Playwright names a partition by its top-level site, and browsers' own APIs by an object. */
+function partitionOf(entry: Record<string, unknown> | null, { domain }: StoredCookie): 'none' | 'own' | 'other' {
+  const key = entry?.partitionKey;
+  const { topLevelSite, sourceOrigin, hasCrossSiteAncestor = entry?._crHasCrossSiteAncestor } = Object(key);
+  const site = typeof key === 'string' ? key : (topLevelSite ?? sourceOrigin);
+  if (!site) return 'none';
+  return !hasCrossSiteAncestor && domainsOf(domain).includes(URL.parse(site)?.hostname ?? site) ? 'own' : 'other';
+}
+
 function entriesIn(list: unknown): (Record<string, unknown> | null)[] {
   return Array.isArray(list) ? list : [];
 }
@@ -123,8 +132,11 @@ function parseJson(text: string): CookieFile {
   const entries = Array.isArray(parsed) ? parsed : (parsed.cookies ?? (parsed.origins && []));
   if (!Array.isArray(entries)) throw new Error('its JSON is neither a list of cookies nor an object with "cookies"');
   const cookies = entries.map(parseEntry);
+  const inPartition = (partition: 'none' | 'own'): StoredCookie[] =>
+    cookies.flatMap((cookie, index) => (cookie && partitionOf(entries[index], cookie) === partition ? cookie : []));
   return {
-    cookies: cookies.filter((cookie) => cookie !== undefined),
+    // A crawl visits each site at the top level. Of two cookies with one name, the later one stays.
+    cookies: [...inPartition('own'), ...inPartition('none')],
     localStorage: parseLocalStorage(parsed.origins),
     skipped: cookies.flatMap((cookie, index) => (cookie === undefined ? `cookie ${index + 1}` : [])),
   };

@@ -1,14 +1,17 @@
+import type { Cookie } from 'tough-cookie';
 import { onFirstUse } from '../../lazy.js';
 import { asHeaderBytes } from '../credentials.js';
 import type { Trust } from '../trust.js';
-import { CookieStore, type StoredCookie } from './store.js';
+import { ADDRESS, CookieStore, domainsOf, type StoredCookie } from './store.js';
+
+export { domainsOf };
 
 const MAX_COOKIE_BYTES = 4096;
 const MAX_ATTRIBUTE_BYTES = 1024;
 /** The one control character that tough-cookie lets through. No request could carry it. */
 const DELETE = '\x7f';
+const PREFIX = /^__(?:Secure|Host|Http)-/i;
 const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\])$/;
-const ADDRESS = /^[\d.]+$|^\[/;
 
 const toughCookie = onFirstUse<typeof import('tough-cookie')>('tough-cookie');
 
@@ -17,21 +20,24 @@ function isSecure({ protocol, hostname }: URL): boolean {
   return protocol === 'https:' || LOOPBACK.test(hostname);
 }
 
-/** `a.b.c`, `b.c`, `c` */
-export function domainsOf(hostname: string): string[] {
-  if (ADDRESS.test(hostname)) return [hostname];
-  return hostname.split('.').map((_, at, labels) => labels.slice(at).join('.'));
-}
-
 function isPublicSuffix(domain: string): boolean {
   return toughCookie().getPublicSuffix(domain, { allowSpecialUseDomain: true, ignoreError: true }) === undefined;
+}
+
+/** Whether a cookie has the attributes that a prefix of its name promises to the server. */
+function keepsPrefixRules({ key, value, secure, httpOnly, domain, path }: Cookie): boolean {
+  // A cookie with no name is sent as its value alone, which could pass for any name.
+  if (key === '') return !PREFIX.test(value) && !value.includes('=');
+  if (/^__Host-/i.test(key) && (domain || path !== '/')) return false;
+  if (/^__(?:Host-)?Http-/i.test(key) && !httpOnly) return false;
+  return secure || !PREFIX.test(key);
 }
 
 /** Undefined for a cookie that a browser would refuse. */
 function parseSetCookie(header: string, url: URL): StoredCookie | undefined {
   const { Cookie, defaultPath } = toughCookie();
   const cookie = Cookie.parse(header, { loose: true });
-  if (cookie === undefined || (cookie.secure && !isSecure(url))) return undefined;
+  if (cookie === undefined || (cookie.secure && !isSecure(url)) || !keepsPrefixRules(cookie)) return undefined;
   const { key: name, value, secure, httpOnly } = cookie;
   const size = name.length + value.length;
   if (size === 0 || size > MAX_COOKIE_BYTES || `${name}${value}`.includes(DELETE)) return undefined;
@@ -68,7 +74,7 @@ export class CookieJar {
     const from = new URL(url);
     for (const header of setCookies) {
       const cookie = parseSetCookie(header, from);
-      if (cookie !== undefined) this.#store.put(cookie, this.#trust.names(from.hostname));
+      if (cookie !== undefined) this.#take(cookie, from);
     }
   }
 
@@ -78,7 +84,15 @@ export class CookieJar {
     const cookie = parseSetCookie(asHeaderBytes(text), from);
     if (cookie === undefined || cookie.httpOnly) return;
     const isHidden = this.#store.unexpired(cookie.domain).some((old) => old.httpOnly && old.name === cookie.name);
-    if (!isHidden) this.#store.put(cookie, this.#trust.names(from.hostname));
+    if (!isHidden) this.#take(cookie, from);
+  }
+
+  /** Plain http can neither replace, delete nor shadow a Secure cookie (RFC 6265bis, "Storage Model"). */
+  #take(cookie: StoredCookie, from: URL): void {
+    const isOverlaid = ({ name, path }: StoredCookie): boolean =>
+      name === cookie.name && toughCookie().pathMatch(cookie.path, path);
+    if (!isSecure(from) && this.#store.secureAround(cookie.domain).some(isOverlaid)) return;
+    this.#store.put(cookie, this.#trust.names(from.hostname));
   }
 
   /** Those of `hostname` and its parent domains that have cookies. */

@@ -16,6 +16,13 @@ export interface StoredCookie {
 export const MAX_COOKIES_PER_DOMAIN = 180;
 const MAX_CACHE_BYTES = 8 * 1024 * 1024;
 const OVERHEAD_BYTES = 250;
+export const ADDRESS: RegExp = /^[\d.]+$|^\[/;
+
+/** `a.b.c`, `b.c`, `c` */
+export function domainsOf(hostname: string): string[] {
+  if (ADDRESS.test(hostname)) return [hostname];
+  return hostname.split('.').map((_, at, labels) => labels.slice(at).join('.'));
+}
 
 function weigh(cookies: StoredCookie[]): number {
   return cookies.reduce(
@@ -25,14 +32,28 @@ function weigh(cookies: StoredCookie[]): number {
 }
 
 /** Cookies by domain. When it is full, the domain that has gone longest without a request loses its cookies. */
-function newCache(): LRUCache<string, StoredCookie[]> {
-  return new LRUCache({ maxSize: MAX_CACHE_BYTES, sizeCalculation: weigh });
+function newCache(onRemoved: (domain: string) => void): LRUCache<string, StoredCookie[]> {
+  return new LRUCache({ maxSize: MAX_CACHE_BYTES, sizeCalculation: weigh, dispose: (_, domain) => onRemoved(domain) });
+}
+
+/** Drops the oldest cookie of a full domain. Secure cookies go last, or plain http could push them out. */
+function withinLimit(cookies: StoredCookie[]): StoredCookie[] {
+  if (cookies.length <= MAX_COOKIES_PER_DOMAIN) return cookies;
+  return cookies.toSpliced(
+    Math.max(
+      0,
+      cookies.findIndex(({ secure }) => !secure),
+    ),
+    1,
+  );
 }
 
 /** Bounded storage for cookies. Those of the user's own sites are kept apart, so that others cannot push a session out. */
 export class CookieStore {
-  readonly #own = newCache();
-  readonly #others = newCache();
+  readonly #own = newCache((domain) => this.#unlist(domain));
+  readonly #others = newCache((domain) => this.#unlist(domain));
+  /** For each domain, its subdomains that have a Secure cookie. */
+  readonly #secureSubdomains = new Map<string, Set<string>>();
 
   get isEmpty(): boolean {
     return this.#own.size === 0 && this.#others.size === 0;
@@ -50,7 +71,23 @@ export class CookieStore {
     const cache = isOwn || this.#own.has(domain) ? this.#own : this.#others;
     this.#others.delete(domain);
     if (kept.length === 0) cache.delete(domain);
-    else cache.set(domain, kept.slice(-MAX_COOKIES_PER_DOMAIN));
+    else cache.set(domain, withinLimit(kept));
+    if (!kept.some(({ secure }) => secure)) return;
+    for (const parent of domainsOf(domain).slice(1))
+      this.#secureSubdomains.set(parent, (this.#secureSubdomains.get(parent) ?? new Set<string>()).add(domain));
+  }
+
+  /** The Secure cookies of this domain, its parents and its subdomains. */
+  secureAround(domain: string): StoredCookie[] {
+    const related = [...domainsOf(domain), ...(this.#secureSubdomains.get(domain) ?? [])];
+    return related.flatMap((each) => this.unexpired(each).filter(({ secure }) => secure));
+  }
+
+  #unlist(domain: string): void {
+    for (const parent of domainsOf(domain).slice(1)) {
+      const subdomains = this.#secureSubdomains.get(parent);
+      if (subdomains?.delete(domain) && subdomains.size === 0) this.#secureSubdomains.delete(parent);
+    }
   }
 
   /** The cookies of exactly this domain, oldest first. */
