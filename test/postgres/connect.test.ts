@@ -1,6 +1,7 @@
 // A URL means what it means to psql, and a database that will not do is named at once.
 import fs from 'node:fs';
 import { inspect } from 'node:util';
+import pg from 'pg';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { RxcrawlError } from '../../src/errors.js';
 import { readAddresses } from '../../src/store/postgres/address.js';
@@ -34,7 +35,70 @@ test.each([
   expect(readAddresses(url).map(({ config }) => config)).toMatchObject(configs);
 });
 
+test.each([
+  ['gssencmode', 'PGGSSENCMODE', 'require', ''],
+  ['channel_binding', 'PGCHANNELBINDING', 'required', ''],
+  ['require_auth', 'PGREQUIREAUTH', 'md5,!none', ''],
+  ['requirepeer', 'PGREQUIREPEER', 'postgres', 'host=/run/pg'],
+  ['hostaddr', 'PGHOSTADDR', 'a.test', ''],
+  ['sslcrldir', 'PGSSLCRLDIR', '/crl', ''],
+  ['sslcertmode', 'PGSSLCERTMODE', 'require', ''],
+  ['sslsni', 'PGSSLSNI', '0', ''],
+  ['sslrootcert', 'PGSSLROOTCERT', 'system', 'sslmode=prefer'],
+  ['sslnegotiation', 'PGSSLNEGOTIATION', 'direct', ''],
+  ['ssl_min_protocol_version', 'PGSSLMINPROTOCOLVERSION', 'TLSv2', ''],
+  ['service', 'PGSERVICE', 'absent', ''],
+])('refuses %s, and %s, of %s', (name, variable, value, more) => {
+  const message = `${name} (or ${variable}) cannot be applied`;
+  expect(() => readAddresses(`postgres://h/d?${name}=${value}&${more}`)).toThrow(message);
+  vi.stubEnv(variable, value);
+  expect(() => readAddresses(`postgres://h/d?${more}`)).toThrow(message);
+});
+
+test('a service outranks the variables, and the URL outranks both', () => {
+  const services = '[other]\nhost=no\n\n[crawls]\r\n# A note\n host=one\nhost=no\nport=7\ndbname=no\n[last]\nuser=no';
+  const variables = {
+    PGSERVICEFILE: scratch()('services', services),
+    PGSERVICE: 'crawls',
+    PGHOST: 'no',
+    PGUSER: 'ann',
+  };
+  for (const [name, value] of Object.entries({ ...variables, PGREQUIRESSL: '1' })) vi.stubEnv(name, value);
+  expect(readAddresses('postgres:///d')).toMatchObject([{ name: 'one:7/d', config: { user: 'ann', ssl: {} } }]);
+  vi.stubEnv('PGSSLMODE', 'disable');
+  expect(readAddresses('postgres:///d')).toMatchObject([{ config: { ssl: false } }]);
+});
+
 describeWithPostgres('reaching PostgreSQL', (postgres) => {
+  const request = (code, rest = '') =>
+    Buffer.from(`R\0\0\0${String.fromCharCode(8 + rest.length, 0, 0, 0, code)}${rest}`);
+  const WELCOME = Buffer.concat([request(0), Buffer.from('Z\0\0\0\x05I')]);
+
+  test.each([
+    ['channel_binding=require', 'the password in clear', request(3)],
+    ['channel_binding=require', 'SCRAM without TLS', request(10, 'SCRAM-SHA-256-PLUS\0SCRAM-SHA-256\0\0')],
+    ['channel_binding=require', 'nothing', WELCOME],
+    ['require_auth=scram-sha-256', 'MD5', request(5, 'salt')],
+    ['require_auth=scram-sha-256', 'nothing', WELCOME],
+    ['require_auth=!password', 'the password in clear', request(3)],
+  ])('with %s, hangs up on a server that asks for %s', async (query, _, answer) => {
+    const [sent, closed] = [[], vi.fn()];
+    const db = await relayTo(await postgres.database(), (chunk, { store }) => {
+      if (sent.push(chunk) === 1) store.on('close', closed).write(answer);
+      return true;
+    });
+    await expect(openReader(`${db}?sslmode=disable&${query}`)).rejects.toThrow(/binding is required|does not allow/);
+    await vi.waitUntil(() => closed.mock.calls.length > 0);
+    expect(sent).toHaveLength(1);
+  });
+
+  test('tries no further host once a login has failed', async () => {
+    const reached = vi.fn();
+    const { host } = new URL(await relayTo(await postgres.database(), reached));
+    await expect(openReader(`postgres://crawler:no@127.0.0.1:${postgres.port},${host}/d`)).rejects.toThrow('failed');
+    expect(reached).not.toHaveBeenCalled();
+  });
+
   test('takes the password from PGPASSWORD, and options from the URL', async () => {
     const db = (await postgres.database()).replace(`:${postgres.password}`, '');
     vi.stubEnv('PGPASSWORD', postgres.password);
@@ -113,6 +177,17 @@ describeWithPostgres('reaching PostgreSQL', (postgres) => {
       return (await sql(db, text, [name]))[0].bool_and;
     };
     expect(await usesTls('sslmode=require', openCrawler)).toBe(true);
+    await sql(db, `SET password_encryption = 'scram-sha-256'; ALTER ROLE crawler PASSWORD '${postgres.password}'`);
+    // BullMQ's connections are checked too.
+    const connect = vi.spyOn(pg.Client.prototype, 'connect');
+    await (await openCrawler(`${db}?channel_binding=require&require_auth=scram-sha-256`, { crawl: 'bound' })).close();
+    expect(connect.mock.contexts.length).toBeGreaterThan(2);
+    expect(connect.mock.contexts.filter((client) => client.constructor === pg.Client)).toEqual([]);
+    connect.mockRestore();
+    await expect(usesTls('channel_binding=require&sslmode=disable')).rejects.toThrow('channel binding is required');
+    await expect(
+      usesTls('sslmode=require&ssl_min_protocol_version=TLSv1&ssl_max_protocol_version=TLSv1.1'),
+    ).rejects.toThrow(/SSL|TLS/);
     for (const query of ['', 'sslmode=prefer', `sslmode=verify-ca&sslrootcert=${right}`])
       expect(await usesTls(query)).toBe(true);
     expect(await usesTls(`sslmode=verify-full&sslrootcert=${right}&host=localhost&hostaddr=127.0.0.1`)).toBe(true);

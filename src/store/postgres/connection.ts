@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import type * as Pg from 'pg';
 import type { Address } from './address.js';
+import type { CheckedClient } from './authentication.js';
 import { DatabaseFailure } from './failure.js';
 import { SILENCE_MS } from './timing.js';
 
@@ -30,8 +31,8 @@ export class Session {
   #unanswered = 0;
   #ending: Promise<void> | undefined;
 
-  constructor(pg: typeof Pg, { config, name }: Address) {
-    this.client = new pg.Client({ ...config, pipeline: true });
+  constructor(Client: CheckedClient, { config, name }: Address) {
+    this.client = new Client({ ...config, pipeline: true });
     this.client.on('error', () => this.end());
     this.#database = name;
   }

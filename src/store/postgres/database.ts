@@ -3,6 +3,7 @@ import type * as Pg from 'pg';
 import { RxcrawlError } from '../../errors.js';
 import type { Log } from '../../log.js';
 import type { Address } from './address.js';
+import { type CheckedClient, checkedClient } from './authentication.js';
 import { Connection, type Query, Session } from './connection.js';
 import { isTransient } from './failure.js';
 
@@ -17,7 +18,7 @@ export class Database {
   readonly address: Address;
   /** For statements that stand alone. */
   readonly connection: Connection;
-  readonly #pg: typeof Pg;
+  readonly Client: CheckedClient;
   readonly #log: Log;
   readonly #connections: Connection[] = [];
   #awaySince: number | undefined;
@@ -26,7 +27,7 @@ export class Database {
 
   constructor(pg: typeof Pg, address: Address, log: Log) {
     this.address = address;
-    this.#pg = pg;
+    this.Client = checkedClient(pg);
     this.#log = log;
     this.connection = this.newConnection();
   }
@@ -34,7 +35,7 @@ export class Database {
   newConnection(): Connection {
     const connection = new Connection(() => {
       if (this.#isClosed) throw new RxcrawlError(`The store at ${this.address.name} is closed.`);
-      return new Session(this.#pg, this.address);
+      return new Session(this.Client, this.address);
     });
     this.#connections.push(connection);
     return connection;

@@ -1,4 +1,5 @@
 import { messageOf, RxcrawlError } from '../../errors.js';
+import { METHOD_REFUSED } from './authentication.js';
 
 export const LOCK_TIMEOUT = '55P03';
 
@@ -23,6 +24,10 @@ export class DatabaseFailure extends RxcrawlError {
     this.code = code;
     this.isTransient =
       typeof code === 'string' ? TRANSIENT_STATES.test(code) || NETWORK_CODES.test(code) : DRIVER_MESSAGES.test(reason);
+  }
+
+  get isLoginFailure(): boolean {
+    return this.code === METHOD_REFUSED || /^28...$/.test(this.code ?? '');
   }
 }
 

@@ -40,7 +40,10 @@ export async function openPostgresStore(db: string, name: string, { crawler, log
 /** Tries each address once: a database that has never answered is most likely a mistake in the URL. */
 async function reach(pg: typeof Pg, url: string, isWorker: boolean, log: Log): Promise<Database> {
   const failures: Error[] = [];
+  let refusedAt: string | undefined;
   for (const { config, name } of readAddresses(url)) {
+    // Like psql, offer the password to no further host once a login has failed.
+    if (refusedAt !== undefined && name !== refusedAt) break;
     // BullMQ finds its tables by this option. Sending it now shows at once whether a pooler is in the way.
     const options = isWorker ? `${config.options ?? ''} -c search_path=${SCHEMA}` : config.options;
     const database = new Database(pg, { config: { ...config, options }, name }, log);
@@ -52,6 +55,7 @@ async function reach(pg: typeof Pg, url: string, isWorker: boolean, log: Log): P
       const isOptionRefused =
         error instanceof DatabaseFailure && /startup param|command-line options/i.test(error.message);
       if (isOptionRefused) throw new RxcrawlError(`${error.message}. ${POOLER_ADVICE}`, { cause: error.cause });
+      if (error instanceof DatabaseFailure && error.isLoginFailure) refusedAt = name;
       failures.push(error as Error);
     }
   }

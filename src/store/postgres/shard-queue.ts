@@ -33,7 +33,7 @@ export class ShardQueue {
     const { config, name } = database.address;
     // A claim counts only once its fence is committed, and that commit flushes the claim too.
     const options = `${config.options ?? ''} -c synchronous_commit=off`;
-    const connection = { ...config, options, schema: SCHEMA, max: 1 } as Connection;
+    const connection = { ...config, options, Client: database.Client, schema: SCHEMA, max: 1 } as Connection;
     const queueName = `crawl-${crawl}`;
     const shards = Array.from({ length: SHARDS }, (_, shard) => ({
       name: 'shard',
@@ -49,7 +49,8 @@ export class ShardQueue {
         queueName,
         null,
         { connection, ...locking },
-        bullmq.createPostgresBackend,
+        // Given its third argument, the backend opens a connection for LISTEN, which is not of our `Client` and is never used.
+        (queue, settings) => bullmq.createPostgresBackend(queue, settings),
       );
       // An idle connection has broken. The next call opens another, or fails and says why.
       queue.on('error', () => {});
