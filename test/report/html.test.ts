@@ -106,3 +106,18 @@ test('what a report keeps is bounded, and a flood of one failure hides no other'
   expect([timeline.counts.length <= 60, timeline.counts.reduce((a, b) => a + b)]).toEqual([true, 40_001]);
   expect([slowest[0].url, largest[0].url, slowest.length]).toEqual(['/19999', '/0', 10]);
 });
+
+test('only http and https become links', async () => {
+  const targets = ['javascript:alert(1)', 'data:text/html,hi', 'file:///report', 'app://open'];
+  const pages = Object.fromEntries(
+    targets.flatMap((to, i) => [
+      [`/${i}`, moved(`/${i}b`)],
+      [`/${i}b`, moved(to)],
+    ]),
+  );
+  const { db } = await savedSite({ '/': anchors(range(targets.length)), ...pages });
+  const saved = await openStore(db);
+  const page = await htmlReport(saved).finally(() => saved.close());
+  expect(page).toContain('javascript:alert(1)');
+  expect([...new Set(page.match(/href="\w*/g))]).toEqual(['href="http']);
+});

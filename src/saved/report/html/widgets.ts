@@ -30,9 +30,10 @@ export function clip(text: string): string {
   return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
 }
 
-/** A record's URL is always http or https. A very long one is only shown, to keep the page small. */
+/** A redirect may name any scheme, and only http and https are safe to click. A very long URL would make the page large. */
 export function link(url: string): Markup {
-  return url.length > LONGEST_TEXT ? html`${clip(url)}` : html`<a href="${url}" rel="noreferrer">${url}</a>`;
+  const isLink = /^https?:\/\//.test(url) && url.length <= LONGEST_TEXT;
+  return isLink ? html`<a href="${url}" rel="noreferrer">${url}</a>` : html`${clip(url)}`;
 }
 
 export function card(title: string, content: Part, isWide = false): Markup {
