@@ -1,37 +1,46 @@
 // The entries of RSS, Atom and JSON feeds.
+import { afterSubset, PROLOG, PROLOG_WINDOW, type XmlBody } from './doctype.js';
 import { buildXmlTree } from './dom/build.js';
 import type { Element } from './dom/nodes.js';
 import { linesOf } from './dom/readable-text.js';
+import { isHtml, mediaTypeOf } from './media-type.js';
 
 // Feeds are often served under the wrong type, so they are known by how they begin.
-const XML_FEED =
-  /^\s*(?:(?:<\?[^>]*>|<!--(?:(?!-->)[\s\S])*-->|<!doctype[^>]*>)\s*){0,8}<(?:rss|(?:\w+:)?(?:feed|rdf))[\s>]/i;
-const WINDOW = 8192;
+const XML_FEED = new RegExp(`^${PROLOG}<(?:rss|(?:\\w+:)?(?:feed|rdf))[\\s>]`, 'i');
+const ALTERNATE = /^\s*(?:http:\/\/www\.iana\.org\/assignments\/relation\/)?alternate\s*$/i;
 
 function localName({ name }: Element): string {
   return name.slice(name.indexOf(':') + 1);
 }
 
 /** Applies the `xml:base` of the element and of those around it. */
-function againstBases(reference: string, element: Element, url: string): string {
+function againstBases(reference: string, element: Element, url: string, expand: XmlBody['expand']): string {
   const bases: string[] = [];
   for (let at: Element | null = element; at !== null; at = at.parent) {
     const base = at.attribute('xml:base');
-    if (base !== undefined && bases.length < 4) bases.unshift(base);
+    if (base !== undefined && bases.length < 4) bases.unshift(expand(base));
   }
   if (bases.length === 0) return reference;
   return [...bases, reference].reduce((base, next) => URL.parse(next, base)?.href ?? base, url);
 }
 
-function linkOf(entry: Element, url: string): string | undefined {
+/** An entry may have an alternate in each of several types. One that is not HTML counts only if it has no page. */
+function linkOf(entry: Element, url: string, expand: XmlBody['expand']): string | undefined {
   const children = entry.children();
-  for (const link of children.filter((child) => localName(child) === 'link')) {
-    const reference = link.attribute('href') ?? linesOf(link).trim();
-    if (reference && (link.attribute('rel') ?? 'alternate') === 'alternate') return againstBases(reference, link, url);
-  }
+  const referenceOf = (link: Element): string => link.attribute('href') ?? linesOf(link).trim();
+  const links = children.filter(
+    (child) =>
+      localName(child) === 'link' && ALTERNATE.test(child.attribute('rel') ?? 'alternate') && referenceOf(child),
+  );
+  const page =
+    links.find((link) => link.attribute('href') === undefined) ??
+    links.find((link) => isHtml(mediaTypeOf(link.attribute('type')))) ??
+    links.find((link) => !link.attribute('type'));
   const guid = children.find((child) => child.name === 'guid' && child.attribute('ispermalink') !== 'false');
-  const id = guid === undefined ? entry.attribute('rdf:about') : linesOf(guid).trim();
-  return id !== undefined && /^https?:/i.test(id) ? id : undefined;
+  const id = expand((guid === undefined ? entry.attribute('rdf:about') : linesOf(guid).trim()) ?? '');
+  if (page === undefined && /^https?:/i.test(id)) return id;
+  const link = page ?? links[0];
+  return link && againstBases(expand(referenceOf(link)), link, url, expand);
 }
 
 function jsonFeedReferences(source: string): unknown[] | undefined {
@@ -44,16 +53,16 @@ function jsonFeedReferences(source: string): unknown[] | undefined {
   }
 }
 
-function xmlFeedReferences(source: string, url: string): unknown[] {
-  const entries = buildXmlTree(source).elements.filter((each) => each.name === 'item' || localName(each) === 'entry');
-  return entries.map((entry) => linkOf(entry, url));
+function xmlFeedReferences(source: string, url: string): unknown[] | undefined {
+  const body = afterSubset(source);
+  if (body === undefined || !XML_FEED.test(body.xml.slice(0, PROLOG_WINDOW))) return undefined;
+  const entries = buildXmlTree(body.xml).elements.filter((each) => each.name === 'item' || localName(each) === 'entry');
+  return entries.map((entry) => linkOf(entry, url, body.expand));
 }
 
 /** The reference to each entry's page, or undefined where `source` is no feed. */
 export function feedReferences(source: string, url: string): string[] | undefined {
-  const start = source.slice(0, WINDOW);
-  const mayBeJsonFeed = /^\s*\{/.test(start) && source.includes('jsonfeed.org');
-  if (!mayBeJsonFeed && !XML_FEED.test(start)) return undefined;
+  const mayBeJsonFeed = /^\s*\{/.test(source) && source.includes('jsonfeed.org');
   const references = mayBeJsonFeed ? jsonFeedReferences(source) : xmlFeedReferences(source, url);
   return references?.filter((reference) => typeof reference === 'string');
 }

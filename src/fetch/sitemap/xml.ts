@@ -1,3 +1,4 @@
+import { afterSubset, type XmlBody } from '../../html/doctype.js';
 import { NOT_A_SITEMAP, type OnUrl, type Reader } from './reader.js';
 import { type Tag, type TagHandler, TagStream } from './tags.js';
 
@@ -20,11 +21,15 @@ const FORMAT_BY_ROOT = new Map([
   ['feed', FEED],
 ]);
 const HTML_TAGS = new Set(['html', 'head', 'body', 'title', 'meta']);
+const MAX_SUBSET_LENGTH = 1024 * 1024;
 
 /** A urlset, a sitemap index, or an RSS or Atom feed. It relies on no tag being closed. */
 export class XmlReader implements Reader, TagHandler {
   readonly #onUrl: OnUrl;
   readonly #tags = new TagStream(this);
+  /** The input so far, while it ends inside the subset of a DOCTYPE. */
+  #start = '';
+  #body: XmlBody | undefined;
   #format: Format | undefined;
   #isIndex = false;
   #entry: Tag | undefined;
@@ -35,7 +40,12 @@ export class XmlReader implements Reader, TagHandler {
   }
 
   write(text: string): void {
-    this.#tags.write(text);
+    if (this.#body === undefined) {
+      this.#start += text;
+      this.#body = afterSubset(this.#start);
+      if (this.#body !== undefined) this.#tags.write(this.#body.xml);
+      else if (this.#start.length > MAX_SUBSET_LENGTH) throw new Error('its DOCTYPE is larger than 1 MB');
+    } else this.#tags.write(text);
   }
 
   end(): void {
@@ -66,7 +76,8 @@ export class XmlReader implements Reader, TagHandler {
   }
 
   text(reference: string): void {
-    this.#onUrl(this.#isIndex || this.#entry?.name === 'sitemap' ? 'sitemaps' : 'pages', reference.trim());
+    const kind = this.#isIndex || this.#entry?.name === 'sitemap' ? 'sitemaps' : 'pages';
+    this.#onUrl(kind, (this.#body?.expand(reference) ?? reference).trim());
   }
 
   // Other tags may come first: a server's script often prints its warnings ahead of the XML.
