@@ -1,3 +1,4 @@
+import { type Budget, outputBudget } from '../dom/limits.js';
 import type { Markup } from '../markup.js';
 import { Tokenizer } from '../scan/tokenizer.js';
 import { collapseSpaces, trimSpace } from '../strings.js';
@@ -33,6 +34,7 @@ const SKIP_TO_ANCHORS = skipperFor([], ['id', 'name']);
 export function referencesIn(source: ReferenceSource): Reference[] {
   const file = SourceFile.open(source);
   if (file === undefined) return [];
+  const budget = outputBudget();
   const lines = new Lines(file.markup.source);
   const references: Reference[] = [];
   for (const place of file.places('all')) {
@@ -40,20 +42,32 @@ export function referencesIn(source: ReferenceSource): Reference[] {
     const written = file.written(place);
     if (!refersToNothing(place, written)) references.push(new PlacedReference(file, lines, place, written));
   }
-  return references;
+  // The assets of an inline frame count as the file's own, at the place of the `srcdoc`.
+  for (const { file: frame, start, end } of file.inlineFrames()) {
+    for (const url of assetsOf(frame, budget))
+      references.push(new PlacedReference(file, lines, { role: 'asset', start, end, escapes: 'html' }, url));
+  }
+  return references.sort((a, b) => a.start - b.start);
 }
 
 /** The distinct canonical http and https URLs of what a file needs in order to show. Throws past the limits on links. */
 export function assetsIn(source: ReferenceSource): string[] {
   const file = SourceFile.open(source);
-  if (file === undefined) return [];
+  return file === undefined ? [] : assetsOf(file, outputBudget());
+}
+
+/** A file and its inline frames share `budget`, since each frame repeats the file's base. */
+function assetsOf(file: SourceFile, budget: Budget): string[] {
   const references: string[] = [];
   for (const place of file.places('assets')) {
     if (place.role !== 'asset') continue;
     const written = file.written(place);
     if (!refersToNothing(place, written) && !written.startsWith('data:')) references.push(written);
   }
-  return file.canonicalUrls(references);
+  for (const frame of file.inlineFrames()) for (const url of assetsOf(frame.file, budget)) references.push(url);
+  const urls = file.canonicalUrls(references);
+  budget.spend(urls.reduce((sum, url) => sum + url.length, file.base.length));
+  return urls;
 }
 
 /** What a fragment may name: each `id`, and the `name` of each `a`. They may be slices of the file. */

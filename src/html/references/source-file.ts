@@ -20,6 +20,14 @@ export interface ReferenceSource {
   headers: ResponseHeaders;
 }
 
+/** The document in an iframe's `srcdoc`, and where that attribute's value is. */
+export interface InlineFrame {
+  file: SourceFile;
+  body: Buffer;
+  start: number;
+  end: number;
+}
+
 export type Syntax = 'html' | 'xml' | 'css';
 
 const SYNTAXES = new Map<string | undefined, Syntax>([
@@ -28,6 +36,8 @@ const SYNTAXES = new Map<string | undefined, Syntax>([
   ['image/svg+xml', 'xml'],
   ['text/css', 'css'],
 ]);
+/** Each level reads the text again. */
+const MAX_FRAME_NESTING = 4;
 const NEEDS_DECODING = /[&\\\x80-\xff]/;
 const CSS_CHARSET = /^@charset "([^"]{1,40})";/;
 
@@ -51,6 +61,10 @@ export class SourceFile {
   readonly markup: Markup;
   /** What references are relative to. It is known once places have been asked for. */
   base: string;
+  /** How many `srcdoc` attributes it is inside. */
+  readonly #nesting: number;
+  /** Where each `srcdoc` starts, and where it ends. */
+  readonly #srcdocs = new Map<number, number>();
   readonly #resolver = lazy(() => new UrlResolver(this.base, canonicalUrl(this.base), false));
   readonly #resolve = lazy(() => quickResolve(this.#resolver(), this.#queryCharset));
 
@@ -60,10 +74,11 @@ export class SourceFile {
     return syntax && new SourceFile(source, syntax);
   }
 
-  private constructor({ url, body, headers }: ReferenceSource, syntax: Syntax) {
+  private constructor({ url, body, headers }: ReferenceSource, syntax: Syntax, nesting = 0) {
     const [source, xml] = [body.toString('latin1'), syntax === 'xml'];
     let label = charsetLabelOf(headers['content-type']);
     if (syntax === 'css') label = charsetNamed(label) ?? declaredInCss(source) ?? 'utf-8';
+    this.#nesting = nesting;
     this.url = url;
     this.base = url;
     this.syntax = syntax;
@@ -81,8 +96,10 @@ export class SourceFile {
     }
     const places = findInTags<Place>(markup, wanted === 'all' ? SKIP_TO_URLS : SKIP_TO_ASSETS, {
       shortcut: addPlainAnchor,
-      visit(tokens: Tokenizer, start: number, found: Place[]): void {
+      visit: (tokens: Tokenizer, start: number, found: Place[]): void => {
         addPlaces(markup, tokens, start, found);
+        const srcdoc = tokens.tag.name === 'iframe' ? tokens.tag.valueBounds('srcdoc') : undefined;
+        if (srcdoc !== undefined) this.#srcdocs.set(...srcdoc);
         sawTag?.(tokens, start);
       },
     });
@@ -92,8 +109,18 @@ export class SourceFile {
     return places.sort((a, b) => a.start - b.start);
   }
 
+  /** Known once places have been asked for. Their references are relative to this file's base, unless they have their own. */
+  *inlineFrames(): Generator<InlineFrame> {
+    if (this.#nesting === MAX_FRAME_NESTING) return;
+    const headers = { 'content-type': 'text/html; charset=utf-8' };
+    for (const [start, end] of this.#srcdocs) {
+      const body = Buffer.from(this.written({ start, end, escapes: 'html' }));
+      yield { file: new SourceFile({ url: this.base, body, headers }, 'html', this.#nesting + 1), body, start, end };
+    }
+  }
+
   /** The reference at a place, with its escapes undone. */
-  written({ start, end, escapes }: Place): string {
+  written({ start, end, escapes }: Omit<Place, 'role'>): string {
     const raw = this.markup.source.slice(start, end);
     if (!NEEDS_DECODING.test(raw)) return raw;
     const text = decodePiece(raw, this.markup);

@@ -3,7 +3,7 @@
 import { isAscii } from 'node:buffer';
 import type { ResponseHeaders } from '../../../../operators/types/record.js';
 import { charsetNamed, declaredInMeta, declaredInXml } from '../../../html/declared-charset.js';
-import { outputBudget } from '../../../html/dom/limits.js';
+import { type Budget, outputBudget } from '../../../html/dom/limits.js';
 import { decodePage } from '../../../html/markup.js';
 import { charsetLabelOf, mediaTypeOf } from '../../../html/media-type.js';
 import type { Place } from '../../../html/references/markup-urls.js';
@@ -34,13 +34,26 @@ const CORS_ATTRIBUTES = ['integrity', 'crossorigin'];
 
 /** The bytes of the file called `name` in the mirror. Throws where a long base would make them too many. */
 export async function rewrite(file: SourceFile, body: Buffer, name: string, layout: Layout): Promise<Buffer> {
+  const edits = await editsOf(file, name, layout, outputBudget());
+  // A charset that hides ASCII was decoded to be read. A byte order mark outranks what the file says of its charset.
+  const { source, undecoded } = file.markup;
+  if (undecoded === undefined)
+    return applyEdits(
+      (from, to) => Buffer.from(source.slice(from, to)),
+      [{ start: 0, end: 0, text: BYTE_ORDER_MARK }, ...edits],
+    );
+  const declaration = charsetEdit(file, body);
+  if (declaration !== undefined) edits.unshift(declaration);
+  return edits.length === 0 ? body : applyEdits((from, to) => body.subarray(from, to), edits);
+}
+
+async function editsOf(file: SourceFile, name: string, layout: Layout, budget: Budget): Promise<Edit[]> {
   const tagEdits = new Map<number, { edits: Edit[]; onlyIfLocal: boolean }>();
   const places = file.places('all', (tokens, start) => {
     const edits = editsOfTag(file, tokens, start);
     if (edits.length > 0) tagEdits.set(start, { edits, onlyIfLocal: CORS_TAGS.has(tokens.tag.name) });
   });
   const edits: Edit[] = [];
-  const budget = outputBudget();
   const replacements = new Map<string, Replacement | undefined>();
   for (const place of places) {
     if (file.markup.source[place.start] === '#' && file.base === file.url) continue;
@@ -67,17 +80,19 @@ export async function rewrite(file: SourceFile, body: Buffer, name: string, layo
     edits.push({ start: place.start, end: place.end, text });
   }
   for (const tag of tagEdits.values()) if (!tag.onlyIfLocal) edits.push(...tag.edits);
+  for (const { file: frame, body, start, end } of file.inlineFrames()) {
+    const inner = await editsOf(frame, name, layout, budget);
+    if (inner.length === 0) continue;
+    const markup = applyEdits((from, to) => body.subarray(from, to), inner).toString();
+    edits.push({ start, end, text: asAttribute(markup, /["']/.test(file.markup.source.charAt(start - 1))) });
+  }
+  return edits;
+}
 
-  // A charset that hides ASCII was decoded to be read. A byte order mark outranks what the file says of its charset.
-  const { source, undecoded } = file.markup;
-  if (undecoded === undefined)
-    return applyEdits(
-      (from, to) => Buffer.from(source.slice(from, to)),
-      [{ start: 0, end: 0, text: BYTE_ORDER_MARK }, ...edits],
-    );
-  const declaration = charsetEdit(file, body);
-  if (declaration !== undefined) edits.unshift(declaration);
-  return edits.length === 0 ? body : applyEdits((from, to) => body.subarray(from, to), edits);
+/** ASCII that reads as `text` in an attribute, in any charset and in XHTML. */
+function asAttribute(text: string, isQuoted: boolean): string {
+  const special = isQuoted ? /[^ -~]|[&"'<]/gu : /[^!-~]|[&"'<>]/gu;
+  return text.replace(special, (character) => `&#${character.codePointAt(0)};`);
 }
 
 function staysAsWritten({ base, url, markup }: SourceFile, place: Place, written: string): boolean {
@@ -100,11 +115,21 @@ function absoluteUrl(file: SourceFile, written: string): Replacement | undefined
 /** Removes a `<base>`, a content security policy, which knows nothing of the copy, and the attributes for CORS. */
 function editsOfTag({ markup: { source } }: SourceFile, { tag, position }: Tokenizer, start: number): Edit[] {
   if (CORS_TAGS.has(tag.name)) return CORS_ATTRIBUTES.flatMap((name) => withoutAttribute(source, tag, start, name));
+  if (tag.name === 'iframe') return editsOfSandbox(source, tag, start);
   const withoutTag = [{ start, end: position, text: '' }];
   if (tag.name === 'base')
     return tag.attribute('target') === undefined ? withoutTag : withoutAttribute(source, tag, start, 'href');
   const isPolicy = tag.name === 'meta' && tag.attribute('http-equiv')?.toLowerCase() === 'content-security-policy';
   return isPolicy ? withoutTag : [];
+}
+
+/** A sandboxed frame can load no file from the disk. Keeping its origin is safe only where it runs no scripts. */
+function editsOfSandbox(source: string, tag: Tokenizer['tag'], tagStart: number): Edit[] {
+  const sandbox = tag.attribute('sandbox');
+  if (sandbox === undefined || tag.valueBounds('srcdoc') === undefined) return [];
+  if (/allow-(?:scripts|same-origin)/i.test(sandbox)) return [];
+  const text = `sandbox="${asAttribute(`${sandbox} allow-same-origin`.trim(), true)}" `;
+  return withoutAttribute(source, tag, tagStart, 'sandbox').map((edit) => ({ ...edit, text }));
 }
 
 function withoutAttribute(source: string, tag: Tokenizer['tag'], tagStart: number, name: string): Edit[] {
