@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { CDXIndexer, WARCParser } from 'warcio';
 import { describeInBrowser } from '../render/support.js';
-import { all, pathOf } from '../support/crawl.js';
+import { all, crawled, pathOf } from '../support/crawl.js';
 import { anchors, HANG_UP, moved, serve, typed } from '../support/site.js';
 import { openTab, picture, savedSite } from './support.js';
 
@@ -95,7 +95,84 @@ test('earlier versions are there when asked for, and a page that was not modifie
   expect(await responses({ history: true })).toEqual([`200 ${anchors('a')}`, '200 Version 1', '200 Version 2']);
 });
 
+/** A crawl whose roots are POSTs to /api, which answers with the body that it got. */
+async function savedPosts(...posts) {
+  const saved = await savedSite({
+    '/': 'Home',
+    '/api': async ({ request }) => `Got ${Buffer.concat(await request.toArray())}`.replace(/hush/g, ''),
+  });
+  await crawled(
+    posts.map((post) => ({ url: saved.site.url('/api'), ...post })),
+    { db: saved.db },
+  );
+  return saved;
+}
+
+test('POSTs to one URL have different keys in an index, and fields that are named like secrets are withheld', async () => {
+  const saved = await savedPosts(
+    { json: { page: 1 } },
+    { json: { page: 2, nextPageToken: 'b' } },
+    { form: { q: 'thé vert' } },
+    { form: { 'user[password]': 'hush1' } },
+    { form: { 'user[password]': 'hush2' } },
+    { json: { login: { apiKey: 'hush3' } } },
+  );
+  const bytes = await warcOf(saved);
+  const index = await all(new CDXIndexer().iterIndex([{ filename: 'site.warc', reader: [bytes] }]));
+  const keys = index
+    .filter(({ method }) => method === 'POST')
+    .map(({ urlkey }) => urlkey.split('__wb_method=post&')[1]);
+  expect(new Set(keys).size).toBe(6);
+  expect(keys).toEqual(expect.arrayContaining(['page=1', 'nextpagetoken=b&page=2', 'q=th%C3%A9+vert']));
+  expect(String(bytes)).not.toContain('hush');
+});
+
+/** A tab at a page that replays `url` from the WARC in a frame. */
+async function replay(warc, url) {
+  const worker = new URL('../../node_modules/@webrecorder/wabac/dist/sw.js', import.meta.url);
+  const player = await serve({
+    '/': 'Player',
+    '/replay': `<iframe src="/w/site/mp_/${url}"></iframe>`,
+    '/sw.js': typed('text/javascript', fs.readFileSync(worker)),
+    '/site.warc.gz': { headers: { 'content-length': warc.length }, body: warc },
+  });
+  const tab = await openTab(player.host);
+  await tab.goto(player.url());
+  await tab.evaluate(async (sourceUrl) => {
+    const { serviceWorker } = navigator;
+    await serviceWorker.register('/sw.js');
+    const { active } = await serviceWorker.ready;
+    await new Promise((resolve, reject) => {
+      serviceWorker.onmessage = ({ data }) =>
+        data.error ? reject(data.error) : data.msg_type === 'collAdded' && resolve(undefined);
+      active.postMessage({ msg_type: 'addColl', name: 'site', file: { sourceUrl } });
+    });
+  }, player.url('/site.warc.gz'));
+  await tab.goto(player.url('/replay'));
+  return tab;
+}
+
 describeInBrowser('a WARC in a browser', () => {
+  test('replays each POST to one URL with its own answer', async () => {
+    const saved = await savedPosts({ json: { n: 1 } }, { json: { n: 2 } }, { form: { n: 3 } });
+    const tab = await replay(await warcOf(saved, 'site.warc.gz'), saved.site.url());
+    const answers = await tab
+      .frameLocator('iframe')
+      .getByText('Home')
+      .evaluate(() => {
+        const post = (type, body) =>
+          fetch('/api', { method: 'POST', headers: { 'content-type': type }, body }).then((answer) => answer.text());
+        const json = 'application/json';
+        return Promise.all([
+          post(json, '{"n":2}'),
+          post(json, '{"n":1}'),
+          post('application/x-www-form-urlencoded', 'n=3'),
+        ]);
+      });
+    expect(answers.map((text) => /Got .*/.exec(text)?.[0])).toEqual(['Got {"n":2}', 'Got {"n":1}', 'Got n=3']);
+    expect(saved.site.count('/api')).toBe(3);
+  });
+
   const APP = {
     '/': moved('/app'),
     '/app': '<link rel=stylesheet href=/s><h1>Loading</h1><img src=/i><script src=/j></script>',
@@ -117,27 +194,8 @@ describeInBrowser('a WARC in a browser', () => {
       ['conversion', expect.stringContaining('<h1>From the API')],
     ]);
 
-    const worker = new URL('../../node_modules/@webrecorder/wabac/dist/sw.js', import.meta.url);
-    const player = await serve({
-      '/': 'Player',
-      '/replay': `<iframe src="/w/site/mp_/${saved.site.url()}"></iframe>`,
-      '/sw.js': typed('text/javascript', fs.readFileSync(worker)),
-      '/site.warc.gz': { headers: { 'content-length': warc.length }, body: warc },
-    });
     const asked = saved.site.requests.length;
-    const tab = await openTab(player.host);
-    await tab.goto(player.url());
-    await tab.evaluate(async (sourceUrl) => {
-      const { serviceWorker } = navigator;
-      await serviceWorker.register('/sw.js');
-      const { active } = await serviceWorker.ready;
-      await new Promise((resolve, reject) => {
-        serviceWorker.onmessage = ({ data }) =>
-          data.error ? reject(data.error) : data.msg_type === 'collAdded' && resolve(undefined);
-        active.postMessage({ msg_type: 'addColl', name: 'site', file: { sourceUrl } });
-      });
-    }, player.url('/site.warc.gz'));
-    await tab.goto(player.url('/replay'));
+    const tab = await replay(warc, saved.site.url());
     const heading = tab.frameLocator('iframe').getByText('From the API');
     const look = (h1) => [getComputedStyle(h1).color, h1.ownerDocument.images[0].naturalWidth];
     await expect.poll(() => heading.evaluate(look), { timeout: 30_000 }).toEqual(['rgb(1, 2, 3)', 7]);

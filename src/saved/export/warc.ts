@@ -1,10 +1,15 @@
 // The format is a few lines of text; warcio and wabac.js are the independent readers in the tests.
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash, createHmac, randomBytes, randomUUID } from 'node:crypto';
 import { STATUS_CODES } from 'node:http';
 import { pipeline } from 'node:stream';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 import type { CrawlRecord, ResponseHeaders } from '../../../operators/types/record.js';
+import type { Request } from '../../../operators/types/request.js';
+import { type Entry, idKey } from '../../frontier/state/schema.js';
+import { isSecretHeader } from '../../http/wire/head.js';
+import { lazy } from '../../lazy.js';
+import { type StoreReader, scan } from '../../store/store.js';
 import { hostOf, targetOf } from '../../url/parts.js';
 import { VERSION } from '../../version.js';
 import { mapInOrder, weightOfBody } from '../in-order.js';
@@ -30,6 +35,7 @@ const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const WIRE_HEADERS = new Set(
   'content-length content-encoding transfer-encoding trailer content-md5 digest content-digest repr-digest'.split(' '),
 );
+const SECRET_FIELD = /(?:^|_)(?:pass(?:wd|phrase|code)?|pwd?|otp|pin|api_key)(?:$|_)/;
 const gzip = promisify(zlib.gzip);
 
 /** A WARC 1.1 file. With gzip each record is a member of its own, so that readers can seek. */
@@ -37,13 +43,14 @@ export function write(job: ExportJob): Promise<void> {
   const infoId = newId();
   const packAll = (records: WarcRecord[]): Promise<Pieces[]> =>
     Promise.all(records.map((each) => pack(each, job.gzip)));
+  const bodyOf = requestBodies(job.store);
   async function* chunks(): AsyncGenerator<Buffer> {
     yield* await pack(warcinfo(infoId), job.gzip);
     // Several pages at once, so that zlib's threads have work.
     const pages = mapInOrder(
       job.pages(),
       ({ record }) => weightOfBody(record.bytes),
-      (page) => packAll(recordsOf(page, infoId)),
+      async (page) => packAll(recordsOf(page, page.record.method ? await bodyOf(page.key) : undefined, infoId)),
     );
     for await (const records of pages) for (const pieces of records) yield* pieces;
   }
@@ -60,8 +67,55 @@ function warcinfo(id: string): WarcRecord {
   return { fields: { ...fields, 'Content-Type': 'application/warc-fields' }, payload: Buffer.from(about) };
 }
 
+/** Finds the body that was sent for a record. Only entries have it, so the first call lists those that have a body. */
+function requestBodies(store: StoreReader): (recordKey: string) => Promise<Request['body']> {
+  const entryKeys = lazy(async () => {
+    const byRecord = new Map<string, string>();
+    for await (const rows of scan(store, 'urls')) {
+      for (const [key, json] of rows) {
+        const { carried, id, versions = [] }: Entry = JSON.parse(json);
+        if (carried?.body && id !== undefined) for (const each of [id, ...versions]) byRecord.set(idKey(each), key);
+      }
+    }
+    return byRecord;
+  });
+  // The digests keep requests apart. Their key is thrown away, so they confirm no guess.
+  const digestKey = randomBytes(16);
+  const withhold = (value: string): string =>
+    `withheld-${createHmac('sha256', digestKey).update(value).digest('hex').slice(0, 16)}`;
+  return async (recordKey) => {
+    const key = (await entryKeys()).get(recordKey);
+    const [json = '{}'] = key === undefined ? [] : await store.get('urls', [key]);
+    const body = (JSON.parse(json) as Entry).carried?.body;
+    return body && { type: body.type, text: withoutSecrets(body, withhold) };
+  };
+}
+
+/** A JSON or form body, with `withhold` applied to each field that is named like a secret. */
+function withoutSecrets({ type, text }: NonNullable<Request['body']>, withhold: (value: string) => string): string {
+  const isSecret = (name: string): boolean => {
+    const words = name
+      .replace(/%[\da-f]{2}|\W/gi, '_')
+      .replace(/(?<=[a-z])(?=[A-Z])/g, '_')
+      .toLowerCase();
+    return isSecretHeader(words) || SECRET_FIELD.test(words);
+  };
+  if (type === 'application/json')
+    return JSON.stringify(JSON.parse(text), (name, value) =>
+      isSecret(name) ? withhold(JSON.stringify(value)) : value,
+    );
+  const fields = text.split('&').map((field) => field.split('='));
+  return fields
+    .map(([name = '', value = '']) => (isSecret(name) ? `${name}=${withhold(value)}` : name && `${name}=${value}`))
+    .join('&');
+}
+
 /** A response, its request and, for a rendered page, its DOM. */
-function recordsOf({ record, headers, body, bodyChunks, source }: RereadPage, infoId: string): WarcRecord[] {
+function recordsOf(
+  { record, headers, body, bodyChunks, source }: RereadPage,
+  sent: Request['body'],
+  infoId: string,
+): WarcRecord[] {
   const { status } = record;
   if (status === undefined || headers === undefined) return [];
   const hadNoBody = status === 204 || headers['content-length'] === '0';
@@ -93,7 +147,9 @@ function recordsOf({ record, headers, body, bodyChunks, source }: RereadPage, in
       'WARC-Concurrent-To': responseId,
       'Content-Type': 'application/http; msgtype=request',
     }),
-    head: () => requestHead(record),
+    head: (length) => requestHead(record, sent && { 'content-type': sent.type, 'content-length': String(length) }),
+    // Indexes tell the POSTs to one URL apart by their bodies.
+    payload: sent && Buffer.from(sent.text),
   };
   if (source === undefined || body === undefined) return [response, request];
   const dom = {
@@ -104,9 +160,9 @@ function recordsOf({ record, headers, body, bodyChunks, source }: RereadPage, in
   return [response, request, { fields: fieldsOf('conversion', newId(), dom), payload: body }];
 }
 
-/** The store keeps no request's headers or body, so no secret can be in here. */
-function requestHead({ method = 'GET', url }: CrawlRecord): string {
-  return `${method} ${targetOf(url)} HTTP/1.1\r\n${lines({ host: hostOf(url) })}\r\n`;
+/** The store keeps no request's headers, so no secret can be in here. */
+function requestHead({ method = 'GET', url }: CrawlRecord, ofBody: Record<string, string> | undefined): string {
+  return `${method} ${targetOf(url)} HTTP/1.1\r\n${lines({ host: hostOf(url), ...ofBody })}\r\n`;
 }
 
 function responseHead(status: number, headers: ResponseHeaders, length: number): string {
