@@ -87,6 +87,15 @@ test("the server's FIN closes the session's stream after its last frame, and nev
   expect([Buffer.concat(passed), checked.readableEnded]).toEqual([Buffer.concat(ANSWER), false]);
 });
 
+test.skipIf(Number.parseInt(process.versions.node, 10) < 24)(
+  'a header with spaces around its value is kept',
+  async () => {
+    const fields = Buffer.concat([FIELDS, field('x-robots-tag', ' noindex ')]);
+    const get = await start([frame(HEADERS, END_HEADERS, 1, fields), ANSWER[1]]);
+    expect((await get()).headers['x-robots-tag']).toBe('noindex');
+  },
+);
+
 test('an extension is passed over, whatever its size', async () => {
   const get = await start([frame(ALTSVC, 0, 0, Buffer.alloc(1)), frame(16, 0, 0, Buffer.alloc(2)), ...ANSWER]);
   expect((await get()).text).toBe('over HTTP/2');

@@ -25,6 +25,8 @@ const { NGHTTP2_CANCEL, NGHTTP2_INTERNAL_ERROR, NGHTTP2_REFUSED_STREAM, NGHTTP2_
 /** The default of 64 KB would hold a download to that much in each round trip. */
 const STREAM_WINDOW_BYTES = 1024 * 1024;
 const SESSION_WINDOW_BYTES = 16 * STREAM_WINDOW_BYTES;
+/** Node drops a header whose value starts or ends with a space. Node 20 does not know this option, and ignores it. */
+const KEEPS_PADDED_HEADERS = { strictFieldWhitespaceValidation: false };
 const OUTLIVE_MS = 50;
 const ONLY_HTTP1 = /^(?:host|connection|proxy-connection|keep-alive|te)$/;
 
@@ -38,7 +40,7 @@ function isUnsent(stream: ClientHttp2Stream): boolean {
 function fieldsOf(raw: string[]): Fields {
   const fields: Fields = Object.create(null);
   for (let at = 0; at < raw.length; at += 2) {
-    const [name, value] = [raw[at] as string, raw[at + 1] as string];
+    const [name, value] = [raw[at] as string, (raw[at + 1] as string).replace(/^[ \t]+/, '')];
     const earlier = fields[name];
     if (!name.startsWith(':')) fields[name] = earlier === undefined ? value : [earlier, value].flat();
   }
@@ -80,6 +82,7 @@ export class Http2Connection implements Connection {
     const frames = new FrameCheck(socket, (id, isWhole) => this.#onStreamEnd(id, isWhole));
     const session = http2.connect(origin, {
       createConnection: (): Duplex => frames,
+      ...KEEPS_PADDED_HEADERS,
       maxHeaderListPairs: 2000,
       maxSessionMemory: 64,
       settings: { enablePush: false, initialWindowSize: STREAM_WINDOW_BYTES, maxHeaderListSize: MAX_HEAD_BYTES },
