@@ -18,7 +18,7 @@ describe('files', () => {
     expect(Object.values(first)).toEqual(expect.arrayContaining(paths));
     expect(first[`${hostFolder}/get.php.pdf`]).toBe('paper');
     await exported('new/out', { format: 'files' });
-    expect(filesIn(file('new/out'))).toEqual(first);
+    expect(filesIn(file('new/out'))).toEqual({ ...first, '.rxcrawl-files': expect.any(String) });
   });
 
   test('nothing is written through a link', async () => {
@@ -27,10 +27,8 @@ describe('files', () => {
       fs.mkdirSync(file(`${link}/${hostFolder}`), { recursive: true });
       fs[link](file('mine', 'precious'), file(`${link}/${hostFolder}/index.html`));
       await exported(link, { format: 'files' });
-      expect([fs.readFileSync(file('mine'), 'utf8'), Object.values(filesIn(file(link)))]).toEqual([
-        'precious',
-        ['page'],
-      ]);
+      expect(fs.readFileSync(file('mine'), 'utf8')).toBe('precious');
+      expect(Object.values(filesIn(file(link)))).toContain('page');
     }
     for (const folder of ['out', 'elsewhere']) fs.mkdirSync(file(folder));
     fs.symlinkSync(file('elsewhere'), file(`out/${hostFolder}`));

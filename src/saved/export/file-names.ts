@@ -87,7 +87,7 @@ export class FileNames {
         .update(nth === 0 ? url : `${url} ${nth}`)
         .digest('hex');
       const hashed = [...folders, `${stem}~${digest.slice(0, 16)}${extension}`].join('/');
-      if (this.#taken.lower(`file ${hashed}`)) return hashed;
+      if (isFree(hashed) && this.#taken.lower(`file ${hashed}`)) return hashed;
     }
   }
 
@@ -126,6 +126,6 @@ function safeName(text: string, maxBytes: number): string {
 }
 
 /** The same for any two paths that a file system might take for one. */
-function folded(path: string): string {
+export function folded(path: string): string {
   return path.normalize('NFKD').toLowerCase().toUpperCase().normalize('NFKD');
 }

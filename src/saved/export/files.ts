@@ -1,21 +1,23 @@
-import { FileNames, splitForType, splitForVersion, typeOf } from './file-names.js';
+import { createHash } from 'node:crypto';
+import { digestOf } from '../../frontier/state/schema.js';
+import { splitForType, splitForVersion, typeOf } from './file-names.js';
 import type { ExportJob } from './job.js';
-import { OutputFolder } from './output-folder.js';
+import { ManagedFolder } from './managed-folder.js';
 
 /** Writes each saved body, byte for byte, to a file of its own. */
 export async function write(job: ExportJob): Promise<void> {
-  const folder = new OutputFolder(job.output as string);
-  const names = new FileNames();
-  let files = 0;
-  for await (const { row, record, body, bodyChunks } of job.pages({
-    takes: ({ hasBody }) => hasBody === true,
-  })) {
+  const folder = await ManagedFolder.open(job, { collects: true });
+  const pages = job.pages({ takes: ({ hasBody, record }) => hasBody === true && !folder.holds(record.url) });
+  for await (const { row, record, body, bodyChunks, digest } of pages) {
     const bytes = body ?? bodyChunks?.();
     if (bytes === undefined) continue;
-    const split = splitForType(typeOf(record));
-    await folder.write(names.claim(record.url, splitForVersion(row, split)), bytes);
-    files++;
+    const hasSameBytes = (name: string): boolean => {
+      const hash = createHash('sha256');
+      for (const piece of folder.disk.piecesOf(name)) hash.update(piece);
+      return hash.digest('base64url').startsWith(digest ?? digestOf(body ?? ''));
+    };
+    const name = folder.claim(record.url, splitForVersion(row, splitForType(typeOf(record))), hasSameBytes);
+    await folder.write(name, row, bytes);
   }
-  await folder.flush();
-  job.noteFiles(files);
+  await folder.finish();
 }

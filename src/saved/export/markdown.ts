@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
-import type { CrawlRecord } from '../../../operators/types/record.js';
+import { escapeUTF8 } from 'entities/escape';
 import type { RecordRow } from '../../frontier/state/schema.js';
-import { completeRow } from '../../frontier/state/stored-page.js';
+import { completeRow, type StoredPage } from '../../frontier/state/stored-page.js';
 import { HtmlContent } from '../../html/content.js';
 import { TooLargeError } from '../../html/dom/limits.js';
 import { isHtml } from '../../html/media-type.js';
 import { lazy } from '../../lazy.js';
+import { fingerprintOf } from '../../refresh/fingerprint.js';
 import { unicodeEscape } from '../../text/escape.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
 import { hostOf } from '../../url/parts.js';
@@ -21,28 +22,31 @@ const asMarkdown: SplitName = (name) => [name.replace(/\.(?:x?html?|md)$/i, ''),
 const isPage = ({ hasBody, record }: RecordRow): boolean =>
   hasBody === true && !record.asset && isHtml(record.contentType ?? 'text/html');
 
-/** Writes each distinct text to a .md file of its own. */
+/** Writes each distinct page to a .md file of its own. */
 export async function write(job: ExportJob): Promise<void> {
-  const folder = await ManagedFolder.open(job);
+  const folder = await ManagedFolder.open(job, { htmlOfFile: (file, page) => htmlOfFile(file, page, job) });
   const markedHosts = lazy(() => hostsWithNoindexRoots(job));
   const texts = new FingerprintMap();
   let [duplicates, noindex] = [0, 0];
-  for await (const { row, record, content } of job.pages({ takes: isPage, prepares: ['markdown'] })) {
-    if (content === undefined) continue;
+  for await (const page of job.pages({ takes: isPage, prepares: ['markdown'] })) {
+ const { row, record, content } = page;
     const { url } = record;
+    if (content === undefined || folder.holds(url)) continue;
     if (content.noindex && !(await markedHosts())(hostOf(url))) {
       noindex++;
       continue;
     }
     const { markdown, error } = convert(content);
-    if (row.hidden === undefined && error === undefined && !texts.lower(digestOf(markdown, record))) {
+    const title = record.title ?? content.title;
+    if (row.hidden === undefined && error === undefined && !texts.lower(digestOf(markdown, title))) {
       duplicates++;
       continue;
     }
     const signature = `---\n${yaml({ url })}`;
-    const about = yaml({ title: record.title ?? content.title, error });
-    const name = folder.claim(url, splitForVersion(row, asMarkdown), signature);
-    await folder.write(name, url, `${signature}${about}---\n${error === undefined ? `\n${markdown}\n` : ''}`);
+    const about = yaml({ title, error });
+    const name = folder.claim(url, splitForVersion(row, asMarkdown), (taken) =>
+ folder.disk.startsWith(taken, signature));
+    await folder.write(name, row, `${signature}${about}---\n${error === undefined ? `\n${markdown}\n` : ''}`, fingerprintOf(page));
   }
   await folder.finish({ 'with duplicate text': duplicates, 'marked noindex': noindex });
 }
@@ -57,13 +61,26 @@ function convert(content: HtmlContent): { markdown: string; error?: string } {
   }
 }
 
+const FRONT_MATTER = /^---\nurl: .*\n(?:title: "(.*)"\n)?(?:error: .*\n)?---\n/;
+
+/** For a file that is listed with no fingerprint: its title and its lines as HTML, unless it has the page's Markdown. */
+function htmlOfFile(file: Buffer, { record, headers = {}, body }: StoredPage, job: ExportJob): Buffer | undefined {
+  const text = file.toString();
+  const [head = '', title = ''] = FRONT_MATTER.exec(text) ?? [];
+  const markdown = text.slice(head.length).trim();
+  const content = body && new HtmlContent({ url: record.url, headers, body, contentSelector: job.settings.content });
+  if (content && convert(content).markdown.trim() === markdown) return undefined;
+  const lines = markdown.replace(LINK_TARGET, ']').split('\n').map(escapeUTF8);
+  return Buffer.from(`<title>${escapeUTF8(title)}</title><p>${lines.join('<p>')}`);
+}
+
 /** A link's target, but not a picture's. */
 const LINK_TARGET = /\]\((?<!!\[[^[\]]{0,500}\]\()[^\s()]*\)/g;
 
 /** Links are made absolute, so the same page under two URLs may differ in their targets and in nothing else. */
-function digestOf(markdown: string, { title = '' }: CrawlRecord): string {
+function digestOf(markdown: string, title = ''): string {
   return createHash('sha1')
-    .update(markdown === '' ? title : markdown.replace(LINK_TARGET, ']'))
+    .update(`${title}\n${markdown.replace(LINK_TARGET, ']')}`)
     .digest('base64');
 }
 

@@ -13,7 +13,7 @@ const MAX_BYTES_IN_BACKGROUND = 1024 * 1024;
 
 // For small files this is much quicker than its twin in fs/promises.
 const writeFile = promisify(fs.writeFile);
-const isInMemory = (content: FileContent): content is string | Buffer =>
+export const isInMemory = (content: FileContent): content is string | Buffer =>
   typeof content === 'string' || Buffer.isBuffer(content);
 
 /** A folder in which a file gets its name only once it is whole, and which lets nothing be written outside it. */
@@ -21,6 +21,7 @@ export class OutputFolder {
   readonly root: string;
   readonly #realFolders = new LRUCache<string, true>({ max: 1000 });
   readonly #writes: Promise<void>[] = [];
+  readonly #piece = Buffer.allocUnsafe(256 * 1024);
   #started = 0;
   #failure: Error | undefined;
 
@@ -82,15 +83,49 @@ export class OutputFolder {
     await fs.promises.rename(partial, this.pathOf(name));
   }
 
-  /** Removes a file that still has this checksum, and any folders that this empties. Tells whether it did. */
-  async remove(name: string, checksum: number): Promise<boolean> {
+  /** What has this name. A link is `other`, whatever it leads to. */
+  kindOf(name: string): 'file' | 'other' | undefined {
+    try {
+      const found = fs.lstatSync(this.pathOf(name), { throwIfNoEntry: false });
+      return found && (found.isFile() ? 'file' : 'other');
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ENOTDIR') return undefined;
+      throw cannotWrite(this.pathOf(name), error);
+    }
+  }
+
+  /** A plain file's bytes. Each piece is valid only until the next is asked for. */
+  *piecesOf(name: string): Generator<Buffer> {
+    if (this.kindOf(name) !== 'file') return;
+    let file: number | undefined;
+    try {
+      file = fs.openSync(this.pathOf(name), 'r');
+      for (let length = fs.readSync(file, this.#piece); length > 0; length = fs.readSync(file, this.#piece))
+        yield this.#piece.subarray(0, length);
+    } catch (error) {
+      throw cannotWrite(this.pathOf(name), error);
+    } finally {
+      if (file !== undefined) fs.closeSync(file);
+    }
+  }
+
+  startsWith(name: string, text: string): boolean {
+    const [first] = this.piecesOf(name);
+    return first?.toString('utf8', 0, Buffer.byteLength(text)) === text;
+  }
+
+  checksumOf(name: string): number {
+    let checksum = 0;
+    for (const piece of this.piecesOf(name)) checksum = crc32(piece, checksum);
+    return checksum;
+  }
+
+  /** Removes a plain file, and any folders that this empties. Tells whether it did. */
+  remove(name: string): boolean {
     const file = this.pathOf(name);
-    if (!fs.lstatSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+    if (this.kindOf(name) !== 'file') return false;
     // The name comes from a file that anyone may have edited, and a folder may have become a link.
     if (!fs.realpathSync(file).startsWith(path.join(fs.realpathSync(this.root), path.sep))) return false;
-    let found = 0;
-    for await (const piece of fs.createReadStream(file)) found = crc32(piece, found);
-    if (found !== checksum) return false;
     fs.unlinkSync(file);
     for (let folder = path.posix.dirname(name); folder !== '.'; folder = path.posix.dirname(folder)) {
       try {

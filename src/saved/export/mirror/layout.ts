@@ -29,6 +29,8 @@ export class Layout {
   readonly charsets: Set<string> = new Set();
   readonly #job: ExportJob;
   readonly #names = new Map<string, string>();
+  /** The files that stay from an earlier export, in place of what their URLs gave this time. */
+  readonly #held = new Map<string, string>();
   /** Redirects, and duplicates that share another URL's file. */
   readonly #onward = new Map<string, { url: string; fragment?: string | undefined }>();
   /** For each place and body, the index in `#urls` of the first URL to have them. */
@@ -40,6 +42,7 @@ export class Layout {
 
   static async plan(job: ExportJob, folder: ManagedFolder): Promise<Layout> {
     const layout = new Layout(job);
+    for await (const { url, name } of folder.heldFiles()) layout.#held.set(url, name);
     for await (const page of job.pages({ withBodies: false, takes: ({ record }) => record.method === undefined })) {
       await layout.#add(page, folder);
     }
@@ -64,7 +67,7 @@ export class Layout {
     let at = url;
     let fragment: string | undefined;
     for (let hops = 0; hops < MAX_HOPS; hops++) {
-      const name = this.#names.get(at);
+      const name = this.#names.get(at) ?? this.#held.get(at);
       if (name !== undefined) return { name, fragment };
       const next = this.#onward.get(at);
       if (next === undefined) break;
@@ -87,6 +90,8 @@ export class Layout {
 
   async #add({ key, row, record }: RereadPage, folder: ManagedFolder): Promise<void> {
     const { url, charset } = record;
+    const held = this.#held.get(url);
+    if (held !== undefined) return this.#noteStart({ record, name: held });
     if (record.outcome === 'redirect') {
       const location = URL.parse(record.location);
       // The entry knows where the crawl went on to, which `normalize` may have changed.
@@ -105,8 +110,12 @@ export class Layout {
       this.#names.set(url, folder.claim(url, splitForType(typeOf(record))));
     } else this.#onward.set(url, { url: original });
     if (charset !== undefined) this.charsets.add(charset);
+    await this.#noteStart({ record, name: this.#names.get(original ?? url) as string });
+  }
+
+  async #noteStart(start: Start): Promise<void> {
+    const { record } = start;
     if (record.asset) return;
-    const start = { record, name: this.#names.get(original ?? url) as string };
     this.#firstPage ??= start;
     const isNew = this.#roots.size < MAX_STARTS && !this.#roots.has(start.name);
     if (isNew && (await this.#job.isRoot(record))) this.#roots.set(start.name, start);

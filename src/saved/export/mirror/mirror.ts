@@ -4,11 +4,10 @@ import { UsageError } from '../../../errors.js';
 import { TooLargeError } from '../../../html/dom/limits.js';
 import { SourceFile } from '../../../html/references/source-file.js';
 import type { ExportJob } from '../job.js';
+import { START_PAGE } from '../folder-review.js';
 import { ManagedFolder } from '../managed-folder.js';
 import { Layout, relativeUrl, type Start } from './layout.js';
 import { rewrite, scriptWithCharset } from './rewrite.js';
-
-const START_PAGES = ['index.html', 'index~rxcrawl.html'];
 
 /** Writes a copy of the site that works from `file://`. The first pass names the files, and the second links them. */
 export async function write(job: ExportJob): Promise<void> {
@@ -24,7 +23,7 @@ export async function write(job: ExportJob): Promise<void> {
   for await (const { row, record, headers = {}, body, bodyChunks } of pages) {
     const name = layout.ownFileOf(row) as string;
     const { url } = record;
-    if (bodyChunks !== undefined) await folder.write(name, url, bodyChunks());
+    if (bodyChunks !== undefined) await folder.write(name, row, bodyChunks());
     if (body === undefined) continue;
     const file = SourceFile.open({ url, body, headers });
     const unchanged = (error: unknown): Buffer => {
@@ -35,13 +34,20 @@ export async function write(job: ExportJob): Promise<void> {
     const content = file
       ? await rewrite(file, body, name, layout).catch(unchanged)
       : scriptWithCharset(body, headers, layout.charsets);
-    await folder.write(name, url, content);
+    await folder.write(name, row, content);
   }
   const [first] = layout.starts;
-  const startPage = START_PAGES.find((name) => folder.isFree(name)) ?? (START_PAGES[1] as string);
-  if (first !== undefined) await folder.write(startPage, first.record.url, startPageFor(layout.starts));
+  const startPage = startPageName(folder);
+  if (first !== undefined) await folder.write(startPage, { record: first.record }, startPageFor(layout.starts));
   await folder.finish();
   if (first !== undefined) job.note(`Start at ${path.join(job.output as string, startPage)}.`);
+}
+
+function startPageName(folder: ManagedFolder): string {
+  for (let nth = 0; ; nth++) {
+    const name = nth === 0 ? 'index.html' : `index~rxcrawl${nth === 1 ? '' : nth}.html`;
+    if (folder.isFree(name, START_PAGE)) return name;
+  }
 }
 
 /** Leads straight to the root, or lists the roots where there are several. */

@@ -1,0 +1,200 @@
+// Finds the pages of a folder that a crawl saw in trouble, with the judgement that a refresh uses.
+import fs from 'node:fs';
+import { Judgement, type Sign } from '../../refresh/judgement.js';
+import { formatAmount } from '../../text/units.js';
+import { FingerprintMap } from '../../url/fingerprint-map.js';
+import { hostOf } from '../../url/parts.js';
+import { mapInOrder } from '../in-order.js';
+import { type ListedFile, linesOf } from './file-list.js';
+import type { ExportJob } from './job.js';
+import type { OutputFolder } from './output-folder.js';
+import { type Evidence, type HtmlOfFile, PageEvidence } from './page-evidence.js';
+import { type Standing, standingOf } from './url-standing.js';
+
+export type HoldReason = NonNullable<Evidence['doubt']>['reason'];
+
+export interface Findings {
+  /** Called for each file, in order. */
+  met(file: ListedFile, standing: Standing): void;
+  /** Called for each URL in trouble, which may have no file itself. */
+  hold(url: string, reason: HoldReason): void;
+}
+
+export interface Health {
+  outage: string | undefined;
+  /** Under a third of the folder's pages were met. */
+  isSiteMissing: boolean;
+  /** It is not known which pages led to some of the files that were not met. */
+  hasUntracedFiles: boolean;
+}
+
+interface Case extends Evidence {
+  url: string;
+  lost: number;
+  isAsset: boolean;
+}
+
+const SPOOL = '.rxcrawl-partial-evidence';
+const LOOK_UPS_IN_FLIGHT = 64;
+/** So many pages in trouble are an outage, and so is half of a smaller site. */
+const MANY_PAGES = 10;
+const MAX_COUNT = 2 ** 30;
+
+/** Counts by key, in 12 bytes a key. */
+class Counter {
+  readonly #left = new FingerprintMap();
+
+  add(key: string, amount = 1): void {
+    this.#left.lower(key, MAX_COUNT - this.get(key) - amount);
+  }
+
+  get(key: string): number {
+    return MAX_COUNT - (this.#left.get(key) ?? MAX_COUNT);
+  }
+}
+
+/** The evidence waits in a file, and only signs that several pages share are counted in memory. */
+export class OutageSearch {
+  readonly #job: ExportJob;
+  readonly #spool: string;
+  readonly #evidence: PageEvidence;
+  readonly #files: () => AsyncIterable<ListedFile>;
+  readonly #findings: Findings;
+  readonly #pagesOfHost = new Counter();
+  readonly #signs = new Counter();
+  /** By URL: the files behind it that were not met. */
+  readonly #lost = new Counter();
+  /** The URLs that have a file, and were met with something to weigh. */
+  readonly #toWeigh = new FingerprintMap();
+  readonly #filed = new FingerprintMap();
+  readonly #health: Health = { outage: undefined, isSiteMissing: false, hasUntracedFiles: false };
+  #pages = 0;
+  #lostWithoutParent = 0;
+
+  constructor(
+    job: ExportJob,
+    disk: OutputFolder,
+    files: () => AsyncIterable<ListedFile>,
+    findings: Findings,
+    htmlOfFile?: HtmlOfFile,
+  ) {
+    this.#job = job;
+    this.#spool = disk.pathOf(SPOOL);
+    this.#evidence = new PageEvidence(job.store, disk, htmlOfFile);
+    this.#files = files;
+    this.#findings = findings;
+  }
+
+  async run(): Promise<Health> {
+    fs.rmSync(this.#spool, { force: true });
+    try {
+      if ((await this.#lookUp()) > 0) await this.#traceLost();
+      await this.#gather();
+      await this.#judge();
+      return this.#health;
+    } finally {
+      fs.rmSync(this.#spool, { force: true });
+    }
+  }
+
+  /** Returns the number of files whose URL was not met. */
+  async #lookUp(): Promise<number> {
+    let unmet = 0;
+    const standings = mapInOrder(
+      this.#files(),
+      () => 1 / LOOK_UPS_IN_FLIGHT,
+      async (file) => ({ file, standing: await standingOf(this.#job.store, file.url) }),
+    );
+    for await (const { file, standing } of standings) {
+      this.#findings.met(file, standing);
+      const isSame = standing.kind === 'page' && file.digest !== undefined && standing.row.body?.digest === file.digest;
+      if (standing.kind !== 'unmet' && !isSame) this.#toWeigh.lower(file.url);
+      this.#filed.lower(file.url);
+      if (!isCounted(file)) continue;
+      this.#pages++;
+      this.#pagesOfHost.add(hostOf(file.url));
+      if (standing.kind !== 'unmet') continue;
+      unmet++;
+      this.#lost.add(`self ${file.url}`);
+    }
+    this.#health.isSiteMissing = (this.#pages - unmet) * 3 < this.#pages;
+    return unmet;
+  }
+
+  /** Charges each file that was not met to the nearest page above it that was. */
+  async #traceLost(): Promise<void> {
+    // For each such file's URL, the number of that page. Pages come after their parents in the list.
+    const numberOf = new FingerprintMap();
+    const lost = new Counter();
+    let numbers = 0;
+    const isLost = (url: string): boolean => this.#lost.get(`self ${url}`) > 0;
+    for await (const { url, parent } of this.#files()) {
+      if (!isLost(url)) continue;
+      if (parent === undefined) {
+        this.#lostWithoutParent++;
+        continue;
+      }
+      if (!numberOf.has(parent)) numberOf.lower(parent, numbers++);
+      const number = numberOf.get(parent) as number;
+      numberOf.lower(url, number);
+      lost.add(`${number}`);
+    }
+    for await (const { url, parent } of this.#files()) {
+      if (parent === undefined || !isLost(url) || isLost(parent) || this.#lost.get(parent) > 0) continue;
+      this.#lost.add(parent, lost.get(`${numberOf.get(parent)}`));
+      if (this.#filed.has(parent)) continue;
+      if ((await this.#weigh(parent)).kind === 'unmet') this.#health.hasUntracedFiles = true;
+    }
+  }
+
+  async #gather(): Promise<void> {
+    for await (const file of this.#files()) if (this.#toWeigh.has(file.url)) await this.#weigh(file.url, file);
+  }
+
+  async #weigh(url: string, file?: ListedFile): Promise<Standing> {
+    const standing = await standingOf(this.#job.store, url);
+    const lost = this.#lost.get(url);
+    const { isSiteMissing } = this.#health;
+    const { signs = [], doubt } = await this.#evidence.of({ url, file, lost, isSiteMissing }, standing);
+    if (signs.length === 0 && doubt === undefined) return standing;
+    for (const sign of signs) {
+      sign.key = `${hostOf(url)} ${sign.key}`;
+      this.#signs.add(sign.key);
+    }
+    const found: Case = { url, lost, isAsset: file?.isAsset === true, signs, doubt };
+    fs.appendFileSync(this.#spool, `${JSON.stringify(found)}\n`);
+    return standing;
+  }
+
+  async #judge(): Promise<void> {
+    const judgement = new Judgement();
+    const counts = ({ key, needs }: Sign): boolean => needs === 'one' || this.#signs.get(key) > 1;
+    for await (const { signs = [], lost } of this.#cases()) judgement.add(signs.filter(counts), 1 + lost);
+
+    const { force } = this.#job.settings;
+    let [inTrouble, example] = [0, ''];
+    for await (const { url, lost, isAsset, signs = [], doubt } of this.#cases()) {
+      const host = hostOf(url);
+      const cause = judgement.causeFor(signs, this.#pagesOfHost.get(host));
+      const reason = doubt?.reason ?? (cause === undefined ? undefined : 'suspect');
+      // A failure says nothing of a page, so there is nothing to accept.
+      if (reason === undefined || (force && reason !== 'failing')) continue;
+      this.#findings.hold(url, reason);
+      if (force || isAsset) continue;
+      if (cause !== undefined) this.#health.outage ??= `${host}: ${cause}`;
+      inTrouble += 1 + lost;
+      if (doubt !== undefined) example ||= `${url} ${doubt.problem}`;
+    }
+    if (inTrouble > 0) inTrouble += this.#lostWithoutParent;
+    if (inTrouble >= Math.max(2, Math.min(MANY_PAGES, this.#pages / 2)))
+      this.#health.outage ??= `${formatAmount(inTrouble, 'page')} could not be renewed; ${example}`;
+  }
+
+  async *#cases(): AsyncGenerator<Case> {
+    for await (const line of linesOf(this.#spool)) yield JSON.parse(line);
+  }
+}
+
+function isCounted({ isAsset, fromOutage }: ListedFile): boolean {
+  return !isAsset && !fromOutage;
+}

@@ -1,0 +1,58 @@
+// What a crawl learnt of a URL for which a folder has a file.
+import { type Entry, idKey, type RecordRow } from '../../frontier/state/schema.js';
+import { findEntry } from '../../frontier/state/spellings.js';
+import { isGone } from '../../http/failure-kind.js';
+import type { StoreReader } from '../../store/store.js';
+import type { KeyedRow } from '../reread.js';
+
+export type Standing =
+  /** `unmet`: no page led to it. `unvisited`: it is queued, too deep, or left out by a guess. */
+  | { kind: 'unmet' | 'unvisited' | 'left-out' | 'gone' }
+  | { kind: 'failing' | 'refused'; problem: string }
+  | ({ kind: 'page'; isRoot: boolean } & KeyedRow)
+  | { kind: 'redirect'; isPermanent: boolean; onward: string };
+
+const MAX_HOPS = 30;
+const REFUSALS = [401, 403, 451];
+/** The reasons to skip a URL that come from the user's options. */
+const LEFT_OUT = ['scope', 'exclude', 'include'];
+
+export async function standingOf(store: StoreReader, url: string): Promise<Standing> {
+  const entry = (await findEntry(store, url))?.entry;
+  if (entry === undefined) return { kind: 'unmet' };
+  if (entry.state === 'skipped') return standingOfSkipped(entry);
+  const key = idKey(entry.id ?? 0);
+  const [json] = await store.get('records', [key]);
+  if (json === undefined) return { kind: 'unvisited' };
+  const row: RecordRow = JSON.parse(json);
+  const { record } = row;
+  if (record.outcome === 'redirect') {
+    const isPermanent = record.status === 301 || record.status === 308;
+    return { kind: 'redirect', isPermanent, onward: entry.onward ?? record.location };
+  }
+  // A page whose stage threw still has its body.
+  if (record.outcome === 'ok' || row.hasBody) return { kind: 'page', isRoot: entry.root !== undefined, key, row };
+  if (record.outcome === 'failed') return { kind: 'failing', problem: `failed (${record.error.code})` };
+  if (isGone(record)) return { kind: 'gone' };
+  return { kind: REFUSALS.includes(record.status) ? 'refused' : 'failing', problem: `answered ${record.status}` };
+}
+
+function standingOfSkipped({ reason = 'scope' }: Entry): Standing {
+  if (reason === 'robots') return { kind: 'refused', problem: 'is disallowed by robots.txt' };
+  return { kind: LEFT_OUT.includes(reason) ? 'left-out' : 'unvisited' };
+}
+
+/** Where the redirects from `url` end, and whether all of them are permanent. */
+export async function endOfRedirects(
+  store: StoreReader,
+  url: string,
+): Promise<{ location: string; end: Standing; isPermanent: boolean }> {
+  let [location, isPermanent] = [url, true];
+  for (let hops = 0; hops < MAX_HOPS; hops++) {
+    const end = await standingOf(store, location);
+    if (end.kind !== 'redirect') return { location, end, isPermanent };
+    isPermanent &&= end.isPermanent;
+    location = end.onward;
+  }
+  return { location, end: { kind: 'failing', problem: 'redirects in a loop' }, isPermanent };
+}
