@@ -48,17 +48,21 @@ const NIGHTS = {
 };
 
 describe.each(['markdown', 'mirror', 'files'])('a folder of %s', (format) => {
-  test.each(Object.keys(NIGHTS))('keeps its files through two nights of %s, and is then as before', async (night) => {
-    const { run, files } = await siteAndFolder(format);
-    await run();
-    const before = files();
-    for (const _ of range(2)) {
-      expect(await run(NIGHTS[night])).toEqual({ outage: expect.any(String), notes: expect.stringMatching(/Kept/) });
-      expect(files()).toMatchObject(before);
-    }
-    expect(await run()).toEqual({ outage: undefined, notes: expect.not.stringMatching(/Kept/) });
-    expect(files()).toEqual(before);
-  });
+  // The formats share the judgement, so `files` takes only the nights that would overwrite.
+  test.each(Object.keys(NIGHTS).filter((night) => format !== 'files' || night.startsWith('a')))(
+    'keeps its files through two nights of %s, and is then as before',
+    async (night) => {
+      const { run, files } = await siteAndFolder(format);
+      await run();
+      const before = files();
+      for (const _ of range(2)) {
+        expect(await run(NIGHTS[night])).toEqual({ outage: expect.any(String), notes: expect.stringMatching(/Kept/) });
+        expect(files()).toMatchObject(before);
+      }
+      expect(await run()).toEqual({ outage: undefined, notes: expect.not.stringMatching(/Kept/) });
+      expect(files()).toEqual(before);
+    },
+  );
 
   test('takes real changes, and keeps and names a file that was edited', async () => {
     const { run, files, at, output } = await siteAndFolder(format);
@@ -99,6 +103,17 @@ describe.each(['markdown', 'mirror'])('a folder of %s', (format) => {
     await run(withHome(SECTIONS));
     expect(await run(withHome(['/a', '/b', '/c'], '/c'))).toMatchObject({ outage: undefined });
     expect(['/b/1', '/c', '/c/1', '/d', '/d/1'].filter((path) => at(path) in files())).toEqual(['/b/1']);
+  });
+
+  test.each([{ maxPages: 2 }, { depth: 0 }])('sees no outage in a new front page under %o', async (limit) => {
+    const { run, files, at } = await siteAndFolder(format);
+    await run();
+    const { outage } = await run((path) => (path === '/' ? `${usual(path)}<p>News` : undefined), limit);
+    expect([outage, at('/d/4') in files(), files()[at('/index')]]).toEqual([
+      undefined,
+      true,
+      expect.stringMatching(/News/),
+    ]);
   });
 
   test('keeps the file of one page that fails, which is no outage', async () => {

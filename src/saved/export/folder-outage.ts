@@ -22,7 +22,7 @@ export interface Findings {
 
 export interface Health {
   outage: string | undefined;
-  /** Under a third of the folder's pages were met. */
+  /** The crawl has under a third as many pages as the folder. */
   isSiteMissing: boolean;
   /** It is not known which pages led to some of the files that were not met. */
   hasUntracedFiles: boolean;
@@ -66,6 +66,8 @@ export class OutageSearch {
   readonly #lost = new Counter();
   /** The URLs that have a file, and were met with something to weigh. */
   readonly #toWeigh = new FingerprintMap();
+  /** The URLs that have a file, and were not met. */
+  readonly #unmet = new FingerprintMap();
   readonly #filed = new FingerprintMap();
   readonly #health: Health = { outage: undefined, isSiteMissing: false, hasUntracedFiles: false };
   #pages = 0;
@@ -115,9 +117,9 @@ export class OutageSearch {
       this.#pagesOfHost.add(hostOf(file.url));
       if (standing.kind !== 'unmet') continue;
       unmet++;
-      this.#lost.add(`self ${file.url}`);
+      this.#unmet.lower(file.url);
     }
-    this.#health.isSiteMissing = (this.#pages - unmet) * 3 < this.#pages;
+    this.#health.isSiteMissing = Math.max(this.#pages - unmet, this.#job.state.totals.html.count) * 3 < this.#pages;
     return unmet;
   }
 
@@ -127,11 +129,11 @@ export class OutageSearch {
     const numberOf = new FingerprintMap();
     const lost = new Counter();
     let numbers = 0;
-    const isLost = (url: string): boolean => this.#lost.get(`self ${url}`) > 0;
+    const isLost = (url: string): boolean => this.#unmet.has(url);
     for await (const { url, parent } of this.#files()) {
       if (!isLost(url)) continue;
       if (parent === undefined) {
-        this.#lostWithoutParent++;
+        if (this.#job.state.totals.queued === 0) this.#lostWithoutParent++;
         continue;
       }
       if (!numberOf.has(parent)) numberOf.lower(parent, numbers++);
@@ -154,8 +156,15 @@ export class OutageSearch {
   async #weigh(url: string, file?: ListedFile): Promise<Standing> {
     const standing = await standingOf(this.#job.store, url);
     const lost = this.#lost.get(url);
-    const { isSiteMissing } = this.#health;
-    const { signs = [], doubt } = await this.#evidence.of({ url, file, lost, isSiteMissing }, standing);
+    const { queued, skipped } = this.#job.state.totals;
+    const wasNarrowed = (skipped.depth ?? skipped.include ?? skipped.exclude) !== undefined;
+    const behind = lost + (wasNarrowed ? 0 : this.#lostWithoutParent);
+    // A page's new links may be among those that are still queued.
+    const subject =
+      queued > 0
+        ? { url, file, lost: 0, isSiteMissing: false }
+        : { url, file, lost, isSiteMissing: this.#health.isSiteMissing && behind * 2 > this.#pages };
+    const { signs = [], doubt } = await this.#evidence.of(subject, standing);
     if (signs.length === 0 && doubt === undefined) return standing;
     for (const sign of signs) {
       sign.key = `${hostOf(url)} ${sign.key}`;
@@ -169,7 +178,9 @@ export class OutageSearch {
   async #judge(): Promise<void> {
     const judgement = new Judgement();
     const counts = ({ key, needs }: Sign): boolean => needs === 'one' || this.#signs.get(key) > 1;
-    for await (const { signs = [], lost } of this.#cases()) judgement.add(signs.filter(counts), 1 + lost);
+    // A file with no known parent may lie behind any page.
+    for await (const { signs = [], lost } of this.#cases())
+      judgement.add(signs.filter(counts), 1 + lost + this.#lostWithoutParent);
 
     const { force } = this.#job.settings;
     let [inTrouble, example] = [0, ''];
@@ -178,9 +189,9 @@ export class OutageSearch {
       const cause = judgement.causeFor(signs, this.#pagesOfHost.get(host));
       const reason = doubt?.reason ?? (cause === undefined ? undefined : 'suspect');
       // A failure says nothing of a page, so there is nothing to accept.
-      if (reason === undefined || (force && reason !== 'failing')) continue;
+      if (reason === undefined || (force && reason !== 'failing' && reason !== 'unvisited')) continue;
       this.#findings.hold(url, reason);
-      if (force || isAsset) continue;
+      if (force || isAsset || reason === 'unvisited') continue;
       if (cause !== undefined) this.#health.outage ??= `${host}: ${cause}`;
       inTrouble += 1 + lost;
       if (doubt !== undefined) example ||= `${url} ${doubt.problem}`;

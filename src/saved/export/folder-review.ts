@@ -21,7 +21,7 @@ export interface ReviewOptions {
 /** Stands for a URL as the owner of a mirror's start page. */
 export const START_PAGE = 'start';
 
-const HOLD_REASONS: HoldReason[] = ['failing', 'refused', 'suspect'];
+const HOLD_REASONS: HoldReason[] = ['failing', 'refused', 'suspect', 'unvisited'];
 
 /** Sets of names and URLs, all in one table of fingerprints. */
 type Mark =
@@ -101,8 +101,7 @@ export class FolderReview {
   }
 
   isFromOutage(name: string): boolean {
-    const isInTrouble = this.#holdsAny || this.#health.outage !== undefined;
-    return isInTrouble && (!this.#list.has(name) || this.#has('from-outage', name));
+    return this.#health.outage !== undefined && (!this.#list.has(name) || this.#has('from-outage', name));
   }
 
   /** Counts a reserved file that the export did not write. */
@@ -153,13 +152,14 @@ export class FolderReview {
     const { name, url } = file;
     const owner = isStartPage(file) ? START_PAGE : url;
     const held = HOLD_REASONS.find((reason) => this.#has(`held ${reason}`, url));
+    const isLeftover = file.fromOutage && !this.#has('page', name);
     const isInOutage = this.#health.outage !== undefined;
     if (this.#has('edited', name)) this.#lock(name, owner, 'edited');
     else if (owner === START_PAGE && (held !== undefined || isInOutage)) this.#lock(name, owner);
     else if (held !== undefined) this.#lock(name, owner, held);
     else if (this.#has('unvisited', name)) this.#reserve(name, owner, 'unvisited');
     else if (this.#has('other-crawl', name) && !this.#has('page', name)) this.#reserve(name, owner);
-    else if (this.#options.collects && !file.fromOutage) this.#reserve(name, owner);
+    else if (this.#options.collects && !isLeftover) this.#reserve(name, owner);
     else if (this.#has('unmet', name) && !this.#wouldHaveMet(file)) this.#reserve(name, owner, 'unmet');
     // A page that is held may need an asset that the site now lacks.
     else if (isInOutage && (file.isAsset || !this.#has('gone', name))) this.#reserve(name, owner, 'outage');

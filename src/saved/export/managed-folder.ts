@@ -23,6 +23,7 @@ export class ManagedFolder {
   readonly #wasEmpty: boolean;
   readonly #names = new FileNames();
   readonly #written = new FingerprintMap();
+  readonly #bodiless = new FingerprintMap();
   #root = '';
   #files = 0;
   #removed = 0;
@@ -55,6 +56,11 @@ export class ManagedFolder {
     for await (const file of this.#list.files()) if (this.#review.isHeldPage(file)) yield file;
   }
 
+  /** Keeps the earlier file of a page whose body the store has lost. */
+  noteMissingBody(url: string): void {
+    this.#bodiless.lower(url);
+  }
+
   /** A name that no other URL and no file of the user's has. `isOurs` recognizes a file that the list has lost. */
   claim(url: string, split: SplitName, isOurs?: (name: string) => boolean): string {
     return this.#names.claim(url, split, (name) => {
@@ -73,7 +79,12 @@ export class ManagedFolder {
   }
 
   /** Writes a file, unless the one that has its name is the same or must stay. */
-  async write(name: string, { record, body, hidden }: RecordRow, content: FileContent, fingerprint?: Fingerprint): Promise<void> {
+  async write(
+    name: string,
+    { record, body, hidden }: RecordRow,
+    content: FileContent,
+    fingerprint?: Fingerprint,
+  ): Promise<void> {
     const review = this.#review;
     if (review.isLocked(name)) return;
     // Listed before it has its name, so that a killed export leaves no file that seems to be the user's.
@@ -87,8 +98,8 @@ export class ManagedFolder {
         digest: body?.digest,
         bytes: record.bytes,
         fingerprint,
- isAsset: record.asset || undefined,
- isVersion: hidden !== undefined || undefined,
+        isAsset: record.asset || undefined,
+        isVersion: hidden !== undefined || undefined,
         parent: (!record.asset && record.parent) || undefined,
         failures: review.failures || undefined,
         fromOutage: review.isFromOutage(name) || undefined,
@@ -120,7 +131,7 @@ export class ManagedFolder {
   async *#prune(): AsyncGenerator<ListedFile> {
     for await (const file of this.#list.files()) {
       const { name } = file;
-      if (this.#written.has(name)) yield file;
+      if (this.#written.has(name) || this.#bodiless.has(file.url)) yield file;
       else if (this.disk.kindOf(name) === undefined) continue;
       // An export with nothing in it is more likely a mistake than an empty site.
       else if (this.#files === 0 || this.#review.isReserved(name)) {

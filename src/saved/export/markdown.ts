@@ -29,8 +29,9 @@ export async function write(job: ExportJob): Promise<void> {
   const texts = new FingerprintMap();
   let [duplicates, noindex] = [0, 0];
   for await (const page of job.pages({ takes: isPage, prepares: ['markdown'] })) {
- const { row, record, content } = page;
+    const { row, record, content } = page;
     const { url } = record;
+    if (page.isBodyMissing) folder.noteMissingBody(url);
     if (content === undefined || folder.holds(url)) continue;
     if (content.noindex && !(await markedHosts())(hostOf(url))) {
       noindex++;
@@ -45,8 +46,14 @@ export async function write(job: ExportJob): Promise<void> {
     const signature = `---\n${yaml({ url })}`;
     const about = yaml({ title, error });
     const name = folder.claim(url, splitForVersion(row, asMarkdown), (taken) =>
- folder.disk.startsWith(taken, signature));
-    await folder.write(name, row, `${signature}${about}---\n${error === undefined ? `\n${markdown}\n` : ''}`, fingerprintOf(page));
+      folder.disk.startsWith(taken, signature),
+    );
+    await folder.write(
+      name,
+      row,
+      `${signature}${about}---\n${error === undefined ? `\n${markdown}\n` : ''}`,
+      fingerprintOf(page),
+    );
   }
   await folder.finish({ 'with duplicate text': duplicates, 'marked noindex': noindex });
 }

@@ -16,7 +16,7 @@ export interface Evidence {
   /** They make the page suspect if enough other pages give them too. */
   signs?: Sign[];
   /** Why the page's file must stay, whatever other pages give. */
-  doubt?: { reason: 'failing' | 'refused' | 'suspect'; problem: string };
+  doubt?: { reason: 'failing' | 'refused' | 'suspect' | 'unvisited'; problem: string };
 }
 
 /** A URL that led to files, or has a file itself. */
@@ -25,7 +25,7 @@ export interface Subject {
   file?: ListedFile | undefined;
   /** How many files are of pages that it led to, directly or not, and that the crawl has not met. */
   lost: number;
-  /** So few of the folder's pages were met that the site can hardly have shrunk so. */
+  /** Most of the folder's pages are among those, and few have come in their place. */
   isSiteMissing: boolean;
 }
 
@@ -84,7 +84,7 @@ export class PageEvidence {
     const problem = `redirects to ${location}`;
     if (end.kind === 'failing' || end.kind === 'refused')
       return { doubt: { reason: end.kind, problem: `${problem}, which ${end.problem}` } };
-    if (end.kind === 'unvisited' || (end.kind === 'gone' && !isPermanent)) return suspect(problem);
+    if (end.kind === 'gone' && !isPermanent) return suspect(problem);
 
     const stored = end.kind === 'page' ? await completeRow(this.#store, end.key, end.row, true) : undefined;
     const page = stored?.body && fingerprintOf(stored);
@@ -94,6 +94,7 @@ export class PageEvidence {
     const signs = signsOf(url, NO_PAGE, { kind: 'redirect', location, page, isPermanent, toRoot, followsRoot });
     // One page that leads to a login is no outage, but its file is better than none.
     const isWall = signs.some(({ needs }) => needs === 'two');
+    if (!isWall && end.kind === 'unvisited') return { doubt: { reason: 'unvisited', problem } };
     if (isWall || (!isPermanent && (await this.#isDeadEnd(location, subject)))) return { signs, ...suspect(problem) };
     // A URL with no file may always have redirected.
     return file ? { signs } : {};

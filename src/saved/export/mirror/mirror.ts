@@ -3,8 +3,8 @@ import { escapeUTF8 } from 'entities/escape';
 import { UsageError } from '../../../errors.js';
 import { TooLargeError } from '../../../html/dom/limits.js';
 import { SourceFile } from '../../../html/references/source-file.js';
-import type { ExportJob } from '../job.js';
 import { START_PAGE } from '../folder-review.js';
+import type { ExportJob } from '../job.js';
 import { ManagedFolder } from '../managed-folder.js';
 import { Layout, relativeUrl, type Start } from './layout.js';
 import { rewrite, scriptWithCharset } from './rewrite.js';
@@ -20,9 +20,10 @@ export async function write(job: ExportJob): Promise<void> {
     skipsStages: true,
   });
   let tooLarge = 0;
-  for await (const { row, record, headers = {}, body, bodyChunks } of pages) {
+  for await (const { row, record, headers = {}, body, bodyChunks, isBodyMissing } of pages) {
     const name = layout.ownFileOf(row) as string;
     const { url } = record;
+    if (isBodyMissing) folder.noteMissingBody(url);
     if (bodyChunks !== undefined) await folder.write(name, row, bodyChunks());
     if (body === undefined) continue;
     const file = SourceFile.open({ url, body, headers });
