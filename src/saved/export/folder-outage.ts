@@ -8,7 +8,7 @@ import { mapInOrder } from '../in-order.js';
 import { type ListedFile, linesOf } from './file-list.js';
 import type { ExportJob } from './job.js';
 import type { OutputFolder } from './output-folder.js';
-import { type Evidence, type HtmlOfFile, PageEvidence } from './page-evidence.js';
+import { type Evidence, type HtmlOfFile, MANY_LOST, PageEvidence } from './page-evidence.js';
 import { type Standing, standingOf } from './url-standing.js';
 
 export type HoldReason = NonNullable<Evidence['doubt']>['reason'];
@@ -178,15 +178,15 @@ export class OutageSearch {
   async #judge(): Promise<void> {
     const judgement = new Judgement();
     const counts = ({ key, needs }: Sign): boolean => needs === 'one' || this.#signs.get(key) > 1;
-    // A file with no known parent may lie behind any page.
-    for await (const { signs = [], lost } of this.#cases())
-      judgement.add(signs.filter(counts), 1 + lost + this.#lostWithoutParent);
+    for await (const { signs = [] } of this.#cases()) judgement.add(signs.filter(counts));
 
     const { force } = this.#job.settings;
     let [inTrouble, example] = [0, ''];
     for await (const { url, lost, isAsset, signs = [], doubt } of this.#cases()) {
       const host = hostOf(url);
-      const cause = judgement.causeFor(signs, this.#pagesOfHost.get(host));
+      // Pages that cut off files need no share of their host. A file with no known parent may lie behind any page.
+      const cutsOffFiles = lost + this.#lostWithoutParent >= MANY_LOST;
+      const cause = judgement.causeFor(signs, cutsOffFiles ? 0 : this.#pagesOfHost.get(host));
       const reason = doubt?.reason ?? (cause === undefined ? undefined : 'suspect');
       // A failure says nothing of a page, so there is nothing to accept.
       if (reason === undefined || (force && reason !== 'failing' && reason !== 'unvisited')) continue;

@@ -32,7 +32,7 @@ export interface Subject {
 /** Gives the HTML that a file of a format stands for, or undefined if the file is what `page` would give. */
 export type HtmlOfFile = (file: Buffer, page: StoredPage) => Buffer | undefined;
 
-const MANY_LOST = 3;
+export const MANY_LOST = 3;
 const MAX_READ_BYTES = 4 * 1024 * 1024;
 const NO_PAGE: Fingerprint = { hashes: [''], size: 0 };
 const PAGE_FILE = /\.(?:[sx]?html?|xht)$/i;
