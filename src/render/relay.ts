@@ -54,6 +54,8 @@ export class Relay {
   readonly #cookies: PageCookies;
   /** By URL, how each essential request failed, unless it has succeeded since. */
   readonly #failures = new Map<string, string>();
+  /** The essential requests that are out. */
+  readonly #unanswered = new Set<HttpRequest>();
   #requests = 0;
   #bytes = 0;
   #closed = false;
@@ -70,6 +72,11 @@ export class Relay {
     const [first] = this.#failures;
     // A query may hold a token, and this message is saved.
     return first && `the page did not get ${withoutQuery(first[0])}: ${first[1]}`;
+  }
+
+  /** Counts the essential requests that are still out as failed. */
+  failUnanswered(): void {
+    for (const { url } of this.#unanswered) this.#failures.set(url, 'no answer in time');
   }
 
   noteLoaded(request: BrowserRequest, resourceType: string): void {
@@ -128,7 +135,8 @@ export class Relay {
     if (++this.#requests > MAX_REQUESTS || this.#bytes > MAX_BODIES * this.#parts.options.maxBodyBytes) {
       return this.#failed(request, 'the page has asked for too much');
     }
-    const reply = await this.#sendWithRetries(request, handling);
+    if (handling.isEssential) this.#unanswered.add(request);
+    const reply = await this.#sendWithRetries(request, handling).finally(() => this.#unanswered.delete(request));
     if (reply.kind === 'failure') return this.#failed(request, reply.error.message);
     const { status, headers, location, body } = reply;
     const { isAsset } = handling;

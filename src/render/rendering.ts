@@ -16,6 +16,9 @@ import type { Rendered, RenderOptions, RenderRequest } from './types.js';
 const HANDOVER_MS = 3000;
 /** For a page whose time is up to give what it has. */
 const LAST_LOOK_MS = 2000;
+const PLACEHOLDER_LENGTH = 200;
+const PLACEHOLDER = /^$|\b(?:loading|please wait)\b|(?:…|\.\.\.)$/i;
+const START_OF_TEXT = `(document.body?.innerText ?? '').trim().slice(0, ${PLACEHOLDER_LENGTH + 1})`;
 
 export interface Attempt {
   rendered: Rendered;
@@ -145,8 +148,15 @@ export class Rendering implements TabListener {
   async #lookOneLastTime(): Promise<void> {
     const running = this.#phase === 'running';
     const snapshot = (running ? await within(LAST_LOOK_MS, this.#look('none')) : undefined) ?? this.#beforeScroll;
+    // A request that is still out may be a long poll, so it counts against a page only if that has nothing to show.
+    if (running && snapshot !== undefined && (await this.#showsNothing())) this.#relay.failUnanswered();
     if (snapshot === undefined) this.#end(this.#timeout("the page's scripts were still running"), !running);
     else this.#end(this.#resultOf(this.#fuller(snapshot)));
+  }
+
+  async #showsNothing(): Promise<boolean> {
+    const text = await within(LAST_LOOK_MS, this.#tab.evaluate(START_OF_TEXT)).catch(() => undefined);
+    return typeof text === 'string' && text.length <= PLACEHOLDER_LENGTH && PLACEHOLDER.test(text);
   }
 
   #look(wait: Wait): Promise<Snapshot> {
