@@ -29,7 +29,7 @@ const KEY_PREFIX = 'session ';
 
 interface Sample {
   url: string;
-  /** Of the source, without the parameter's values. */
+  /** Of the source, without the parameter's values in links and forms. */
   digest: string;
   title: string;
   /** Short digests of its lines. Only for a page that hands the parameter on to most of its links, as a session does. */
@@ -108,13 +108,13 @@ export class Sessions {
 
   #sampleOf(url: string, identity: string, name: string, page: ComparedPage | undefined): Sample | undefined {
     if (page === undefined) return { url, digest: '', title: '', lines: undefined };
-    const values = new RegExp(`(?:[?&;]|&amp;)${name}=[\\w-]+|name=["']?${name}["']? value=["']?[\\w-]+`, 'gi');
+    const values = new RegExp(`(${name}["']? value=["']?|(?:href|action)=["']?[^\\s<>"']{0,500}?[?&;]${name}=)[\\w-]+`, 'gi');
     try {
       const own = page.foundLinks.filter((link) => hostOf(link) === hostOf(url));
       const others = own.filter((link) => looseIdentityOf(link, this.#ignoreParam) !== identity);
       const isHandedOn = 2 * others.filter((link) => doubtfulNameIn(link) === name).length > others.length;
       const lines = isHandedOn ? new Set(page.wholeText.split('\n', MAX_LINES).map(digestOf)) : undefined;
-      return { url, digest: digestOf(page.html.replace(values, '')), title: digestOf(page.title), lines };
+      return { url, digest: digestOf(page.html.replace(values, '$1')), title: digestOf(page.title), lines };
     } catch (error) {
       if (error instanceof TooLargeError) return undefined;
       throw error;

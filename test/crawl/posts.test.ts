@@ -38,10 +38,10 @@ test('after a kill, a POST that may have been sent is failed, until the user has
   const { orders, release, roots } = await shop();
   const file = scratch();
   const db = file('db');
-  const child = start(['-i', file('roots.jsonl', roots.map((root) => JSON.stringify(root)).join('\n')), '--db', db]);
+  const { child, result } = start(['-i', file('roots.jsonl', roots.map((root) => JSON.stringify(root)).join('\n')), '--db', db]);
   await until(() => orders.length >= 6);
   child.kill('SIGKILL');
-  await child.result;
+  await result;
   release();
   const failed = (await crawled([], { db })).records.filter(({ error }) => error?.code === 'interrupted');
   expect(failed.length).toBeGreaterThanOrEqual(3);

@@ -54,7 +54,7 @@ test('shuffling and tracking never change an identity, and a changed value alway
     const own = ['a', 'B', 'id', 'ref', 'q%5B%5D', 's']
       .filter(() => random(2))
       .map((name) => `${name}=${['', '1', 'x;y', '%26', 'a=b'][random(5)]}`);
-    const mixed = [...own, `utm_source=${round}`, `sid=${MD5}`]
+    const mixed = [...own, `utm_source=${round}`, `PHPSESSID=${MD5}`]
       .map((each) => [random(100), each])
       .sort(([a], [b]) => a - b);
     const plain = ['/p', own.join('&')].filter(Boolean).join('?');
