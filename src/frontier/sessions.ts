@@ -108,7 +108,10 @@ export class Sessions {
 
   #sampleOf(url: string, identity: string, name: string, page: ComparedPage | undefined): Sample | undefined {
     if (page === undefined) return { url, digest: '', title: '', lines: undefined };
-    const values = new RegExp(`(${name}["']? value=["']?|(?:href|action)=["']?[^\\s<>"']{0,500}?[?&;]${name}=)[\\w-]+`, 'gi');
+    const values = new RegExp(
+      `(${name}["']? value=["']?|(?:href|action)=["']?[^\\s<>"']{0,500}?[?&;]${name}=)[\\w-]+`,
+      'gi',
+    );
     try {
       const own = page.foundLinks.filter((link) => hostOf(link) === hostOf(url));
       const others = own.filter((link) => looseIdentityOf(link, this.#ignoreParam) !== identity);

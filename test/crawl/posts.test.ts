@@ -38,7 +38,12 @@ test('after a kill, a POST that may have been sent is failed, until the user has
   const { orders, release, roots } = await shop();
   const file = scratch();
   const db = file('db');
-  const { child, result } = start(['-i', file('roots.jsonl', roots.map((root) => JSON.stringify(root)).join('\n')), '--db', db]);
+  const { child, result } = start([
+    '-i',
+    file('roots.jsonl', roots.map((root) => JSON.stringify(root)).join('\n')),
+    '--db',
+    db,
+  ]);
   await until(() => orders.length >= 6);
   child.kill('SIGKILL');
   await result;
