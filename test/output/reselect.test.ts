@@ -31,6 +31,14 @@ test('a new --each reaches a CSV file, and later the JSONL file that was written
   expect(readJsonl(file('out.jsonl')).records).toMatchObject([{ items: [{ name: 'Sencha' }, { name: 'Assam' }] }]);
 });
 
+test('a new field, and then a new --content, reach the JSONL file', async () => {
+  const { file, db } = await finished();
+  await crawled([], { db, fields: 'text' });
+  expect(readJsonl(file('out.jsonl')).records).toMatchObject([{ text: expect.stringContaining('Assam') }]);
+  await crawled([], { db, content: 'h1' });
+  expect(readJsonl(file('out.jsonl')).records).toMatchObject([{ text: 'Tea' }]);
+});
+
 test('a new selector keeps what a stage made', async () => {
   const { db } = await finished({ stages: tap((page) => Object.assign(page.data, { price: 5 })) });
   expect((await crawled([], { db, select: 'name=h1' })).at('/').data).toEqual({ name: 'Tea', price: 5 });

@@ -98,6 +98,15 @@ export function hasNewSelectors(saved: SavedOptions, now: SavedOptions): boolean
   return saved.needsReselect === true || differs('select') || differs('each');
 }
 
+/** Whether this run asks for fields that the last run's output lacks, or takes them from another part of the page. */
+export function hasNewFields({ options, isOld }: SavedOptions, now: SavedOptions): boolean {
+  const [had = [], wanted = []] = [options.fields, now.options.fields] as (string[] | undefined)[];
+  const hasMoved = (field: string): boolean =>
+    (field === 'text' || field === 'markdown') && options.content !== now.options.content;
+  // Format 1 did not store its fields, and only a visit can make a diff.
+  return !isOld && wanted.some((field) => field !== 'diff' && (!had.includes(field) || hasMoved(field)));
+}
+
 export function lackingWarning(saved: SavedOptions, now: SavedOptions): string | undefined {
   const lacking = saved.withheld.filter((name) => !now.withheld.includes(name));
   if (lacking.length === 0) return undefined;

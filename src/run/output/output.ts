@@ -3,6 +3,7 @@
 import { keyword } from '../../../operators/keyword.js';
 import type { CommitBatch } from '../../frontier/commit-batch.js';
 import { finishRun } from '../../frontier/state/runs.js';
+import { hasNewFields } from '../../frontier/state/saved-options.js';
 import { idKey, type State } from '../../frontier/state/schema.js';
 import { reread } from '../../saved/reread.js';
 import type { Store } from '../../store/store.js';
@@ -22,14 +23,15 @@ interface PreparedOutput {
   replay(outbox: Outbox, isStopping: () => boolean): Promise<boolean>;
 }
 
-export async function prepareOutput(store: Store, { settings, now }: Plan, state: State): Promise<PreparedOutput> {
+export async function prepareOutput(store: Store, plan: Plan, state: State): Promise<PreparedOutput> {
+  const { settings, before, now } = plan;
   const { output } = settings;
   const member = store.cluster?.member;
   const checkpoint = (await readCheckpoint(store, member ?? '')) ?? { delivered: state.lastId };
   // A new file for a refresh is for that refresh's records. Any other gets the whole crawl.
   const startAfter = state.refresh?.afterId ?? (settings.refreshDepth === undefined ? 0 : state.lastId);
-  // New selectors change the saved records, so the output gets them again. A refresh gives new records anyway.
-  if (now.needsReselect && startAfter === 0) {
+  // With new selectors or fields, the output gets the saved records again. A refresh gives new records anyway.
+  if ((now.needsReselect || (before && hasNewFields(before, now))) && startAfter === 0) {
     checkpoint.delivered = 0;
     checkpoint.file &&= { ...checkpoint.file, isOutdated: true };
   }
