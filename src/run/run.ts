@@ -167,6 +167,7 @@ export class Run {
     this.#closers.push(() => loop.unsubscribe());
     await frontier.start((slot) => fetchInternal(parts, slot));
     await stopper.stopped;
+    await Promise.race([stopper.failed, frontier.awaitUnrepeatable()]);
   }
 
   #showProgress({ onProgress }: Settings, store: Store, read: () => Progress): void {
