@@ -115,5 +115,8 @@ test.skipIf(process.platform === 'win32').each(['a.jsonl', 'a.csv'])(
     await run({ output: link });
     expect(bytesOf(output)).not.toEqual(before);
     expect([fs.lstatSync(link).isSymbolicLink(), fs.statSync(output).mode & 0o777]).toEqual([true, 0o600]);
+    fs.rmSync(output);
+    await run({ output: link });
+    expect([fs.lstatSync(link).isSymbolicLink(), fs.existsSync(output)]).toEqual([true, true]);
   },
 );

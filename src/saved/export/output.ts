@@ -48,8 +48,9 @@ export async function writeChunks(chunks: Chunks, output: Output, gzip = false):
 
 async function replaceFile(name: string, write: (stream: fs.WriteStream) => Promise<void>): Promise<void> {
   const old = fs.statSync(name, { throwIfNoEntry: false });
-  // A device or a named pipe cannot be replaced.
-  if (old !== undefined && !old.isFile()) return write(fs.createWriteStream(name));
+  // A device or a named pipe cannot be replaced, and a link whose target is yet to be made must stay a link.
+  const isSpecial = old === undefined ? fs.lstatSync(name, { throwIfNoEntry: false }) !== undefined : !old.isFile();
+  if (isSpecial) return write(fs.createWriteStream(name));
   const file = old === undefined ? name : fs.realpathSync(name);
   // The name is fixed, so that the next export clears what a killed one left.
   const partial = path.join(path.dirname(file), `.${path.basename(file)}.partial`);
