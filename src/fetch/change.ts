@@ -1,43 +1,42 @@
 // Compares a visit with its URL's earlier one.
 import { isDeepStrictEqual } from 'node:util';
+import { parseRule } from '../../operators/select.js';
 import type { Change, CrawlRecord } from '../../operators/types/record.js';
-import { likenessOf } from '../frontier/state/likeness.js';
-import { digestOf, type Result } from '../frontier/state/schema.js';
+import { digestOf } from '../frontier/state/schema.js';
 import type { StoredPage } from '../frontier/state/stored-page.js';
 import { HtmlContent } from '../html/content.js';
+import { syntaxOfType } from '../html/media-type.js';
 import { isGone } from '../http/failure-kind.js';
-import { onFirstUse } from '../lazy.js';
+import type { Settings } from '../options/settings.js';
+import { jsonLines } from '../refresh/json-lines.js';
+import { headerLines, outlineLines, outlineOf } from '../refresh/outline.js';
+import { hasSameWords, unifiedDiff } from '../refresh/text-diff.js';
 
-const diffLibrary = onFirstUse<typeof import('diff')>('diff');
-/** Finding the shortest diff takes the square of this. Past it, the diff replaces every line. */
-const MAX_EDITS = 2000;
+type CompareSettings = Pick<Settings, 'content' | 'each' | 'rules' | 'hasUserStages' | 'ignoreParam'>;
 
 /** A page at one visit, with its content if that can be read as text. */
 export interface Version extends StoredPage {
   content: HtmlContent | undefined;
 }
 
-export function earlierVersion(page: StoredPage, contentSelector: string | undefined): Version {
-  const { record, headers, body } = page;
+/** The saved page as this run would have read it, so that a change of selectors is no change of the page's. */
+export function earlierVersion(page: StoredPage, now: Version, settings: CompareSettings): Version {
+  const { headers, body } = page;
+  const { each, rules, hasUserStages, content: contentSelector } = settings;
+  const record = { ...page.record };
+  const digest = page.digest ?? (body && digestOf(body));
   const isText = body && headers && (record.charset !== undefined || page.isAccepted);
-  return {
-    ...page,
-    content: isText ? new HtmlContent({ url: record.url, body, headers, contentSelector }) : undefined,
-  };
-}
-
-export function compare(before: Version | undefined, now: Version): Pick<Result, 'change' | 'likeness'> {
-  const change = changeOf(before, now);
-  if (before === undefined || change !== 'changed' || now.record.outcome !== 'ok') return { change };
-  const earlier = likenessOf(before, before.content);
-  return {
-    change,
-    likeness: likenessOf(now, now.content).map((each, i) => ({ before: earlier[i] as string, now: each })),
-  };
+  const content = isText ? new HtmlContent({ url: record.url, body, headers, contentSelector }) : undefined;
+  if (content && now.content && !hasUserStages && (each !== undefined || rules.length > 0)) {
+    const selected = (digest === now.digest ? now.content : content).selectEach(each, rules.map(parseRule));
+    if (each !== undefined) record.items = selected;
+    else record.data = { ...record.data, ...selected[0] };
+  }
+  return { ...page, record, digest, content };
 }
 
 /** Undefined where the fetch failed, and so says nothing of the page. */
-function changeOf(before: Version | undefined, now: Version): Change | undefined {
+export function changeOf(before: Version | undefined, now: Version, settings: CompareSettings): Change | undefined {
   if (before === undefined) return 'new';
   const [earlier, { record }] = [before.record, now];
   if (record.outcome === 'failed') return undefined;
@@ -49,83 +48,92 @@ function changeOf(before: Version | undefined, now: Version): Change | undefined
   if (record.outcome === 'redirect') {
     return earlier.outcome === 'redirect' && earlier.location === record.location ? 'unchanged' : 'changed';
   }
-  return earlier.outcome === 'ok' && hasSameData(earlier, record) && hasSameContent(before, now)
-    ? 'unchanged'
-    : 'changed';
+  const isSame =
+    earlier.outcome === 'ok' && hasSameData(before, now, settings) && hasSameContent(before, now, settings);
+  return isSame ? 'unchanged' : 'changed';
 }
 
-function hasSameData(earlier: CrawlRecord, record: CrawlRecord): boolean {
-  const [before, now] = [earlier.items, record.items];
-  const hasSameItems =
-    !before || !now || (before.length === now.length && before.every((item, i) => agree(item, now[i])));
-  return hasSameItems && agree(earlier.data ?? {}, record.data ?? {});
+function hasSameData(before: Version, now: Version, { each, hasUserStages }: CompareSettings): boolean {
+  const [earlier, { record }] = [before.record, now];
+  const hasSameSource = hasUserStages ? before.byStages === true : each !== undefined;
+  // Stages cannot be run on the earlier page. If the body is the same, a name that comes or goes is their own doing.
+  const isStrict = hasUserStages && hasSameSource && before.digest !== now.digest;
+  const same = isStrict ? isSameAsJson : agree;
+  const [old = [], current = []] = [earlier.items, record.items];
+  const comparesItems = (hasSameSource && now.content !== undefined) || (old.length > 0 && current.length > 0);
+  if (comparesItems && !(old.length === current.length && old.every((item, i) => same(item, current[i])))) return false;
+  return same(earlier.data ?? {}, record.data ?? {});
 }
 
-/** A name that only one of them has comes from a change of selectors, and is no change of the page's. */
+/** The earlier value has been through the store, which keeps neither a Date nor an undefined. */
+function isSameAsJson(before: unknown, now: unknown): boolean {
+  return isDeepStrictEqual(before, now) || isDeepStrictEqual(before, JSON.parse(JSON.stringify(now) ?? 'null'));
+}
+
+/** Compares only the names that both have. */
 function agree(before: unknown, now: unknown): boolean {
-  if (!isRow(before) || !isRow(now)) return isDeepStrictEqual(before, now);
-  return Object.keys(before).every((name) => !Object.hasOwn(now, name) || isDeepStrictEqual(before[name], now[name]));
+  if (!isRow(before) || !isRow(now)) return isSameAsJson(before, now);
+  return Object.keys(before).every((name) => !Object.hasOwn(now, name) || isSameAsJson(before[name], now[name]));
 }
 
 function isRow(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function hasSameContent(before: Version, now: Version): boolean {
-  const digest = before.digest ?? (before.body && digestOf(before.body));
-  if (digest === undefined || now.digest === undefined) {
+function hasSameContent(before: Version, now: Version, { ignoreParam }: CompareSettings): boolean {
+  const [oldRules, rules] = [before, now].map(({ headers }) => headers && headerLines(headers, ignoreParam));
+  if (oldRules && rules && !isDeepStrictEqual(oldRules, rules)) return false;
+  if (before.digest === undefined || now.digest === undefined) {
     const validator = before.headers?.etag === undefined ? 'last-modified' : 'etag';
     // A file that was not downloaded has a size only if its server declared one.
     const { bytes = now.record.bytes } = before.record;
     return bytes === now.record.bytes && before.headers?.[validator] === now.headers?.[validator];
   }
-  if (digest === now.digest) return true;
-  // By the text, so that a new nonce or token in the markup is no change.
-  const words = (version: Version): string => textLines(version).join(' ').replace(/\s+/g, ' ');
-  return before.content !== undefined && now.content !== undefined && words(before) === words(now);
+  if (before.digest === now.digest) return true;
+  const [old, current] = [textOf(before), textOf(now)];
+  if (old === undefined || current === undefined) return false;
+  // White space inside a JSON string is part of its value.
+  if (!(isJson(now.record) ? old === current : hasSameWords(old, current))) return false;
+  if ((before.record.title ?? '') !== (now.record.title ?? '')) return false;
+  return markupLines(before, ignoreParam) === markupLines(now, ignoreParam);
 }
 
-function textLines({ record, content }: Version): string[] {
-  if (content === undefined) return [];
-  if (record.charset === undefined) return content.html.split(/\r?\n/);
-  return [...(record.title ? [`title: ${record.title}`] : []), ...content.comparedText.split('\n')];
+function isJson({ contentType = '' }: CrawlRecord): boolean {
+  return syntaxOfType(contentType) === 'json';
 }
 
-/** A unified diff of all that `change` goes by: the title, the text, the data and the items. */
-export function diffOf(before: Version | undefined, now: Version): string {
-  const [old, current] = [before, now].map((version) => (version ? comparedLines(version) : [])) as [
-    string[],
-    string[],
-  ];
-  const { url } = now.record;
-  const text = (lines: string[]): string => lines.map((line) => `${line}\n`).join('');
-  const options = { context: 3, maxEditLength: MAX_EDITS };
-  const hunks = diffLibrary().structuredPatch(url, url, text(old), text(current), '', '', options)?.hunks ?? [
-    {
-      oldStart: 1,
-      oldLines: old.length,
-      newStart: 1,
-      newLines: current.length,
-      lines: [...old.map((line) => `-${line}`), ...current.map((line) => `+${line}`)],
-    },
-  ];
-  const patch = {
-    oldFileName: url,
-    newFileName: url,
-    oldHeader: before?.record.fetchedAt,
-    newHeader: now.record.fetchedAt,
-    hunks,
-  };
-  return diffLibrary().formatPatch(patch, diffLibrary().FILE_HEADERS_ONLY);
+/** Undefined for a file that is compared byte by byte. */
+function textOf({ record, content, body }: Version): string | undefined {
+  if (record.charset !== undefined) return content?.comparedText;
+  const json = body && isJson(record) ? jsonLines(content?.html ?? body.toString()) : undefined;
+  return json ?? (syntaxOfType(record.contentType ?? 'text/plain') === 'binary' ? undefined : content?.html);
 }
 
-function comparedLines(version: Version): string[] {
-  const { record, content } = version;
-  if (record.outcome === 'redirect') return [`redirect: ${record.location}`];
-  if (record.outcome !== 'ok') return [];
-  return [
-    ...(content ? textLines(version) : [`file: ${record.bytes ?? 0} bytes ${version.digest ?? ''}`.trimEnd()]),
+function markupLines({ record, content }: Version, ignoreParam: readonly string[]): string {
+  const outline = record.charset === undefined ? undefined : content && outlineOf(content);
+  return outline ? outlineLines(outline, ignoreParam).join('\n') : '';
+}
+
+/** A unified diff of all that `change` goes by. */
+export function diffOf(before: Version | undefined, now: Version, { ignoreParam }: CompareSettings): string {
+  return unifiedDiff(
+    now.record.url,
+    { text: before ? comparedLines(before, ignoreParam) : '', time: before?.record.fetchedAt },
+    { text: comparedLines(now, ignoreParam), time: now.record.fetchedAt },
+  );
+}
+
+function comparedLines(version: Version, ignoreParam: readonly string[]): string {
+  const { record, headers = {}, digest = '' } = version;
+  if (record.outcome === 'redirect') return `redirect: ${record.location}`;
+  if (record.outcome !== 'ok') return '';
+  const parts = [
+    record.title && `title: ${record.title}`,
+    textOf(version)?.replaceAll('\r\n', '\n') ?? `file: ${record.bytes ?? 0} bytes ${digest}`.trimEnd(),
+    markupLines(version, ignoreParam),
+    ...headerLines(headers, ignoreParam),
     ...Object.entries(record.data ?? {}).map(([name, value]) => `data.${name}: ${JSON.stringify(value)}`),
     ...(record.items ?? []).map((item) => `item: ${JSON.stringify(item)}`),
   ];
+  return parts.filter(Boolean).join('\n');
 }

@@ -1,8 +1,10 @@
 // From a finished visit to what the store is to keep of it.
 import { failVisit } from '../../operators/failure.js';
 import type { Visit } from '../../operators/types/visit.js';
+import type { ComparedResult } from '../frontier/state/outage.js';
 import { digestOf, type Result } from '../frontier/state/schema.js';
-import { compare, diffOf, earlierVersion, type Version } from './change.js';
+import { fingerprintOf } from '../refresh/fingerprint.js';
+import { changeOf, diffOf, earlierVersion, type Version } from './change.js';
 import type { Fetched } from './lease.js';
 import type { FetcherParts } from './send.js';
 
@@ -26,7 +28,7 @@ export function resultOf(parts: FetcherParts, visit: Visit, fetched: Fetched, is
     }
   }
   const { record } = result;
-  if (parts.settings.hasUserStages && (record.data || record.items)) result.byStages = true;
+  if (parts.settings.hasUserStages && page) result.byStages = true;
   // A store keeps no code, so what an earlier run's stages made stands for as long as the page does.
   if (earlier?.byStages && !parts.settings.hasUserStages && result.change === 'unchanged') {
     if (earlier.record.data) record.data = { ...earlier.record.data, ...record.data };
@@ -46,11 +48,16 @@ export function resultOf(parts: FetcherParts, visit: Visit, fetched: Fetched, is
   return result;
 }
 
-function noteChange({ settings, refreshing }: FetcherParts, result: Result, { earlier }: Fetched, now: Version): void {
-  const before = earlier && earlierVersion(earlier, settings.content);
-  const { change } = Object.assign(result, compare(before, now));
+function noteChange(parts: FetcherParts, result: ComparedResult, { earlier }: Fetched, now: Version): void {
+  const { settings, refreshing } = parts;
+  const before = earlier && earlierVersion(earlier, now, settings);
+  const change = changeOf(before, now, settings);
+  result.change = change;
+  if (earlier?.record.outcome === 'ok' && change === 'changed') {
+    result.fingerprints = { before: fingerprintOf(earlier), now: fingerprintOf(now) };
+  }
   if (!refreshing || change === undefined) return;
   now.record.change = change;
   // Unlike other fields it is stored with the record, since no single saved page could give it again.
-  if (change !== 'unchanged' && settings.fields.includes('diff')) now.record.diff = diffOf(before, now);
+  if (change !== 'unchanged' && settings.fields.includes('diff')) now.record.diff = diffOf(before, now, settings);
 }

@@ -46,6 +46,9 @@ export interface Findings {
   tooLarge?: string | undefined;
 }
 
+/** The part of a page that a refresh compares. `isSelected` where the user's selector chose it. */
+export type ComparedPart = Excerpt & { isSelected: boolean };
+
 // Room for "Please enable JavaScript" and a link that says how.
 const SHELL_MAX_LINKS = 2;
 const SHELL_MAX_TEXT = 200;
@@ -241,6 +244,20 @@ export class HtmlContent implements Content {
   /** Calls `reader` with the page's tree, which must not be kept. Throws a `TooLargeError` where there can be none. */
   readTree<Value>(reader: (tree: Tree, resolve: Resolve) => Value): Value {
     return reader(this.#tree, this.#quickResolve());
+  }
+
+  /** Keeps what `reader` makes of the part that `comparedText` covers. Undefined where the page can have no tree. */
+  readComparedPart<Value>(
+    key: string,
+    reader: (part: ComparedPart, tree: Tree, resolve: Resolve) => Value,
+  ): Value | undefined {
+    const read = (tree: Tree, resolve: Resolve): Value => {
+      const { contentSelector } = this;
+      const isWhole = contentSelector === undefined || this.text === '';
+      const part = isWhole ? { roots: [tree.body], omitted: new Set<never>() } : this.#excerpt();
+      return reader({ ...part, isSelected: !isWhole && contentSelector !== 'auto' }, tree, resolve);
+    };
+    return this.#once(key, () => unlessTooLarge(() => this.readTree(read)));
   }
 
   /** The absolute URL, of any scheme and with its fragment. Undefined where the reference is not valid. */

@@ -4,6 +4,9 @@ import { unescape as percentDecode } from 'node:querystring';
 import type { CrawlRecord, ResponseHeaders } from '../../operators/types/record.js';
 import { HtmlContent } from '../html/content.js';
 
+/** Words of an error or of maintenance, a password field, or words that say that the page's subject has ended. */
+export type Notice = 'trouble' | 'login' | 'ended';
+
 export interface Fingerprint {
   /**
    * Hashes of ever less of the text: all of it; without the title; also without addresses and numbers, which an error
@@ -12,8 +15,8 @@ export interface Fingerprint {
   hashes: string[];
   /** Characters of text outside links, not counting any notice. */
   size: number;
-  /** The page has a notice of an error or of maintenance, a password field, or a notice that its subject has ended. */
-  notice?: 'trouble' | 'login' | 'ended' | undefined;
+  /** Most serious first. */
+  notices?: Notice[] | undefined;
 }
 
 export interface FingerprintSource {
@@ -31,7 +34,7 @@ const TROUBLE = new RegExp(
   [
     'error establishing a|database (?:connection )?error|(?:not|unable to|failed to) connect to (?:the )?(?:database|mysql)',
     'too many connections|sqlstate\\[|fatal error|critical error|internal server error|bad gateway|something went wrong',
-    '(?:service|temporarily|currently|briefly) unavailable|(?:down for|under|undergoing|scheduled) maintenance',
+    '(?:service|temporarily|briefly) unavailable|(?:down for|under|undergoing|scheduled) maintenance',
     '^maintenance(?: mode)?$|be (?:right )?back (?:soon|shortly)|try again later|checking your browser|access denied',
     'too many requests|wartungsarbeiten|en maintenance|en mantenimiento|in manutenzione|em manutenção|メンテナンス中|维护中',
   ].join('|'),
@@ -58,10 +61,9 @@ export function fingerprintOf({ record, headers = {}, body, digest }: Fingerprin
   const headings = labels.headings.filter((run) => run.length <= MAX_NOTICE_LENGTH);
   const troubles = short.filter((run) => TROUBLE.test(run));
 
-  let notice: Fingerprint['notice'];
-  if (troubles.length > 0 || [title, ...headings].some((run) => TROUBLE.test(run))) notice = 'trouble';
-  else if ([title, ...headings, ...short].some((run) => ENDED.test(run))) notice = 'ended';
-  else if (PASSWORD_FIELD.test(html)) notice = 'login';
+  const says = (words: RegExp): boolean => [title, ...headings, ...short].some((run) => words.test(run));
+  const found = { trouble: says(TROUBLE), login: PASSWORD_FIELD.test(html), ended: says(ENDED) };
+  const notices = (Object.keys(found) as Notice[]).filter((notice) => found[notice]);
 
   const path = percentDecode(new URL(url).pathname);
   const fixed = (text: string): string =>
@@ -71,7 +73,7 @@ export function fingerprintOf({ record, headers = {}, body, digest }: Fingerprin
   return {
     hashes: [shortHash(title + untitled), untitled, shortHash(fixedProse + fixed(labelText)), fixedProse],
     size: Math.max(0, proseText.length - troubles.join(' ').length),
-    notice,
+    notices: notices.length > 0 ? notices : undefined,
   };
 }
 

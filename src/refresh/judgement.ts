@@ -1,6 +1,6 @@
 // Tells an outage from a change. A site in trouble looks, page by page, like one that has changed, so each page gives
 // signs, the signs of a host are counted, and a page is suspect if enough others gave one of its signs.
-import type { Fingerprint } from './fingerprint.js';
+import type { Fingerprint, Notice } from './fingerprint.js';
 
 /** What a URL gives now. A 404 or 410 is believed, and is no answer here. */
 export type Answer =
@@ -62,24 +62,39 @@ export function signsOf(url: string, before: Fingerprint | undefined, now: Answe
   const cause = `redirect to ${location}`;
   // A login is one path with many queries.
   const [path = ''] = location.split('?', 1);
-  const isLogin = !toRoot && (page?.notice === 'login' || (!isPermanent && LOGIN_ADDRESS.test(path)));
-  if (isLogin || (page?.notice === 'trouble' && !toRoot)) return sign(`to ${path}`, 'two', cause);
+  const notice = page && !toRoot ? newNotice(before, page) : undefined;
+  const isLogin = !toRoot && LOGIN_ADDRESS.test(path) && (!isPermanent || page?.notices?.includes('login'));
+  if (isLogin || notice === 'login' || notice === 'trouble') return sign(`to ${path}`, 'two', cause);
   if (isPermanent && !followsRoot) return [];
-  const needs = isPermanent || page?.notice === 'ended' ? 'half' : 'tenth';
+  const needs = isPermanent || notice === 'ended' ? 'half' : 'tenth';
   return sign(`to ${page?.hashes.at(-2) ?? page?.hashes[0] ?? path}`, needs, cause);
 }
 
 function signsOfPage(url: string, before: Fingerprint | undefined, now: Fingerprint, cause: string): Sign[] {
-  const notice = now.notice === before?.notice ? undefined : now.notice;
+  const notice = newNotice(before, now);
   const needs = notice === undefined ? 'tenth' : notice === 'ended' ? 'half' : 'two';
   const signs = now.hashes.flatMap((hash, level): Sign[] => {
     const earlier = before && (before.hashes[level] ?? before.hashes[0]);
     return earlier === hash ? [] : [{ key: `show ${level} ${hash}`, before: earlier, needs, cause }];
   });
-  if (before === undefined || now.size > before.size * SHRUNK) return signs;
+  if (before === undefined || !hasShrunk(before, now)) return signs;
   if (notice === 'login') signs.push({ key: notice, before: url, needs: 'two', cause: 'ask for a login' });
   if (notice === 'trouble') signs.push({ key: notice, before: url, needs: 'one', cause: 'show an error or a notice' });
   return signs;
+}
+
+/** A notice that the page had before is part of its template. */
+function newNotice(before: Fingerprint | undefined, now: Fingerprint): Notice | undefined {
+  return now.notices?.find((notice) => !before?.notices?.includes(notice));
+}
+
+function hasShrunk(before: Fingerprint, now: Fingerprint): boolean {
+  return now.size <= before.size * SHRUNK;
+}
+
+/** Whether a changed page can be believed even while its site's root is failing. */
+export function looksHealthy(before: Fingerprint, now: Fingerprint): boolean {
+  return newNotice(before, now) === undefined && !hasShrunk(before, now);
 }
 
 /** `weight` is the number of saved pages that the sign stands for. */

@@ -1,5 +1,6 @@
 import { parseRule } from '../../operators/select.js';
 import type { HtmlContent } from '../html/content.js';
+import { outlineOf } from '../refresh/outline.js';
 
 /** What the built-in stages and fields will ask of each page. */
 export interface ContentWork {
@@ -10,7 +11,7 @@ export interface ContentWork {
   rules: string[];
   each?: string | undefined;
   follow?: string | undefined;
-  /** Whether a refresh will read `comparedText`. */
+  /** Whether a refresh will read `comparedText` and the outline. */
   compares?: boolean | undefined;
 }
 
@@ -28,7 +29,7 @@ export function performer(work: ContentWork): (content: HtmlContent) => void {
   const wanted = TREE_FIELDS.filter((name) => fields.includes(name));
   return (content) => {
     if (follow !== undefined) content.linksIn(follow);
-    if (compares) void content.comparedText;
+    if (compares) void [content.comparedText, outlineOf(content)];
     const isKept = keywords.length === 0 || content.search(keywords, keywordIn).length > 0;
     if (isKept && (rules.length > 0 || each !== undefined)) content.selectEach(each, rules);
     if (isKept) for (const name of wanted) void content[name];

@@ -1,6 +1,19 @@
 // Each distinct body is stored once, and lasts as long as any record refers to it.
-import { type BodyRef, digestOf, parseEntryKey, type RecordRow, type Result, type StoredBodies } from './schema.js';
+import {
+  type BodyRef,
+  digestOf,
+  type Entry,
+  idKey,
+  parseEntryKey,
+  type RecordRow,
+  type Result,
+  type StoredBodies,
+} from './schema.js';
 import type { Transaction } from './transaction.js';
+
+/** A row of `held`, after all others: the last key that the pass which corrects `duplicateOf` has reached. */
+const CORRECTED_UP_TO = '~duplicates';
+const CORRECTED_AT_ONCE = 1000;
 
 /** Stores a result's bodies under `key`, unless equal ones are there. */
 export async function storeBodies(tx: Transaction, result: Result, key: string): Promise<StoredBodies> {
@@ -39,7 +52,11 @@ export async function releaseBodies(tx: Transaction, { body, source }: StoredBod
 }
 
 /** Sets `duplicateOf` where another URL had this body first. Empty bodies say nothing of each other. */
-export async function markDuplicate(tx: Transaction, key: string, { record, digest }: Result): Promise<void> {
+export async function markDuplicate(
+  tx: Transaction,
+  key: string,
+  { record, digest }: Pick<Result, 'record' | 'digest'>,
+): Promise<void> {
   if (digest === undefined || record.outcome !== 'ok' || !record.bytes) return;
   const row = (await tx.digests.fetch(digest)) ?? { refs: 0 };
   if (row.first === undefined) tx.digests.set(digest, Object.assign(row, { first: key }));
@@ -49,5 +66,27 @@ export async function markDuplicate(tx: Transaction, key: string, { record, dige
 /** The entry `key` no longer has the body of `row`, so later pages must not be called its duplicates. */
 export async function giveUpBody(tx: Transaction, key: string, { body }: RecordRow): Promise<void> {
   const row = body && (await tx.digests.fetch(body.digest));
-  if (body && row?.first === key) tx.digests.set(body.digest, Object.assign(row, { first: undefined }));
+  if (!body || row?.first !== key) return;
+  tx.digests.set(body.digest, Object.assign(row, { first: undefined }));
+  if (row.refs > 1) tx.held.set(CORRECTED_UP_TO, '');
+}
+
+/** Does a bounded piece of the pass that finds duplicates another original, where theirs has changed. */
+export async function correctDuplicates(tx: Transaction): Promise<boolean> {
+  const after = (await tx.held.fetch(CORRECTED_UP_TO)) as string | undefined;
+  if (after === undefined) return false;
+  const rows = await tx.update.range('urls', { after, limit: CORRECTED_AT_ONCE });
+  const ids = rows.map(([key, json]) => [key, idKey((JSON.parse(json) as Entry).id ?? 0)] as const);
+  await tx.records.load(ids.map(([, id]) => id));
+  for (const [key, id] of ids) {
+    const row = tx.records.get(id);
+    const named = row?.record.duplicateOf;
+    if (row?.body === undefined || named === undefined) continue;
+    delete row.record.duplicateOf;
+    await markDuplicate(tx, key, { record: row.record, digest: row.body.digest });
+    if (row.record.duplicateOf !== named) tx.records.set(id, row);
+    if (row.record.duplicateOf === undefined) tx.state.totals.duplicates = (tx.state.totals.duplicates ?? 1) - 1;
+  }
+  tx.held.set(CORRECTED_UP_TO, rows.length < CORRECTED_AT_ONCE ? undefined : rows.at(-1)?.[0]);
+  return true;
 }

@@ -1,59 +1,91 @@
-// A site in trouble looks, page by page, like one that has changed. So a result that would replace a saved page is held
-// until the run ends, and is then judged together with the rest of its host's. The rows of the table `held`:
+// Applies the judgement of outages to a saved crawl. A result that would replace a saved page is held until the run
+// ends, and is then judged together with the rest of its host's. The rows of the table `held`:
 //
-//   'answer HOST FINGERPRINT' -> AnswerRow
-//   'page ENTRY-KEY'          -> Result
-//   'root ENTRY-KEY'          -> true, for a root that redirects
-//   'site HOST'               -> SiteRow
+//   'copy ENTRY-KEY'    -> Result, for a duplicate whose original may yet change
+//   'count HOST SIGN'   -> Count
+//   'new ENTRY-KEY'     -> its parent, for a URL that this refresh met first
+//   'page ENTRY-KEY'    -> HeldResult
+//   'root ENTRY-KEY'    -> true, for a root that redirects
+//   'site HOST'         -> SiteRow
+//   'suspect ENTRY-KEY' -> the cause
 
 import { failed } from '../../../operators/failure.js';
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import { isGone } from '../../http/failure-kind.js';
+import { type Fingerprint, fingerprintOf } from '../../refresh/fingerprint.js';
+import {
+  type Answer,
+  addSign,
+  type Count,
+  causeOf,
+  causeOfParking,
+  looksHealthy,
+  type Sign,
+  signsOf,
+} from '../../refresh/judgement.js';
 import { hostOf } from '../../url/parts.js';
 import { enqueue } from './admit.js';
 import { releaseBodies, storeBodies } from './bodies.js';
-import type { HostRow } from './host-rows.js';
-import { likenessOf } from './likeness.js';
-import { currentRow, isFailure, markDone, saveBeside, saveResult } from './save-result.js';
-import { type Entry, idKey, type Likeness, parseEntryKey, type Result } from './schema.js';
+import { currentRow, forget, isFailure, markDone, saveBeside, saveResult } from './save-result.js';
+import { type Entry, idKey, parseEntryKey, type Result } from './schema.js';
 import { readStoredPage } from './stored-page.js';
 import type { Transaction } from './transaction.js';
 
-/** So many pages with one answer are an outage, and so is half of a smaller site. */
-const MANY_PAGES = 10;
 /** The root is asked again when this many pages are gone, and again at each fourfold. */
 const FIRST_ROOT_CHECK = 4;
 const ROWS_AT_ONCE = 100;
-const PASSWORD_FIELD = /<input\b[^<>]*\btype=["']?password/i;
+/** How far up from a new page a suspect parent is looked for. */
+const MAX_ANCESTORS = 50;
+/** Stands for the saved page where its content does not matter. */
+const ANY_PAGE: Fingerprint = { hashes: [], size: 0 };
+
+export interface ComparedResult extends Result {
+  /** For a page that has changed. */
+  fingerprints?: { before: Fingerprint; now: Fingerprint } | undefined;
+}
+
+interface HeldResult extends ComparedResult {
+  /** Set once they have been counted. */
+  signs?: Sign[];
+}
 
 interface SiteRow {
   hasHealthyRoot?: boolean;
   rootFailure?: string;
   /** The entry of a root that gave a page. */
   rootKey?: string;
+  /** The saved pages that have been fetched again. Shares are of these, since a refresh may cover only a part. */
+  pages?: number;
   gone?: number;
-  outage?: string;
-}
-
-/** The pages that now give one answer. */
-interface AnswerRow {
-  count: number;
-  /** What the first of them was before, and whether any other was something else. */
-  before: string;
-  wereUnlike: boolean;
+  /** Why no page is believed unless it looks healthy. */
+  outage?: string | undefined;
 }
 
 /** Saves a visit's result, or holds it if it would replace a saved page with something else. */
 export async function saveOrHold(tx: Transaction, key: string, entry: Entry, result: Result): Promise<void> {
-  if (entry.root && tx.state.round > 0) await noteRoot(tx, key, entry, result.record);
-  if (entry.id === undefined) return saveResult(tx, key, entry, result);
-  await takeHeld(tx, key).then((superseded) => releaseBodies(tx, superseded?.stored ?? {}));
-  if (!(await isDoubtful(tx, entry, result))) return saveResult(tx, key, entry, result);
+  const { round, refresh } = tx.state;
+  if (entry.root && round > 0) await noteRoot(tx, key, entry, result.record);
+  if (entry.id === undefined && !refresh?.afterId) return saveResult(tx, key, entry, result);
+  await dropHeld(tx, key);
+  if (entry.id === undefined) put(tx, `new ${key}`, entry.parent ?? '');
+  else if (!result.record.asset && (await currentRow(tx, entry))?.record.outcome === 'ok') {
+    const site = await noteSite(tx, hostOf(key), {});
+    site.pages = (site.pages ?? 0) + 1;
+  }
+  const isHeld = await isDoubtful(tx, entry, result);
+  if (!isHeld && !(await awaitsOriginal(tx, key, result))) return saveResult(tx, key, entry, result);
 
   const stored = await storeBodies(tx, result, idKey(++tx.state.lastId));
   markDone(tx, key, entry);
-  put(tx, `page ${key}`, { ...result, stored, body: undefined, source: undefined });
+  put(tx, `${isHeld ? 'page' : 'copy'} ${key}`, { ...result, stored, body: undefined, source: undefined });
   if (isGone(result.record)) await countGone(tx, hostOf(key));
+}
+
+/** Whether the result would be called a duplicate of a page that this refresh may still replace. */
+async function awaitsOriginal(tx: Transaction, key: string, { digest, dropped }: Result): Promise<boolean> {
+  const first = tx.state.refresh && digest && !dropped ? (await tx.digests.fetch(digest))?.first : undefined;
+  if (first === undefined || first === key) return false;
+  return (await tx.urls.fetch(first))?.round !== tx.state.round || (await tx.held.fetch(`page ${first}`)) !== undefined;
 }
 
 async function isDoubtful(tx: Transaction, entry: Entry, { record, change, dropped }: Result): Promise<boolean> {
@@ -101,11 +133,14 @@ export async function endRootCheck(tx: Transaction, key: string, entry: Entry, r
 }
 
 /** The passes over the table, in order. The last waits for the refresh to be complete. */
-const STEPS: { from: string; to: string; work(tx: Transaction, key: string): Promise<void> }[] = [
-  { from: 'page ', to: 'page!', work: (tx, key) => weighPage(tx, key.slice('page '.length)) },
-  { from: 'root ', to: 'root!', work: (tx, key) => weighRoot(tx, key.slice('root '.length)) },
-  { from: 'page ', to: 'page!', work: (tx, key) => decide(tx, key.slice('page '.length)) },
-  { from: '', to: '~', work: async (tx, key) => tx.held.set(key, undefined) },
+const STEPS: [prefix: string, work: (tx: Transaction, key: string) => Promise<void>][] = [
+  ['page ', weighPage],
+  ['root ', weighRoot],
+  ['page ', judge],
+  ['page ', decide],
+  ['copy ', saveCopy],
+  ['new ', forgetIfSuspect],
+  ['', async (tx, key): Promise<void> => tx.held.set(key, undefined)],
 ];
 
 /** Does a bounded piece of the work of deciding on the held results. Tells whether there is more. */
@@ -116,14 +151,15 @@ export async function reviewHeld(tx: Transaction, isComplete: boolean): Promise<
     if (isComplete) tx.state.review = undefined;
     return false;
   }
+  const [prefix, work] = step;
   const rows = await tx.update.range('held', {
-    after: review.after || step.from,
-    before: step.to,
+    after: review.after || prefix,
+    before: `${prefix}~`,
     limit: ROWS_AT_ONCE,
   });
   for (const [key, json] of rows) {
     tx.held.learn(key, json);
-    await step.work(tx, key);
+    await work(tx, key.slice(prefix.length));
   }
   const last = rows.length < ROWS_AT_ONCE ? undefined : rows.at(-1)?.[0];
   tx.state.review = last === undefined ? { step: review.step + 1, after: '' } : { step: review.step, after: last };
@@ -131,64 +167,59 @@ export async function reviewHeld(tx: Transaction, isComplete: boolean): Promise<
 }
 
 async function weighPage(tx: Transaction, key: string): Promise<void> {
-  const result = tx.held.get(`page ${key}`) as Result;
+  const result = tx.held.get(`page ${key}`) as HeldResult;
+  if (result.signs !== undefined) return;
   const host = hostOf(key);
-  const [json = '{}'] = await tx.update.get('hosts', [host]);
-  const half = ((JSON.parse(json) as Partial<HostRow>).pages ?? 0) / 2;
-  const { answers, cause, needsHalf } = await evidenceOf(tx, key, result);
-  for (const { before, now } of answers) {
-    if (before === now) continue;
-    const rowKey = `answer ${host} ${now}`;
-    const row = ((await tx.held.fetch(rowKey)) as AnswerRow | undefined) ?? { count: 0, before, wereUnlike: false };
-    row.count++;
-    row.wereUnlike ||= before !== row.before;
-    tx.held.set(rowKey, row);
-    if (!row.wereUnlike || row.count < (needsHalf ? half : Math.min(MANY_PAGES, half))) continue;
-    await noteSite(tx, host, { outage: `${row.count} different pages now ${cause}` });
-  }
+  const answer = await answerOf(tx, key, result);
+  result.signs = answer ? signsOf(key, result.fingerprints?.before ?? ANY_PAGE, answer) : [];
+  tx.held.set(`page ${key}`, result);
+  for (const sign of result.signs)
+    tx.held.set(`count ${host} ${sign.key}`, addSign(await countOf(tx, host, sign), sign));
 
-  // A server's default page or a parked domain: another front page, and nothing behind it.
-  const { gone = 0, rootKey } = ((await tx.held.fetch(`site ${host}`)) ?? {}) as SiteRow;
-  if (key !== rootKey || gone < FIRST_ROOT_CHECK || gone <= half) return;
+  const site = await siteOf(tx, host);
+  if (key !== site.rootKey) return;
   const earlier = await currentRow(tx, (await tx.urls.fetch(key)) as Entry);
-  const { title } = result.record;
-  if (title && title !== earlier?.record.title) {
-    await noteSite(tx, host, { outage: `its root is now called "${title}", and ${gone} of its pages are gone` });
+  const titles = { before: earlier?.record.title, now: result.record.title };
+  site.outage ??= causeOfParking(titles, site.gone ?? 0, site.pages ?? 0);
+  tx.held.set(`site ${host}`, site);
+}
+
+async function answerOf(tx: Transaction, key: string, result: HeldResult): Promise<Answer | undefined> {
+  const { record, fingerprints } = result;
+  if (isFailure(record)) {
+    return { kind: 'failure', error: record.outcome === 'failed' ? record.error.code : `HTTP ${record.status}` };
   }
+  if (record.outcome !== 'redirect')
+    return fingerprints && { kind: 'page', page: fingerprints.now, title: record.title };
+  const { key: endKey, entry: end } = await chainEnd(tx, key);
+  const held = (await tx.held.fetch(`page ${endKey}`)) as HeldResult | undefined;
+  return {
+    kind: 'redirect',
+    location: parseEntryKey(endKey).url,
+    page: held?.fingerprints?.now ?? (await savedFingerprint(tx, end)),
+    isPermanent: isPermanent(record),
+    toRoot: end?.root !== undefined,
+    // The page that led to a root's target is that root, and it is held if it used to have a page of its own.
+    followsRoot: end?.root === 'redirect' && (await tx.held.fetch(`page ${end.parent}`)) !== undefined,
+  };
 }
 
-interface Evidence {
-  answers: Likeness[];
-  cause: string;
-  /** Healthy sites give this answer for many pages, so it counts only for half of them. */
-  needsHalf?: boolean;
+async function savedFingerprint(tx: Transaction, entry: Entry | undefined): Promise<Fingerprint | undefined> {
+  const page = entry?.id === undefined ? undefined : await readStoredPage(tx.update, entry.id);
+  return page?.record.outcome === 'ok' ? fingerprintOf(page) : undefined;
 }
 
-async function evidenceOf(tx: Transaction, key: string, { record, likeness = [] }: Result): Promise<Evidence> {
-  if (record.outcome === 'redirect') return evidenceOfRedirect(tx, key, record);
-  if (!isFailure(record)) return { answers: likeness, cause: `show "${record.title ?? ''}"` };
-  const now = record.outcome === 'failed' ? record.error.code : `HTTP ${record.status}`;
-  return { answers: [{ before: key, now }], cause: `fail with ${now}`, needsHalf: true };
+function countOf(tx: Transaction, host: string, { key }: Sign): Promise<Count | undefined> {
+  return tx.held.fetch(`count ${host} ${key}`) as Promise<Count | undefined>;
 }
 
-/** A permanent redirect is believed, unless it ends at a login form, or where the root has just gone too. */
-async function evidenceOfRedirect(
-  tx: Transaction,
-  key: string,
-  record: CrawlRecord & { location: string },
-): Promise<Evidence> {
-  const cause = `redirect to ${record.location}`;
-  const end = await chainEnd(tx, key);
-  const page = end.entry?.id === undefined ? undefined : await readStoredPage(tx.update, end.entry.id);
-  const asksForLogin = !end.entry?.root && PASSWORD_FIELD.test(page?.body?.toString('latin1') ?? '');
-  const needsHalf = isPermanent(record) && !asksForLogin;
-  // The page that led to a root's target is that root, and it is held if it used to have a page of its own.
-  const followsRoot = end.entry?.root === 'redirect' && (await tx.held.fetch(`page ${end.entry.parent}`)) !== undefined;
-  if (needsHalf && !followsRoot) return { answers: [], cause };
-  const held = (await tx.held.fetch(`page ${end.key}`)) as Result | undefined;
-  const fingerprints = held?.likeness?.map(({ now }) => now) ?? (page && likenessOf(page));
-  // Where there is no page to go by, a login at another site is still one path with many queries.
-  return { answers: (fingerprints ?? end.key.split('?', 1)).map((now) => ({ before: key, now })), cause, needsHalf };
+async function causeAmong(tx: Transaction, host: string, signs: readonly Sign[]): Promise<string | undefined> {
+  const { pages = 0 } = await siteOf(tx, host);
+  for (const sign of signs) {
+    const cause = causeOf(sign, await countOf(tx, host, sign), pages);
+    if (cause !== undefined) return cause;
+  }
+  return undefined;
 }
 
 async function weighRoot(tx: Transaction, key: string): Promise<void> {
@@ -197,13 +228,34 @@ async function weighRoot(tx: Transaction, key: string): Promise<void> {
   for (const host of [hostOf(key), hostOf(end.key)]) await noteRootHealth(tx, host, failure);
 }
 
+/** Marks a page that its signs make suspect. Beside a suspect root, a page that is gone is not believed either. */
+async function judge(tx: Transaction, key: string): Promise<void> {
+  const host = hostOf(key);
+  const cause = await causeAmong(tx, host, (tx.held.get(`page ${key}`) as HeldResult).signs ?? []);
+  if (cause === undefined) return;
+  tx.held.set(`suspect ${key}`, cause);
+  const site = await siteOf(tx, host);
+  if (key === site.rootKey) tx.held.set(`site ${host}`, Object.assign(site, { outage: site.outage ?? cause }));
+}
+
+async function outageOf(
+  tx: Transaction,
+  key: string,
+  { record, fingerprints }: HeldResult,
+): Promise<string | undefined> {
+  const own = (await tx.held.fetch(`suspect ${key}`)) as string | undefined;
+  const { outage, hasHealthyRoot, rootFailure, rootKey } = await siteOf(tx, hostOf(key));
+  const isHealthy = record.outcome === 'ok' && fingerprints && looksHealthy(fingerprints.before, fingerprints.now);
+  if (isHealthy && key !== rootKey) return own;
+  return outage ?? (hasHealthyRoot ? undefined : rootFailure && `its root failed: ${rootFailure}`) ?? own;
+}
+
 async function decide(tx: Transaction, key: string): Promise<void> {
-  const result = tx.held.get(`page ${key}`) as Result;
+  const result = tx.held.get(`page ${key}`) as HeldResult;
   const entry = (await tx.urls.fetch(key)) as Entry;
   const { record } = result;
-  const site = ((await tx.held.fetch(`site ${hostOf(key)}`)) ?? {}) as SiteRow;
-  const outage =
-    site.outage ?? (site.hasHealthyRoot ? undefined : site.rootFailure && `its root failed: ${site.rootFailure}`);
+  const outage = tx.settings.force ? undefined : await outageOf(tx, key, result);
+  tx.held.set(`suspect ${key}`, outage);
   const isDeadEnd = record.outcome === 'redirect' && !(await chainEnd(tx, key)).works;
   tx.held.set(`page ${key}`, undefined);
   // Queued again meanwhile, so a newer result is on its way.
@@ -221,6 +273,38 @@ async function decide(tx: Transaction, key: string): Promise<void> {
   return saveBeside(tx, entry, { record: told, dropped: result.dropped, stored: result.stored });
 }
 
+async function saveCopy(tx: Transaction, key: string): Promise<void> {
+  const result = tx.held.get(`copy ${key}`) as Result;
+  const entry = (await tx.urls.fetch(key)) as Entry;
+  tx.held.set(`copy ${key}`, undefined);
+  return entry.state === 'done' ? saveResult(tx, key, entry, result) : releaseBodies(tx, result.stored ?? {});
+}
+
+/** A login form or a status page that the outage led to is no part of the site. Any real page will be met again. */
+async function forgetIfSuspect(tx: Transaction, key: string): Promise<void> {
+  if (tx.state.outage === undefined) return;
+  const entry = await tx.urls.fetch(key);
+  if (entry?.state !== 'done' || entry.root === 'typed') return;
+  if ((await hasSuspectAncestor(tx, key)) || (await showsOutage(tx, key, entry))) await forget(tx, key, entry);
+}
+
+async function hasSuspectAncestor(tx: Transaction, start: string): Promise<boolean> {
+  let key = start;
+  for (let level = 0; level < MAX_ANCESTORS; level++) {
+    const parent = (await tx.held.fetch(`new ${key}`)) as string | undefined;
+    if (!parent) return false;
+    if ((await tx.held.fetch(`suspect ${parent}`)) !== undefined) return true;
+    key = parent;
+  }
+  return false;
+}
+
+async function showsOutage(tx: Transaction, key: string, entry: Entry): Promise<boolean> {
+  const page = await savedFingerprint(tx, entry);
+  const signs = page ? signsOf(key, undefined, { kind: 'page', page }) : [];
+  return (await causeAmong(tx, hostOf(key), signs)) !== undefined;
+}
+
 /** Where an entry's redirects end. A target that the crawl may not fetch is taken to work. */
 async function chainEnd(tx: Transaction, start: string): Promise<{ key: string; entry?: Entry; works: boolean }> {
   let key = start;
@@ -230,20 +314,31 @@ async function chainEnd(tx: Transaction, start: string): Promise<{ key: string; 
     entry = await tx.urls.fetch(key);
   }
   if (entry?.state !== 'done') return { key, entry, works: entry?.state === 'skipped' };
-  const held = (await tx.held.fetch(`page ${key}`)) as Result | undefined;
+  const held = ((await tx.held.fetch(`page ${key}`)) ?? (await tx.held.fetch(`copy ${key}`))) as Result | undefined;
   // A failed fetch that left a record standing is the later of the two.
   const latest = held ?? (await tx.records.fetch(idKey(Math.max(entry.id ?? 0, entry.failedId ?? 0))));
   return { key, entry, works: latest !== undefined && hasContent(latest.record) };
 }
 
-async function takeHeld(tx: Transaction, key: string): Promise<Result | undefined> {
-  const result = tx.state.review && ((await tx.held.fetch(`page ${key}`)) as Result | undefined);
-  if (result !== undefined) tx.held.set(`page ${key}`, undefined);
-  return result;
+/** Drops any held result that a newer one supersedes. */
+async function dropHeld(tx: Transaction, key: string): Promise<void> {
+  if (tx.state.review === undefined) return;
+  const rowKeys = [`page ${key}`, `copy ${key}`];
+  await tx.held.load(rowKeys);
+  for (const rowKey of rowKeys) {
+    const result = tx.held.get(rowKey) as Result | undefined;
+    if (result === undefined) continue;
+    tx.held.set(rowKey, undefined);
+    await releaseBodies(tx, result.stored ?? {});
+  }
+}
+
+async function siteOf(tx: Transaction, host: string): Promise<SiteRow> {
+  return (await tx.held.fetch(`site ${host}`)) ?? {};
 }
 
 async function noteSite(tx: Transaction, host: string, note: SiteRow): Promise<SiteRow> {
-  const site = Object.assign((await tx.held.fetch(`site ${host}`)) ?? {}, note);
+  const site = Object.assign(await siteOf(tx, host), note);
   put(tx, `site ${host}`, site);
   return site;
 }

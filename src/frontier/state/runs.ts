@@ -1,5 +1,6 @@
 // What the start and the end of a run change in the stored state.
 import type { Settings } from '../../options/settings.js';
+import { correctDuplicates } from './bodies.js';
 import { startRescan } from './maintenance.js';
 import { reviewHeld } from './outage.js';
 import { releaseRedirects } from './redirects.js';
@@ -42,7 +43,7 @@ export function startRun({ state, settings, store, filter }: Transaction): void 
  */
 export async function finishRun(tx: Transaction, isComplete: boolean): Promise<boolean> {
   if ((isComplete || !tx.store.durable) && (await releaseRedirects(tx))) return true;
-  if (await reviewHeld(tx, isComplete)) return true;
+  if ((await reviewHeld(tx, isComplete)) || (await correctDuplicates(tx))) return true;
   if (isComplete) tx.state.refresh = undefined;
   return false;
 }

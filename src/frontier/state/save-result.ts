@@ -55,6 +55,21 @@ export async function saveBeside(tx: Transaction, entry: Entry, result: Result):
   tx.records.set(idKey(id), { record: result.record, hidden: 'refresh', by: tx.store.cluster?.member });
 }
 
+/** Takes a URL that has had one visit out of the crawl, as if it had never been met. */
+export async function forget(tx: Transaction, key: string, entry: Entry): Promise<void> {
+  const row = await currentRow(tx, entry);
+  const { totals, changes } = tx.state;
+  if (row !== undefined) {
+    countRecord(tx, row, -1);
+    await giveUpBody(tx, key, row);
+    await remove(tx, entry.id as number);
+    if (changes && row.record.change === 'new') changes.new--;
+  }
+  totals.visited--;
+  tx.hosts.changeFor(key).pages--;
+  tx.urls.set(key, undefined);
+}
+
 export function markDone(tx: Transaction, key: string, entry: Entry): void {
   entry.state = 'done';
   entry.round = tx.state.round || undefined;
@@ -108,7 +123,9 @@ async function retire(
   const versions = entry.versions ?? [];
   if (!isSameBody) await giveUpBody(tx, key, earlier);
   if (!earlier.hidden && (isVersion || (earlier.hasBody && !successor.hasBody))) {
-    tx.records.set(idKey(id), { ...earlier, hidden: 'history' });
+    // The original that it names may change, and no pass corrects the history.
+    const { duplicateOf, ...record } = earlier.record;
+    tx.records.set(idKey(id), { ...earlier, record, hidden: 'history' });
     versions.push(id);
   } else await remove(tx, id);
 
