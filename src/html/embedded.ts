@@ -17,8 +17,7 @@ const FILE_PARAMETER = /^(?:movie|src|url|filename)$/i;
 
 const ADVERT_LABEL =
   /(?:^|[\s_-])(?:ads?|adverts?|advertis\w+|ad(?:slot|unit|box|sbygoogle)|sponsor\w*)(?:$|[\s_\d-])/i;
-/** An advert, a visitor counter or a captcha, by its host or path. */
-const NOT_CONTENT_URL =
+const ADVERT_URL =
   /^[^?]*[/.](?:ads?|adserver|adframe|adverts?|pagead|doubleclick|googlesyndication|pixel|beacon|\w*captcha)(?:[/.?]|$)/i;
 /** How far above an element the label of an advert's box is looked for. */
 const ADVERT_LEVELS = 3;
@@ -57,9 +56,14 @@ export function withoutRandomWords(text: string): string {
   });
 }
 
+/** Whether the URL is that of an advert, a visitor counter or a captcha, by its host or path. */
+export function isAdvertUrl(url: string): boolean {
+  return ADVERT_URL.test(url);
+}
+
 /** Whether the element's id or class calls it an advert. */
 export function isAdvert(element: Element): boolean {
-  return ADVERT_LABEL.test(`${element.attribute('id') ?? ''} ${element.className}`);
+  return element.attributes.length > 0 && ADVERT_LABEL.test(`${element.attribute('id') ?? ''} ${element.className}`);
 }
 
 function isInAdvert(element: Element | null, levels = ADVERT_LEVELS): boolean {
@@ -93,7 +97,7 @@ export function mediaIn(elements: readonly Element[], resolve: Resolve): string[
     const targets = targetsOf(element, resolve);
     return targets.length === 0 || isPixel(element) || isInAdvert(element) ? [] : targets;
   });
-  return [...new Set(urls)].flatMap((url) => (url && !NOT_CONTENT_URL.test(url) ? detach(url) : []));
+  return [...new Set(urls)].flatMap((url) => (url && !isAdvertUrl(url) ? detach(url) : []));
 }
 
 /** The inline script that an element is, or the JSON in its attributes. */

@@ -130,3 +130,60 @@ export const LONG_SITES = {
     wanted: items,
   },
 };
+
+const roll = (seed, sides) => Number.parseInt(hash(seed).slice(0, 8), 16) % sides;
+const word = (seed) =>
+  hash(seed)
+    .slice(0, 9)
+    .replace(/\d/g, (digit) => 'ghiklmnopu'[digit]);
+const each = (count, make) => range(count, make).join('');
+const SKIES = ['sunny', 'cloudy', 'rain', 'fog', 'snow'];
+
+/** What the page of day `n` holds, in archives whose pages otherwise differ only in their date. */
+export const ARCHIVES = {
+  weather: (n) => `<table>${each(4, (k) => `<tr><td>Part ${k}<td>${roll(`${n} ${k}`, 12)} °C`)}</table>`,
+  'weather in words': (n) => each(6, (k) => `<p>Region ${'ABCDEF'[k]}: ${SKIES[roll(`${n} ${k}`, 5)]}</p>`),
+  draws: (n) => `<ul>${each(6, (k) => `<li>${roll(`${n} ${k}`, 49)}`)}</ul>`,
+  'draws of linked numbers': (n) => each(6, (k) => `<a href=/ball>${roll(`${n} ${k}`, 49)}</a> `),
+  rankings: (n) =>
+    `<ol>${range(7, String)
+      .sort((a, b) => roll(n + a, 99) - roll(n + b, 99))
+      .map((k) => `<li>Boat ${k}`)
+      .join('')}</ol>`,
+  'scores of linked teams': (n) =>
+    `<p><a href=/t>Team ${roll(n, 30)}</a> 1:${roll(-n, 4)} <a href=/t>Team ${roll(`${n}b`, 30)}</a></p>`,
+  timetables: (n) => `<table>${each(8, (k) => `<tr><td>Ferry<td>1${k}:${10 + roll(`${n} ${k}`, 9)}:00`)}</table>`,
+  'one time a day': (n) => `<p>High tide at ${roll(n, 24)}:${10 + roll(-n, 50)}:00</p>`,
+  recordings: (n) => `<audio src=/sound/${n}.mp3></audio>`,
+  videos: (n) => `<video><source src="/play?id=${hash(n)}"></video>`,
+  objects: (n) => `<object data=/scan/${n}.pdf></object>`,
+  embeds: (n) => `<embed src=/scan/${n}.pdf>`,
+  frames: (n) => `<iframe src=/scan/${n}></iframe>`,
+  backgrounds: (n) => `<div style="background: url('/photo/${n}.jpg')"></div>`,
+  'backgrounds in a style sheet': (n) => `<style>body { background: url(/photo/${n}.jpg) }</style>`,
+  'hidden answers': (n) => `<p>Guess the word</p><div hidden>${word(n)}</div>`,
+  JSON: (n) => `<script type=application/json>{"name":"${word(n)}"}</script>`,
+  'numbers in a script': (n) => `<script>plot([${range(6, (k) => roll(`${n} ${k}`, 20))}])</script>`,
+  'JSON in an attribute': (n) => `<div data-page='{"name":"${word(n)}"}'></div>`,
+};
+
+export const archivePage = (content, n) => {
+  const day = (by) => later(new Date('2015-01-01'), 0, n + by);
+  return page(`Archive ${day(0)}`, content + links(`/d/${day(1)}`));
+};
+
+/** What changes with each request, and is no content. */
+export function noise(path) {
+  const n = ++serial;
+  const token = hash(n);
+  const picks = range(4, (k) => roll(`${n} ${k}`, 20));
+  return `<p>${new Date(Date.now() + (n % 50) * 1000).toISOString()}</p><p>Request ID: ${token}</p>
+    <form><input type=hidden name=csrf value=${token}></form><a href="/out?csrf_token=${token}">Leave</a>
+    <script nonce=${token}>var config = { csrfToken: "${word(n)}", k: "${token}", at: ${Date.now() + n}, url: "${path}" };</script>
+    <script>dataLayer.push({ hit: ${n} })</script><span hidden>${token}</span><img src="/logo.png?v=${n}">
+    <div class=ad-slot><a href="http://shop.test/${n}"><img src=/banner/${n}.png>Offer ${n}</a></div>
+    <iframe src="http://ads.test/slot/${n}"></iframe><img src="/count?r=${n}" width=1 height=1>
+    <div>${picks.map((k) => `<a href=/real${k}>Tea ${k}</a>`).join(', ')}</div>
+    <ul>${picks.map((k) => `<li><a href=/real${k}>Tea ${k}</a><p>${k} €</p>`).join('')}</ul>
+    <aside>${picks.map((k) => `<span>Saying ${k}</span>`).join(' ')}</aside>`;
+}

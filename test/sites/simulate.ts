@@ -11,9 +11,10 @@ export function simulate(site, maxRequests) {
   const known = new Map([[queue[0].url, queue[0]]]);
   const result = { fetched: [], setAside: 0, textsRead: 0 };
   class Counted extends HtmlContent {
-    get wholeText() {
-      result.textsRead++;
-      return super.wholeText;
+    readTree(reader) {
+      result.textsRead += this.isRead ? 0 : 1;
+      this.isRead = true;
+      return super.readTree(reader);
     }
   }
   for (const request of queue) {

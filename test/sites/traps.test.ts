@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { crawled } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
 import { range, serve } from '../support/site.js';
-import { LONG_SITES, links, page, TRAPS } from './made-sites.js';
+import { ARCHIVES, archivePage, LONG_SITES, links, noise, page, TRAPS } from './made-sites.js';
 import { simulate } from './simulate.js';
 
 /** A trap, beside a chain of 60 real pages. */
@@ -18,6 +18,25 @@ test.each(Object.keys(TRAPS))('%s ends within 1,000 requests, and the pages besi
   const { fetched, setAside } = simulate(besideRealPages(TRAPS[name]), 1500);
   expect(fetched.length).toBeLessThan(1000);
   expect([real(fetched).length, setAside > 0]).toEqual([60, true]);
+});
+
+test.each([
+  'a soft 404 with relative links',
+  'an empty calendar',
+  'filters over the same products',
+  'a list that pages on past its end',
+])('%s ends as soon with clocks, tokens, adverts and shuffled boxes on it', (name) => {
+  const noisy = (path, url) => TRAPS[name](path, url) + noise(path);
+  expect(simulate(besideRealPages(noisy), 1100).fetched.length).toBeLessThan(1000);
+});
+
+test.each(Object.keys(ARCHIVES))('an archive of %s is no trap', (name) => {
+  const { setAside, fetched } = simulate((path) => {
+    if (path === '/') return links('/d/2015-01-01');
+    const n = (Date.parse(path.slice(3)) - Date.parse('2015-01-01')) / 86_400_000;
+    return path.startsWith('/d/') && n < 900 ? archivePage(ARCHIVES[name](n), n) : undefined;
+  }, 3000);
+  expect([setAside, fetched.filter((path) => path.startsWith('/d/')).length]).toEqual([0, 901]);
 });
 
 test.each(Object.keys(LONG_SITES))('%s loses nothing, even beside a trap', (name) => {

@@ -1,8 +1,10 @@
 // What a page shows, less the parts that differ from one page of a trap to the next and yet say nothing.
 
 import { unescape as percentDecode } from 'node:querystring';
+import { withoutRandomWords } from '../../html/embedded.js';
 import { lazy } from '../../lazy.js';
 import { shapeOf, targetOf } from '../../url/parts.js';
+import { stableAddress } from './noise.js';
 
 const LOCALES = ['en', 'de', 'fr', 'es', 'it', 'pt', 'nl', 'sv', 'pl', 'ru'];
 /** A line of prose is new or not whatever its dates, and is not worth searching. */
@@ -26,6 +28,15 @@ const OTHER_FORM = /(?<![a-z])(?:ics|ical|icalendar|feed|rss|atom|print|share|sh
 const MIN_SESSION_ID = 8;
 const MIN_SESSION_PATHS = 3;
 
+const MIN_FILTERS = 3;
+const DATED = /\b(?:19|20)\d\d(?:[-/]?[01]\d)|[?&](?:y|year|date|day)=/i;
+const DATE_PART = /^\w*(?:year|month|week|day): \d+$/i;
+/** The days of a month, with those of its neighbours that fill its first and last weeks. */
+const MONTH_GRID = new RegExp(
+  `\\b(?:[23]\\d\\s){0,7}${Array.from({ length: 28 }, (_, day) => `0?${day + 1}`).join('\\s')}(?:\\s\\d\\d?\\b){0,17}`,
+  'g',
+);
+
 const datePattern = lazy((): RegExp => {
   const namesOf = (unit: 'month' | 'weekday'): string => {
     const days = Array.from({ length: 12 }, (_, month) => new Date(2001, month, 15));
@@ -44,13 +55,10 @@ const datePattern = lazy((): RegExp => {
     namesOf('weekday'),
     // Other years would take a longer stretch out of pages that are numbered than a trap's run may be.
     '\\b(?:19|20)\\d\\d\\b|\\bweek \\d\\d?\\b',
-    '\\b[0-2]?\\d:[0-5]\\d:[0-5]\\d(?:\\.\\d+)?|\\b[01]?\\d:[0-5]\\d ?[ap]m\\b|\\b(?:at )[0-2]?\\d:[0-5]\\d\\b',
-    '\\b(?:generated|rendered|created|served|loaded) in [\\d.,]+',
   ];
   return new RegExp(forms.join('|'), 'giu');
 });
 
-/** Dates and times of day are left out. */
 export function withoutDates(line: string): string {
   return line.length > MAX_DATE_LINE || !/\d/.test(line) ? line : line.replace(datePattern(), '');
 }
@@ -67,13 +75,14 @@ export function withoutPageNumbers(text: string, url: string): string {
 }
 
 /**
- * Leaves out what only repeats the URL, on two kinds of page: one that says it is empty, as a soft 404 does, and a view
- * that names its filters or its place in a tree. On any other, its address may be all that tells a real page apart.
+ * Returns a function that leaves out what only repeats the URL, on two kinds of page: one that says it is empty,
+ * as a soft 404 does, and a view that names its filters or its place in a tree. On any other, its address may be all
+ * that tells a real page apart.
  */
-export function withoutEcho(text: string, url: string): string {
+export function echoRemover(pageText: string, url: string): (text: string) => string {
   const target = targetOf(url);
-  const isEmpty = SAYS_EMPTY.test(text);
-  if (!isEmpty && (!target.includes('?') || text.includes(target))) return text;
+  const isEmpty = SAYS_EMPTY.test(pageText);
+  if (!isEmpty && (!target.includes('?') || pageText.includes(target))) return (text) => text;
   const { pathname, searchParams } = new URL(url);
   const path = percentDecode(pathname);
   const hasFilters = isEmpty || searchParams.size > 1;
@@ -84,12 +93,49 @@ export function withoutEcho(text: string, url: string): string {
   ].filter((echo) => echo.length > 1);
   const pattern = echoes.slice(0, MAX_ECHOES).map((echo) => echo.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'));
   // The punctuation before them goes too, since it would still tell how many there were.
-  const rest =
-    echoes.length === 0
-      ? text
-      : text.replace(new RegExp(`[,:;|+ ]{0,3}(?<!\\w)(?:${pattern.join('|')})(?!\\w)`, 'gi'), '');
-  if (isEmpty && isNumbered(url)) return rest.replace(/\d+/g, '');
-  return hasFilters ? rest.replace(MATCH_COUNT, '') : rest;
+  const echo = new RegExp(`[,:;|+ ]{0,3}(?<!\\w)(?:${pattern.join('|')})(?!\\w)`, 'gi');
+  return (text) => {
+    const rest = echoes.length === 0 ? text : text.replace(echo, '');
+    if (isEmpty && isNumbered(url)) return rest.replace(/\d+/g, '');
+    return hasFilters ? rest.replace(MATCH_COUNT, '') : rest;
+  };
+}
+
+/** Whether the page is one choice among several filters, and so shows some of the things that other choices show. */
+export function isFiltered(url: string, links: readonly string[]): boolean {
+  const { search, searchParams: own } = new URL(url);
+  if (search === '' || DATED.test(url)) return false;
+  const siblings = links.filter((link) => link.startsWith(`${url.slice(0, url.indexOf('?'))}?`));
+  const varied = new Set<string>();
+  for (const other of siblings.map((link) => new URLSearchParams(link.slice(link.indexOf('?'))))) {
+    for (const [name, value] of other) if (!own.has(name, value)) varied.add(name);
+  }
+  const count = (names: string[]): number => new Set(names.filter((name) => !PAGE_NUMBER.test(`?${name}=1`))).size;
+  // The more filters are chosen, the fewer are left to offer.
+  return count([...own.keys(), ...varied]) >= (count([...varied]) > 1 ? MIN_FILTERS : MIN_FILTERS + 2);
+}
+
+/** The same for every order of a group's lines, and for every month that its calendar may show. */
+export function combinationOf(text: string): string {
+  return text.replace(MONTH_GRID, '').split('\n').map(withoutDates).filter(Boolean).sort().join('\n');
+}
+
+/** Leaves out the `name: value` lines of a script's data that only repeat the page's URL or one of its links. */
+export function withoutAddresses(lines: readonly string[], url: string, links: readonly string[]): string[] {
+  const target = percentDecode(targetOf(url));
+  const [path = ''] = target.split('?', 1);
+  const queries = [url, ...links].flatMap((link) => link.match(/\?.*/) ?? []);
+  const addresses = [url, ...links, ...[url, ...links].map(targetOf), ...queries].map((each) => percentDecode(each));
+  const echoes = new Set([...addresses, ...target.split(/[/?&=]/)].map(withoutRandomWords));
+  return lines.filter((line) => {
+    const value = percentDecode(
+      line
+        .slice(line.indexOf(': ') + 2)
+        .replaceAll('\\/', '/')
+        .replaceAll('\\u0026', '&'),
+    );
+    return !echoes.has(value) && !(path.length > 1 && value.includes(path)) && !DATE_PART.test(line);
+  });
 }
 
 /**
@@ -104,11 +150,9 @@ export function linkParts(links: readonly string[], url: string, counts: (link: 
     ownDate !== undefined && link.includes(ownDate) && OTHER_FORM.test(link);
   const counted = links.filter((link) => counts(link) && !isOtherForm(link));
   const sessionNames = counted.length === 0 ? [] : sessionNamesIn(links, url);
-  const isHandedOn = ([name, value]: [string, string]): boolean =>
-    sessionNames.includes(name) || (target.length > 1 && percentDecode(value).endsWith(percentDecode(target)));
   return counted.flatMap((link) => {
-    const [place = '', query] = link.split(/\?(.*)/);
-    const parameters = [...new URLSearchParams(query)].filter((parameter) => !isHandedOn(parameter));
+    const [place = '', query] = stableAddress(link, url).split(/\?(.*)/);
+    const parameters = [...new URLSearchParams(query)].filter(([name]) => !sessionNames.includes(name));
     const folder = shapeOf(place);
     return [place, ...parameters.map(([name, value]) => `${folder} ${name}=${value}`)];
   });

@@ -4,16 +4,9 @@ import { TooLargeError } from '../../html/dom/limits.js';
 import { type StoreReader, scan, type Update } from '../../store/store.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
 import { hostOf, shapeOf } from '../../url/parts.js';
-import { isNumbered, linkParts, withoutDates, withoutEcho, withoutPageNumbers } from './features.js';
-
-/** The parts of a page that tell whether it is barren. Each may be computed on first use. */
-export interface PageFeatures {
-  readonly body: { readonly length: number };
-  readonly title: string;
-  readonly wholeText: string;
-  readonly pictures: readonly string[];
-  readonly links: readonly string[];
-}
+import { echoRemover, isNumbered, linkParts, withoutDates, withoutPageNumbers } from './features.js';
+import { withoutClocks } from './noise.js';
+import { type ReadablePage, Reading } from './reading.js';
 
 /** This many barren pages in a row make a trap. It is also the longest gap that a sparse archive may have. */
 const TRAP_RUN = 400;
@@ -75,10 +68,10 @@ interface Host {
 }
 
 /**
- * Finds the parts of a site that keep making URLs and bring nothing new. A page is barren if it has no line of text,
- * picture or link to another shape of URL that is new to its host. After a long run of barren pages in a group of
- * shapes, the links that they gave are set aside. Whatever is forgotten to keep memory flat makes a page look new, so
- * it costs requests and never a page.
+ * Finds the parts of a site that keep making URLs and bring nothing new. A page is barren if it has no text, media,
+ * data, combination of values or link to another shape of URL that is new to its host. After a long run of barren
+ * pages in a group of shapes, the links that they gave are set aside. Whatever is forgotten to keep memory flat makes
+ * a page look new, so it costs requests and never a page.
  */
 export class Traps {
   readonly #seen = new FingerprintMap(MAX_FEATURES);
@@ -89,7 +82,7 @@ export class Traps {
   readonly #written = new WeakMap<Update, string[]>();
 
   /** If the page is barren, the name of its group, with which to mark its links. */
-  barrenShape(request: Request, page: PageFeatures): string | undefined {
+  barrenShape(request: Request, page: ReadablePage): string | undefined {
     try {
       return this.#examine(request, page);
     } catch (error) {
@@ -99,7 +92,7 @@ export class Traps {
     }
   }
 
-  #examine(request: Request, page: PageFeatures): string | undefined {
+  #examine(request: Request, page: ReadablePage): string | undefined {
     const { url, barrenShape: mark } = request;
     const host = this.#host(hostOf(url));
     const { length } = page.body;
@@ -119,15 +112,18 @@ export class Traps {
     }
 
     // A title is at hand, whereas text has to be read. A new one settles most pages.
-    const title = withoutEcho(page.title, url);
+    const title = echoRemover(page.title, url)(page.title);
     const hasNewWords = this.#isNew(url, `title ${title.replace(/\d+/g, '')}`);
     if (!isSuspect && !hasNewWords && STATIC_FILE.test(url) && ++host.spared.files <= FILES_SPARED) return undefined;
     // A number in a title is as good, unless it may only count the pages of a list or a search.
     const isPlain = list === undefined && !url.includes('?');
-    const isSettled = !isSuspect && (hasNewWords || (isPlain && this.#isNew(url, `title ${withoutDates(title)}`)));
-    const text = isSettled ? undefined : this.#ownText(url, page, list);
-    if (text === undefined || this.#showsNews(url, text, page.pictures)) {
-      host.unexamined = Math.min(++host.streak * LINKS_EARNED, LINKS_UNEXAMINED);
+    const isSettled =
+      !isSuspect && (hasNewWords || (isPlain && this.#isNew(url, `title ${withoutDates(withoutClocks(title))}`)));
+    const reading = isSettled ? undefined : this.#read(url, page, list);
+    const showsNews = reading === undefined || this.#showsNews(url, reading);
+    if (showsNews || this.#anyNew(url, reading.otherFeatures())) {
+      // A trap's first pages often have new combinations, so these do not spare later pages from being examined.
+      host.unexamined = showsNews ? Math.min(++host.streak * LINKS_EARNED, LINKS_UNEXAMINED) : 0;
       if (known !== undefined) known.fruitless = 0;
       const parent = host.isWatched && request.parent !== null ? this.#shapes.get(shapeOf(request.parent)) : undefined;
       if (parent !== undefined) parent.fruitless = 0;
@@ -139,11 +135,12 @@ export class Traps {
     const own = shapeOf(url);
     const shape = this.#shape(own);
     shape.fruitless++;
-    if (this.#linksToNews(url, own, page.links)) {
+    if (this.#linksToNews(url, own, reading.links)) {
       this.#endRuns(shape, mark);
       return undefined;
     }
     // Pages that say the same belong together whatever their URLs: a soft 404 answers in every folder.
+    const { text } = reading;
     const sameText = `${hostOf(url)} ${text.length} ${text.slice(0, 200)}`;
     const group = this.#merge([...(mark === undefined ? [] : [mark]), own, sameText]);
     group.run++;
@@ -192,9 +189,9 @@ export class Traps {
     return features.filter((feature) => this.#isNew(url, feature)).length > 0;
   }
 
-  #showsNews(url: string, text: string, pictures: readonly string[]): boolean {
-    const lines = text.split('\n').filter((line) => this.#isNew(url, `as written ${line}`));
-    return this.#anyNew(url, [...lines.map(withoutDates), ...pictures]);
+  #showsNews(url: string, reading: Reading): boolean {
+    const lines = reading.text.split('\n').filter((line) => this.#isNew(url, `as written ${line}`));
+    return this.#anyNew(url, [...lines.map(withoutDates), ...reading.media]);
   }
 
   #linksToNews(url: string, own: string, links: readonly string[]): boolean {
@@ -202,24 +199,21 @@ export class Traps {
       const name = shapeOf(link);
       return name !== own && (this.#shapes.get(name)?.fruitless ?? 0) < FRUITLESS_RUN;
     };
-    // A stage may have put anything among the links.
-    return this.#anyNew(url, linkParts(links.map(String), url, leadsElsewhere));
+    return this.#anyNew(url, linkParts(links, url, leadsElsewhere));
   }
 
-  #ownText(url: string, page: PageFeatures, list: Shape | undefined): string {
-    const text = withoutEcho(`${page.title}\n${page.wholeText}`, url);
-    if (list === undefined) return text;
-    const items = withoutPageNumbers(text, url);
-    if (list.sampled >= LIST_SAMPLE) return list.withItems >= LIST_SAMPLE_WITH_ITEMS ? items : text;
+  #read(url: string, page: ReadablePage, list: Shape | undefined): Reading {
+    const isSampled = list !== undefined && list.sampled >= LIST_SAMPLE;
+    const reading = new Reading(url, page, isSampled && list.withItems >= LIST_SAMPLE_WITH_ITEMS);
+    if (list === undefined || isSampled) return reading;
     list.sampled++;
-    if (
-      this.#anyNew(
-        url,
-        items.split('\n').map((line) => `item ${line}`),
-      )
-    )
-      list.withItems++;
-    return text;
+    // By shape, since the same items may have been met in another list.
+    const shape = shapeOf(url);
+    const items = withoutPageNumbers(reading.text, url)
+      .split('\n')
+      .map((line) => `item ${shape} ${line}`);
+    if (this.#anyNew(url, items)) list.withItems++;
+    return reading;
   }
 
   #endRuns(shape: Shape | undefined, mark: string | undefined): void {
