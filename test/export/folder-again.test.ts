@@ -168,3 +168,23 @@ test('pages with one text and different titles are no duplicates', async () => {
   await run((path) => (/\d$/.test(path) ? page(path, 'Small fixes.') : undefined));
   expect(Object.keys(files())).toHaveLength(25);
 });
+
+test('a page that has grown past the limits keeps its Markdown', async () => {
+  const { run, files } = await siteAndFolder('markdown');
+  await run();
+  const before = files();
+  const swelling = range(1000, (i) => `<p><b id=${i}>`).join('') + '<p>x'.repeat(5000);
+  const { notes } = await run((path) => (path === '/a/1' ? swelling : undefined));
+  expect([notes, files()]).toEqual([expect.stringMatching(/past the limits/), before]);
+});
+
+test.each(['a login', 'a holding page', '403'])('a refresh into a folder survives %s', async (night) => {
+  const { run, files } = await siteAndFolder('mirror');
+  const options = { db: scratch()('db'), refresh: true };
+  await run(undefined, options);
+  const before = files();
+  const { outage } = await run(NIGHTS[night], options);
+  expect(files()).toMatchObject(before);
+  expect(outage).toBeDefined();
+  expect([(await run(undefined, options)).outage, files()]).toEqual([undefined, before]);
+});

@@ -23,7 +23,7 @@ export class ManagedFolder {
   readonly #wasEmpty: boolean;
   readonly #names = new FileNames();
   readonly #written = new FingerprintMap();
-  readonly #bodiless = new FingerprintMap();
+  readonly #spared = new FingerprintMap();
   #root = '';
   #files = 0;
   #removed = 0;
@@ -56,9 +56,9 @@ export class ManagedFolder {
     for await (const file of this.#list.files()) if (this.#review.isHeldPage(file)) yield file;
   }
 
-  /** Keeps the earlier file of a page whose body the store has lost. */
-  noteMissingBody(url: string): void {
-    this.#bodiless.lower(url);
+  /** Keeps any earlier file of a page that this export cannot write. */
+  spare(url: string): void {
+    this.#spared.lower(url);
   }
 
   /** A name that no other URL and no file of the user's has. `isOurs` recognizes a file that the list has lost. */
@@ -131,7 +131,7 @@ export class ManagedFolder {
   async *#prune(): AsyncGenerator<ListedFile> {
     for await (const file of this.#list.files()) {
       const { name } = file;
-      if (this.#written.has(name) || this.#bodiless.has(file.url)) yield file;
+      if (this.#written.has(name) || this.#spared.has(file.url)) yield file;
       else if (this.disk.kindOf(name) === undefined) continue;
       // An export with nothing in it is more likely a mistake than an empty site.
       else if (this.#files === 0 || this.#review.isReserved(name)) {

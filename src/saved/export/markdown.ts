@@ -27,11 +27,11 @@ export async function write(job: ExportJob): Promise<void> {
   const folder = await ManagedFolder.open(job, { htmlOfFile: (file, page) => htmlOfFile(file, page, job) });
   const markedHosts = lazy(() => hostsWithNoindexRoots(job));
   const texts = new FingerprintMap();
-  let [duplicates, noindex] = [0, 0];
+  let [duplicates, noindex, tooLarge] = [0, 0, 0];
   for await (const page of job.pages({ takes: isPage, prepares: ['markdown'] })) {
     const { row, record, content } = page;
     const { url } = record;
-    if (page.isBodyMissing) folder.noteMissingBody(url);
+    if (page.isBodyMissing) folder.spare(url);
     if (content === undefined || folder.holds(url)) continue;
     if (content.noindex && !(await markedHosts())(hostOf(url))) {
       noindex++;
@@ -48,6 +48,11 @@ export async function write(job: ExportJob): Promise<void> {
     const name = folder.claim(url, splitForVersion(row, asMarkdown), (taken) =>
       folder.disk.startsWith(taken, signature),
     );
+    if (error !== undefined && hasText(folder, name)) {
+      folder.spare(url);
+      if (tooLarge++ === 0) job.warn(`${url} is now past the limits. Such pages keep their earlier files.`);
+      continue;
+    }
     await folder.write(
       name,
       row,
@@ -69,6 +74,11 @@ function convert(content: HtmlContent): { markdown: string; error?: string } {
 }
 
 const FRONT_MATTER = /^---\nurl: .*\n(?:title: "(.*)"\n)?(?:error: .*\n)?---\n/;
+
+function hasText(folder: ManagedFolder, name: string): boolean {
+  const [start] = folder.disk.piecesOf(name);
+  return start !== undefined && start.toString().replace(FRONT_MATTER, '') !== '';
+}
 
 /** For a file that is listed with no fingerprint: its title and its lines as HTML, unless it has the page's Markdown. */
 function htmlOfFile(file: Buffer, { record, headers = {}, body }: StoredPage, job: ExportJob): Buffer | undefined {

@@ -23,7 +23,7 @@ export async function write(job: ExportJob): Promise<void> {
   for await (const { row, record, headers = {}, body, bodyChunks, isBodyMissing } of pages) {
     const name = layout.ownFileOf(row) as string;
     const { url } = record;
-    if (isBodyMissing) folder.noteMissingBody(url);
+    if (isBodyMissing) folder.spare(url);
     if (bodyChunks !== undefined) await folder.write(name, row, bodyChunks());
     if (body === undefined) continue;
     const file = SourceFile.open({ url, body, headers });
