@@ -4,11 +4,11 @@ import type { ResponseHeaders } from '../../operators/types/record.js';
 import type { ComparedPart, HtmlContent } from '../html/content.js';
 import type { Resolve } from '../html/dom/attributes.js';
 import type { Element, Tree } from '../html/dom/nodes.js';
-import { readableText } from '../html/dom/readable-text.js';
+import { linesOf, readableText } from '../html/dom/readable-text.js';
 import { isAdvert, isVolatileName, mediaIn, scriptDataIn } from '../html/embedded.js';
 import { referenceOf } from '../html/scan/scan.js';
 import { detach } from '../text/detach.js';
-import { identityOf } from '../url/identity.js';
+import { looseIdentityOf } from '../url/identity.js';
 
 export interface Outline {
   links: string[];
@@ -21,6 +21,8 @@ export interface Outline {
 
 /** With no more text than this outside its links, a page's content may be in its scripts. */
 const LITTLE_TEXT = 400;
+/** A line for each value takes many times the room of the script, so a longer script is compared whole. */
+const MAX_SCRIPT_LENGTH = 1024 * 1024;
 const ROBOTS_NAME = /^(?:robots|rxcrawl|[\w-]*bot(?:-\w+)?|slurp|yandex)$/;
 const TOKEN_NAME = /csrf|xsrf|nonce|token|sectok|sesskey|signature|^(?:x-amz-|x-goog-|key-pair-id$|_$|cb$|nocache$)/i;
 /** These also name things, so only a long value makes them a mark of the request. */
@@ -45,7 +47,7 @@ export function outlineOf(content: HtmlContent): Outline | undefined {
       media: mediaIn(shown, resolve),
       canonical: resolved(canonicals, (link) => link.attribute('href'), resolve),
       robots: named('meta').flatMap(robotsRuleOf),
-      data: hasLittleText ? scriptDataIn(part.isSelected ? inside : tree.elements) : [],
+      data: hasLittleText ? dataIn(part.isSelected ? inside : tree.elements) : [],
     };
   });
 }
@@ -61,6 +63,25 @@ function elementsIn({ roots, omitted }: ComparedPart, { elements }: Tree): Eleme
     }
   }
   return found;
+}
+
+function dataIn(elements: Element[]): string[] {
+  let room = MAX_SCRIPT_LENGTH;
+  return elements.flatMap((element) => {
+    const sources = element.name === 'script' ? [linesOf(element)] : element.attributes.filter(isJsonLike);
+    const length = sources.reduce((sum, source) => sum + source.length, 0);
+    if (length > room) return [`digest: ${digestOf(sources.join(' '))}`];
+    room -= length;
+    return length === 0 ? [] : scriptDataIn([element]);
+  });
+}
+
+function isJsonLike(value: string): boolean {
+  return value.startsWith('{') || value.startsWith('[');
+}
+
+function digestOf(text: string): string {
+  return hash('sha256', text, 'base64url').slice(0, 22);
 }
 
 function resolved(elements: Element[], read: (element: Element) => string | undefined, resolve: Resolve): string[] {
@@ -108,7 +129,8 @@ export function headerLines(headers: ResponseHeaders, ignoreParam: readonly stri
 
 /** A URL, or each URL of a `srcset`, without what differs between requests or only defeats a cache. */
 function stableTarget(target: string, ignoreParam: readonly string[], isMedia: boolean): string {
-  if (target.startsWith('data:')) return `data:${hash('sha256', target, 'base64url').slice(0, 22)}`;
+  if (target.startsWith('data:')) return `data:${digestOf(target)}`;
+  if (!/[?#;(]/.test(target)) return target;
   return target.replace(/\S+/g, (url) => {
     // A fragment is a place within the same target, unless it is a route.
     const [, path = '', query = '', route = ''] = /^([^?#]*)\??([^#]*)(#[!/].*)?/.exec(url) as RegExpExecArray;
@@ -119,6 +141,6 @@ function stableTarget(target: string, ignoreParam: readonly string[], isMedia: b
         return false;
       return parameter !== '' && !((isVolatileName(name) || MAYBE_TOKEN_NAME.test(name)) && LONG_VALUE.test(value));
     });
-    return identityOf(kept.length > 0 ? `${path}?${kept.join('&')}` : path, ignoreParam) + route;
+    return looseIdentityOf(kept.length > 0 ? `${path}?${kept.join('&')}` : path, ignoreParam) + route;
   });
 }

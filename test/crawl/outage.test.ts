@@ -42,6 +42,10 @@ describe('nothing is replaced', () => {
       (path) => (path === '/down' ? 'Back soon' : moved('/down', 301)),
     ],
     ["a server's default page", (path) => (path === '/' ? '<title>It works</title>' : undefined)],
+    [
+      "an error inside each page's own template",
+      butRoot((path) => `<h1>${path.at(-1)}</h1><a href=/>${path.at(-1)}-list</a><p>Verbindung fehlgeschlagen`),
+    ],
     ['one holding page', () => 'One moment'],
     ['a holding page with the address and a request id', butRoot((path) => `${path} is away. Id ${Math.random()}`)],
   ])('by %s', async (_, pages) => {
@@ -89,6 +93,22 @@ describe('nothing is replaced', () => {
     expect((await run({ db, refresh: true })).at('/news').change).toBe('changed');
     expect((await savedIn(db)).ok).toHaveLength(22);
   });
+});
+
+test('only the suspect pages are held back, and the pages that they lead to do not stay', async () => {
+  const { refresh, db, before } = await changedSite((path) => {
+    if (NAMES.slice(0, 3).includes(path)) return moved(`/in?to=${path}`);
+    if (path.startsWith('/in?')) return SIGN_IN + anchors('/forgot');
+    if (path === NAMES[5]) return `${healthy(path)} and more ${anchors('/sequel')}`;
+    return healthy(path) ?? `Welcome to ${path}`;
+  });
+  const { at, summary } = await refresh();
+  expect([at(NAMES[0]).error.code, at(NAMES[5]).change]).toEqual(['outage', 'changed']);
+  expect(summary.outage).toMatch(/3 different pages now redirect/);
+  expect(summary.totals.visited).toBe(22);
+  const after = await savedIn(db);
+  expect(after.paths.toSorted()).toEqual([...before.paths, '/sequel'].toSorted());
+  expect(after.ok).toHaveLength(22);
 });
 
 describe('a real change is taken', () => {
