@@ -9,7 +9,7 @@ import type { Resolve } from './dom/attributes.js';
 import { buildTree, buildXmlTree } from './dom/build.js';
 import { htmlDocumentOf, xmlDocumentOf } from './dom/document.js';
 import { TooLargeError } from './dom/limits.js';
-import { metaOf, picturesIn } from './dom/meta.js';
+import { metaOf } from './dom/meta.js';
 import { outermost, type Tree } from './dom/nodes.js';
 import { readableText } from './dom/readable-text.js';
 import { Selection } from './dom/select.js';
@@ -190,11 +190,6 @@ export class HtmlContent implements Content {
 
   get meta(): PageMeta {
     return this.#once('meta', () => metaOf(this.#tree, this.#quickResolve()));
-  }
-
-  /** The absolute URLs of the pictures that it shows. */
-  get pictures(): string[] {
-    return this.#once('pictures', () => picturesIn(this.#tree, this.#quickResolve()));
   }
 
   get document(): PageDocument {

@@ -111,6 +111,16 @@ test('only the suspect pages are held back, and the pages that they lead to do n
   expect(after.ok).toHaveLength(22);
 });
 
+test('a refresh that robots.txt keeps from many saved pages is incomplete', async () => {
+  let rules = '';
+  const site = await serve((path) => (path === '/robots.txt' ? rules : healthy(path)));
+  const db = scratch()('db');
+  await crawled(site.url(), { db });
+  rules = 'User-agent: *\nDisallow: /story-';
+  expect((await crawled(site.url(), { db, refresh: true })).summary.outage).toContain('robots.txt');
+  expect((await savedIn(db)).ok).toHaveLength(21);
+});
+
 describe('a real change is taken', () => {
   test.each([
     ['every page dropped', butRoot(() => ({ status: 410 })), 'gone'],

@@ -140,13 +140,6 @@ test('directives may name the product in the User-Agent', () => {
   expect(read('', { agent: 'TeaBot', headers: { 'x-robots-tag': 'teabot: none' } }).nofollow).toBe(true);
 });
 
-test('pictures are those shown, lazy ones too', () => {
-  const page = read(
-    '<img src=a.png><img src=a.png data-src=/b.png><img hidden src=no.png><svg><image href=c.png></svg>',
-  );
-  expect(paths(page.pictures)).toEqual(['/d/a.png', '/b.png', '/d/c.png']);
-});
-
 test('the quick way to an absolute URL agrees with the URL parser', () => {
   const text = (...pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 5 }).map((all) => all.join(''));
   const reference = text(...'a / .. . ? # ( % ^ | @ ` é : http: https://h.test/ mailto: u:p@'.split(' '), ' ');

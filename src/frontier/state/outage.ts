@@ -3,6 +3,7 @@
 //
 //   'copy ENTRY-KEY'    -> Result, for a duplicate whose original may yet change
 //   'count HOST SIGN'   -> Count
+//   'disallowed KEY'    -> true, for a saved page that robots.txt now disallows
 //   'new ENTRY-KEY'     -> its parent, for a URL that this refresh met first
 //   'page ENTRY-KEY'    -> HeldResult
 //   'root ENTRY-KEY'    -> true, for a root that redirects
@@ -120,10 +121,12 @@ async function countGone(tx: Transaction, host: string): Promise<void> {
 }
 
 /** robots.txt has kept a saved page from being fetched again. */
-export function noteDisallowed({ state }: Transaction, key: string, entry: Entry): void {
+export function noteDisallowed(tx: Transaction, key: string, entry: Entry): void {
+  const { state } = tx;
   if (state.refresh === undefined) return;
   if (state.changes) state.changes.failed = (state.changes.failed ?? 0) + 1;
   if (entry.root === 'typed') state.outage ??= `${hostOf(key)}: its robots.txt now disallows ${key}`;
+  else if (!tx.settings.force && !entry.carried?.asset) put(tx, `disallowed ${key}`, true);
 }
 
 export async function endRootCheck(tx: Transaction, key: string, entry: Entry, record: CrawlRecord): Promise<void> {
@@ -138,6 +141,7 @@ const STEPS: [prefix: string, work: (tx: Transaction, key: string) => Promise<vo
   ['root ', weighRoot],
   ['page ', judge],
   ['page ', decide],
+  ['disallowed ', weighDisallowed],
   ['copy ', saveCopy],
   ['new ', forgetIfSuspect],
   ['', async (tx, key): Promise<void> => tx.held.set(key, undefined)],
@@ -173,8 +177,7 @@ async function weighPage(tx: Transaction, key: string): Promise<void> {
   const answer = await answerOf(tx, key, result);
   result.signs = answer ? signsOf(key, result.fingerprints?.before ?? ANY_PAGE, answer) : [];
   tx.held.set(`page ${key}`, result);
-  for (const sign of result.signs)
-    tx.held.set(`count ${host} ${sign.key}`, addSign(await countOf(tx, host, sign), sign));
+  await countSigns(tx, host, result.signs);
 
   const site = await siteOf(tx, host);
   if (key !== site.rootKey) return;
@@ -211,6 +214,10 @@ async function savedFingerprint(tx: Transaction, entry: Entry | undefined): Prom
 
 function countOf(tx: Transaction, host: string, { key }: Sign): Promise<Count | undefined> {
   return tx.held.fetch(`count ${host} ${key}`) as Promise<Count | undefined>;
+}
+
+async function countSigns(tx: Transaction, host: string, signs: readonly Sign[]): Promise<void> {
+  for (const sign of signs) tx.held.set(`count ${host} ${sign.key}`, addSign(await countOf(tx, host, sign), sign));
 }
 
 async function causeAmong(tx: Transaction, host: string, signs: readonly Sign[]): Promise<string | undefined> {
@@ -271,6 +278,16 @@ async function decide(tx: Transaction, key: string): Promise<void> {
   tx.urls.set(key, entry);
   const told = isFailure(record) ? record : failed(bare, 'outage', message);
   return saveBeside(tx, entry, { record: told, dropped: result.dropped, stored: result.stored });
+}
+
+/** The page is kept in any case, but many such pages leave the refresh incomplete. */
+async function weighDisallowed(tx: Transaction, key: string): Promise<void> {
+  const host = hostOf(key);
+  const signs = signsOf(key, ANY_PAGE, { kind: 'failure', error: 'a rule in robots.txt' });
+  tx.held.set(`disallowed ${key}`, undefined);
+  await countSigns(tx, host, signs);
+  const cause = await causeAmong(tx, host, signs);
+  if (cause !== undefined) tx.state.outage ??= `${host}: at least ${cause}`;
 }
 
 async function saveCopy(tx: Transaction, key: string): Promise<void> {

@@ -1,13 +1,11 @@
 import type { PageMeta } from '../../../operators/types/record.js';
 import { detach } from '../../text/detach.js';
-import { type Resolve, resolvedAttribute } from './attributes.js';
+import type { Resolve } from './attributes.js';
 import type { Element, Tree } from './nodes.js';
 import { collapse, linesOf } from './readable-text.js';
 
 // JSON.parse takes any depth, but JSON.stringify overflows the stack, and the record would then be lost.
 const MAX_JSON_DEPTH = 100;
-const PICTURE_TAGS = new Set(['img', 'source', 'image']);
-const PICTURE_ATTRIBUTES = ['src', 'srcset', 'data-src', 'data-srcset', 'data-original', 'href', 'xlink:href'];
 const OPEN_GRAPH_URL = /^(url|(image|audio|video)(:(secure_)?url)?)$/;
 
 /** What a page says about itself. Where it says a thing twice, the first counts. */
@@ -29,13 +27,6 @@ export function metaOf({ elements }: Tree, resolve: Resolve): PageMeta {
       .filter((script) => /^application\/ld\+json ?(;|$)/.test(keyword(script, 'type')))
       .flatMap((script) => jsonLdItems(linesOf(script))),
   };
-}
-
-/** The distinct addresses of a page's pictures, lazily loaded ones too. A `srcset` counts as one. */
-export function picturesIn({ elements }: Tree, resolve: Resolve): string[] {
-  const shown = elements.filter(({ name, hidden }) => PICTURE_TAGS.has(name) && !hidden);
-  const urls = shown.flatMap((element) => PICTURE_ATTRIBUTES.map((name) => resolvedAttribute(element, name, resolve)));
-  return [...new Set(urls)].flatMap((url) => (url ? detach(url) : []));
 }
 
 function tidy(element: Element, name: string): string {
