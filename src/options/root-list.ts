@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import type { RequestInput } from '../../operators/types/request.js';
 import { messageOf, RxcrawlError, UsageError } from '../errors.js';
-import { toLink } from '../url/request.js';
+import { REQUEST_FIELDS, toLink } from '../url/request.js';
 import { parseRoot, type RootInput } from '../url/root.js';
 import { type Layout, layoutOf, looksLikeRoot, type Row, rowsOf } from './list-layout.js';
 
@@ -11,7 +11,6 @@ type Listed = string | RequestInput;
 const PIECE_CHARACTERS = 64 * 1024;
 /** How far to look for a first root, or for the end of a quoted cell. */
 const MAX_PENDING_CHARACTERS = 4 * 1024 * 1024;
-const REQUEST_FIELDS = ['url', 'context', 'priority', 'form', 'json', 'method'];
 
 /** Throws a UsageError for a root that cannot be crawled. */
 export function checkRoot(root: RootInput): void {

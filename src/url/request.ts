@@ -16,7 +16,7 @@ export interface UrlRules {
 
 /** Of a request's context and body together, since queued requests are held in memory by the thousand. */
 const MAX_CARRIED_CHARACTERS = 1024 * 1024;
-const FIELDS = ['url', 'context', 'priority', 'form', 'json', 'method', 'idempotent'];
+export const REQUEST_FIELDS: readonly string[] = ['url', 'context', 'priority', 'form', 'json', 'method', 'idempotent'];
 const METHOD = /^(?!(?:CONNECT|TRACE)$)[A-Z-]+$/;
 
 /** Undefined where `normalize` drops the root. */
@@ -35,7 +35,7 @@ export function onlyReads({ method, idempotent }: Pick<Request, 'method' | 'idem
 export function toLink(input: string | URL | RequestInput, resolve: (url: string) => string, charset = 'utf-8'): Link {
   if (typeof input === 'string' || input instanceof URL) return { url: resolve(String(input)) };
   if (!(typeof input?.url === 'string' || input?.url instanceof URL)) refuse('needs a "url"');
-  const unknown = Object.keys(input).find((name) => !FIELDS.includes(name));
+  const unknown = Object.keys(input).find((name) => !REQUEST_FIELDS.includes(name));
   if (unknown !== undefined) refuse(`has no field "${unknown}"; put your own data in "context"`);
 
   const link: Link = { url: resolve(String(input.url)) };

@@ -19,10 +19,14 @@ test.each([
   expect((await crawled(site.url(day(0)), { robots: false, ...options })).ok).toHaveLength(600);
 });
 
-test('a path that repeats itself is fetched, unless it grew from one that did', async () => {
-  const tile = '/0'.repeat(12);
-  const site = await serve({ '/': anchors(tile), [tile]: 'A tile' });
-  expect((await crawled(site.url())).ok).toEqual(['/', tile]);
+test.each([
+  ['/', '/0'.repeat(12), true],
+  ['/a/a', '/a/b/c/d/e/f/g/h/i/j/k/l/m', true],
+  ['/a/a', `/x?path=${'/a'.repeat(30)}`, true],
+  ['/a/b'.repeat(5), '/a/b'.repeat(6), false],
+])('from %s, the link to %s is followed: %s', async (from, to, isFollowed) => {
+  const site = await serve({ [from]: anchors(to), [to]: 'A tile' });
+  expect((await crawled(site.url(from))).ok.includes(to)).toBe(isFollowed);
 });
 
 test('a refresh asks for the saved pages of a trap', async () => {

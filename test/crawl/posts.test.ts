@@ -15,7 +15,9 @@ async function shop() {
   });
   const site = await serve({
     '/order': async ({ request }) => {
-      if (orders.push(await text(request)) > 3) await released;
+      // A kill may cut a body short.
+      const order = await text(request).catch(() => undefined);
+      if (order !== undefined && orders.push(order) > 3) await released;
       return 'Thanks';
     },
   });

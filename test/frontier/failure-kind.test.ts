@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { repeatsItsPath } from '../../src/frontier/state/url-filter.js';
 import { failureKind, retryAfterMs } from '../../src/http/failure-kind.js';
 
 test.each([
@@ -30,13 +29,4 @@ test.each([
   expect(
     retryAfterMs({ kind: 'answer', headers: { 'retry-after': value, date: 'Sun, 06 Nov 1994 08:49:00 GMT' } }),
   ).toBe(ms);
-});
-
-test.each([
-  ['/a/b/c/d/e/f/g/h/i/j/k/l/m', false],
-  ['/tiles/0/0/0/0/0/0.png', false],
-  [`/x?path=${'/a'.repeat(30)}`, false],
-  ['/a/b'.repeat(6), true],
-])('%s is a trap: %s', (path, expected) => {
-  expect(repeatsItsPath(`https://shop.test${path}`)).toBe(expected);
 });

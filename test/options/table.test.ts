@@ -39,7 +39,7 @@ test.each([
   [{ log: { warn: 'loud' } }, /log must be an object/],
   [{ fields: 'txt' }, /--fields takes links, .* not "txt"/],
   [{ scroll: 3 }, /--scroll needs --render/],
-  [{ force: true }, /--force needs --db/],
+  [{ refresh: true }, /--refresh needs --db/],
   [{ maxpages: 3 }, /no option "maxpages"/],
   [{ history: true }, /no option "history"/],
 ])('%o is refused', (options, message) => {

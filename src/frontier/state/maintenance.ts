@@ -111,7 +111,9 @@ async function updateDepths(tx: Transaction): Promise<void> {
     const parent = parseEntryKey(key).url;
     update.writes.push({ table: 'shortcuts', key, value: undefined });
     if (onward !== undefined) {
-      return [{ ...requestOf(onward, tx.urls.get(onward) as Entry), depth, parent, root: root && 'redirect' }];
+      // A target that was first met in an outage has been forgotten.
+      const target = tx.urls.get(onward);
+      return target ? [{ ...requestOf(onward, target), depth, parent, root: root && 'redirect' }] : [];
     }
     const { links = [] }: Details = JSON.parse(details[i] ?? '{}');
     return links.map((link) => requestFrom(link, parent, depth));

@@ -99,7 +99,7 @@ export interface RecordRow extends StoredBodies {
   hasBody?: true | undefined;
   /** Not HTML, and the stages saw it. */
   isAccepted?: true | undefined;
-  /** A user's stages had a hand in its data or items, so a run without them cannot make those again. */
+  /** A user's stages saw the page, so a run without them cannot make its data or items again. */
   byStages?: true | undefined;
   /** `dropped` by a stage; a failed `refresh` that leaves the earlier record standing; or a version in `history`. */
   hidden?: 'dropped' | 'refresh' | 'history' | undefined;
@@ -114,12 +114,6 @@ export interface Details {
   sourceHeaders?: ResponseHeaders | undefined;
   /** The links that were followed, kept under a depth limit so that a shorter path can follow them again. */
   links?: (string | Link)[] | undefined;
-}
-
-/** A page's text at two visits, as fingerprints. Pages that were unlike and become alike are a sign of an outage. */
-export interface Likeness {
-  before: string;
-  now: string;
 }
 
 /** Everything that one visit adds to the saved crawl. */
@@ -138,7 +132,6 @@ export interface Result extends Details, Pick<RecordRow, 'isAccepted' | 'byStage
   stored?: StoredBodies | undefined;
   /** Against the earlier record, if there is one. The record itself says so only under a refresh. */
   change?: Change | undefined;
-  likeness?: Likeness[] | undefined;
 }
 
 /** What a rescan looks for, besides skipped URLs that now pass the filter and pages that are due for a refresh. */
