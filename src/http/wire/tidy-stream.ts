@@ -94,6 +94,14 @@ export class TidyStream extends Duplex {
 
   override _read(): void {}
 
+  /** A request's head and body go out together, so that a server seldom sees one without the other. */
+  override _writev(chunks: { chunk: Buffer | string; encoding: BufferEncoding }[], done: () => void): void {
+    this.#socket.cork();
+    for (const { chunk, encoding } of chunks) this.#socket.write(chunk, encoding);
+    this.#socket.uncork();
+    done();
+  }
+
   override _write(data: Buffer | string, encoding: BufferEncoding, done: () => void): void {
     this.#socket.write(data, encoding);
     done();
