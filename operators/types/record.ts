@@ -65,6 +65,8 @@ export type DataOf<T> = T extends { data: infer Data } ? Data : Record<string, u
 export type ItemOf<T> = T extends { item: infer Item } ? Item : unknown;
 export type ContextOf<T> = T extends { context: infer Context } ? Context : unknown;
 
+export type PageKind = 'html' | 'data';
+
 export type Change = 'new' | 'changed' | 'unchanged' | 'gone';
 
 interface RecordBase<T> extends Partial<Fields> {
@@ -78,6 +80,8 @@ interface RecordBase<T> extends Partial<Fields> {
   status?: number;
   /** The media type, without parameters. */
   contentType?: string;
+  /** Set for a page, which is what stages see: `html`, or the `data` of a type that the crawl accepts. */
+  kind?: PageKind;
   /** The size of the decompressed body; for a body that was not downloaded, the size that the server declared. */
   bytes?: number;
   charset?: string;

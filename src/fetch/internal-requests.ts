@@ -1,10 +1,10 @@
 // The requests that give no record: robots.txt, sitemaps, and health checks.
 
 import type { Completion, Slot, Task } from '../frontier/slot.js';
-import { isSuccess } from '../frontier/state/record.js';
 import { describe, failureKind } from '../http/failure-kind.js';
 import { followRedirects } from '../http/redirects.js';
 import type { HttpRequest, Reply } from '../http/types.js';
+import { isSuccess } from '../rows/record.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { hostOf, originOf } from '../url/parts.js';
 import { normalized } from '../url/request.js';

@@ -1,10 +1,10 @@
 import type { Lease, Visit } from '../../operators/types/visit.js';
+import type { Onward } from '../frontier/commit/redirects.js';
 import type { Slot } from '../frontier/slot.js';
-import type { QueuedRequest } from '../frontier/state/queue.js';
-import type { Onward } from '../frontier/state/redirects.js';
-import type { StoredPage } from '../frontier/state/stored-page.js';
 import type { HtmlContent } from '../html/content.js';
 import type { Answer, Reply } from '../http/types.js';
+import type { QueuedRequest } from '../rows/queue.js';
+import type { StoredPage } from '../rows/stored-page.js';
 import type { CrawledPage } from './page.js';
 
 /** What a fetch brought, beyond what a pipeline's steps see in the visit. */

@@ -2,10 +2,10 @@
 
 import { failVisit } from '../../operators/failure.js';
 import type { Visit } from '../../operators/types/visit.js';
-import { entryKey } from '../frontier/state/schema.js';
-import type { UrlFilter } from '../frontier/state/url-filter.js';
+import type { UrlFilter } from '../frontier/url-filter.js';
 import { assetsIn } from '../html/references/references.js';
 import { isGone } from '../http/failure-kind.js';
+import { entryKey } from '../rows/schema.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { FingerprintMap } from '../url/fingerprint-map.js';
 import { type Link, normalized } from '../url/request.js';
@@ -112,7 +112,7 @@ export class LinkCollector {
   }
 
   #barrenShape({ record, lease }: Visit, { page }: Fetched): string | undefined {
-    const isJudged = page && record.outcome === 'ok' && record.charset && !this.#filter.settings.allowTraps;
+    const isJudged = page && record.outcome === 'ok' && record.kind === 'html' && !this.#filter.settings.allowTraps;
     if (!isJudged || lease.request.method !== undefined) return undefined;
     return this.#filter.traps.barrenShape(lease.request, page);
   }

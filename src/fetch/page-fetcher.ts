@@ -1,17 +1,17 @@
 // Turns a queued request into a record and, for HTML or an accepted type, a page.
 
 import { failed, failVisit } from '../../operators/failure.js';
-import type { QueuedRequest } from '../frontier/state/queue.js';
-import { isSuccess, recordOf } from '../frontier/state/record.js';
-import { readStoredPage, type StoredPage } from '../frontier/state/stored-page.js';
 import { type ContentSource, HtmlContent } from '../html/content.js';
 import { isHtml } from '../html/media-type.js';
 import { syntaxOf } from '../html/references/source-file.js';
 import { describe, failureKind } from '../http/failure-kind.js';
 import type { Answer, HttpRequest, Reply } from '../http/types.js';
 import type { Settings } from '../options/settings.js';
+import { conditionsFor, savedAnswer } from '../refresh/conditional.js';
 import { renderPage } from '../render/render-answer.js';
-import { conditionsFor, savedAnswer } from './conditional.js';
+import type { QueuedRequest } from '../rows/queue.js';
+import { isSuccess, recordOf } from '../rows/record.js';
+import { readStoredPage, type StoredPage } from '../rows/stored-page.js';
 import type { Fetched, PageLease } from './lease.js';
 import { CrawledPage } from './page.js';
 import { nextHop } from './redirect.js';
@@ -93,7 +93,7 @@ function httpRequestFor(parts: FetcherParts, request: QueuedRequest, earlier: St
   const wants = (type: string | undefined): boolean =>
     !filter.isOutside(url) && ((wasSaved && !request.asset) || isRead(type) || filter.wantsBody(type, request));
   // What a page's scripts make of it may change while the page itself does not.
-  const isConditional = earlier !== undefined && method === undefined && !(renderer && earlier.record.charset);
+  const isConditional = earlier !== undefined && method === undefined && !(renderer && earlier.record.kind === 'html');
   const conditions = isConditional ? conditionsFor(earlier, wants(earlier.record.contentType)) : undefined;
   return {
     url,
@@ -131,7 +131,8 @@ function read(parts: FetcherParts, { slot, request }: PageLease, fetched: Fetche
     fetch: (url, init): Promise<Response> => fetchThrough(sendOne, settings.maxRedirects, url, init),
   });
   visit.page = fetched.page = page;
-  if (!isHtml(mediaType)) return;
+  record.kind = isHtml(mediaType) ? 'html' : 'data';
+  if (record.kind !== 'html') return;
   record.charset = page.charset;
   record.title = page.title;
   if (record.depth === 0) parts.sawRoot(page);

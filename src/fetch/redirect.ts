@@ -1,8 +1,8 @@
 import type { CrawlError } from '../../operators/types/record.js';
 import type { Request } from '../../operators/types/request.js';
-import type { Onward } from '../frontier/state/redirects.js';
-import { entryKey, parseEntryKey } from '../frontier/state/schema.js';
+import type { Onward } from '../frontier/commit/redirects.js';
 import { redirectsToGet } from '../http/redirects.js';
+import { entryKey, parseEntryKey } from '../rows/schema.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { type Link, normalized } from '../url/request.js';
 import type { FetcherParts } from './send.js';

@@ -1,10 +1,10 @@
 // From a finished visit to what the store is to keep of it.
 import { failVisit } from '../../operators/failure.js';
 import type { Visit } from '../../operators/types/visit.js';
-import type { ComparedResult } from '../frontier/state/outage.js';
-import { digestOf, type Result } from '../frontier/state/schema.js';
+import type { ComparedResult } from '../frontier/commit/outage.js';
+import { changeOf, diffOf, earlierVersion, type Version } from '../refresh/change.js';
 import { fingerprintOf } from '../refresh/fingerprint.js';
-import { changeOf, diffOf, earlierVersion, type Version } from './change.js';
+import { digestOf, type Result } from '../rows/schema.js';
 import type { Fetched } from './lease.js';
 import type { FetcherParts } from './send.js';
 
@@ -43,7 +43,6 @@ export function resultOf(parts: FetcherParts, visit: Visit, fetched: Fetched, is
   result.context = visit.lease.request.context;
   result.body = isUnchangedFile ? 'unchanged' : content;
   if (source && content) Object.assign(result, { source: source.body, sourceHeaders: source.headers });
-  if (page && result.record.charset === undefined) result.isAccepted = true;
   if (earlier?.isBodyMissing) result.rewritesBody = true;
   return result;
 }

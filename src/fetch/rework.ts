@@ -3,10 +3,10 @@ import { lastValueFrom, of } from 'rxjs';
 import { addFields, onlyPages, runStages } from '../../operators/index.js';
 import type { CrawlRecord } from '../../operators/types/record.js';
 import type { Reading } from '../../operators/types/visit.js';
-import type { StoredPage } from '../frontier/state/stored-page.js';
-import { matchesType } from '../frontier/state/url-filter.js';
 import type { HtmlContent } from '../html/content.js';
+import { matchesType } from '../html/media-type.js';
 import type { ContentSettings } from '../options/content.js';
+import type { StoredPage } from '../rows/stored-page.js';
 import { CrawledPage } from './page.js';
 
 export interface Rework {
@@ -25,8 +25,7 @@ export async function rework(
   const { headers, body } = stored;
   let { record } = stored;
   let page: CrawledPage | undefined;
-  const isPage =
-    record.charset !== undefined || stored.isAccepted || matchesType(settings.accept ?? [], record.contentType);
+  const isPage = record.kind !== undefined || matchesType(settings.accept ?? [], record.contentType);
   if (body && headers && isPage && !record.asset) {
     const source = { url: record.url, body, headers, contentSelector: settings.content, keepRoutes };
     page = new CrawledPage(source, { ...record, context: stored.context });

@@ -2,7 +2,7 @@
 
 import type { CrawlRecord } from '../../operators/types/record.js';
 import type { Slot } from '../frontier/slot.js';
-import type { UrlFilter } from '../frontier/state/url-filter.js';
+import type { UrlFilter } from '../frontier/url-filter.js';
 import { CompositeExchange, replyOf } from '../http/exchange.js';
 import { intercepted } from '../http/intercept.js';
 import type { Exchange, HttpClient, HttpRequest, Reply } from '../http/types.js';

@@ -1,14 +1,14 @@
 import type { Observable } from 'rxjs';
 import { type Clock, systemClock } from '../clock.js';
 import type { Settings } from '../options/settings.js';
+import type { State } from '../rows/schema.js';
 import { Alarm } from './alarm.js';
-import { CommitBatch, type CommitBatchParts } from './commit-batch.js';
+import { CommitBatch, type CommitBatchParts } from './commit/batch.js';
+import { needsMaintenance } from './commit/maintenance.js';
+import { readState, type Transaction } from './commit/transaction.js';
 import { Handover } from './handover.js';
 import { Scheduler } from './scheduler.js';
 import type { Completion, Slot } from './slot.js';
-import { needsMaintenance } from './state/maintenance.js';
-import type { State } from './state/schema.js';
-import { readState, type Transaction } from './state/transaction.js';
 
 /** Visits that may await their commit or their reader, beyond those in slots. */
 const BACKLOG = 192;

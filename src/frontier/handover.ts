@@ -1,6 +1,6 @@
 import type { Clock } from '../clock.js';
 import type { Cluster } from '../store/store.js';
-import type { CommitBatch } from './commit-batch.js';
+import type { CommitBatch } from './commit/batch.js';
 import type { Host } from './hosts/host.js';
 import type { Scheduler } from './scheduler.js';
 

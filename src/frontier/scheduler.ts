@@ -2,10 +2,13 @@ import type { Clock } from '../clock.js';
 import { failureKind, isUnanswered } from '../http/failure-kind.js';
 import type { Exchange, HttpRequest, Reply } from '../http/types.js';
 import type { Settings } from '../options/settings.js';
+import { isRepeatable, type QueuedRequest } from '../rows/queue.js';
+import { recordOf } from '../rows/record.js';
 import type { Store } from '../store/store.js';
 import { hostOf, originOf, targetOf } from '../url/parts.js';
 import type { Alarm } from './alarm.js';
-import type { CommitBatch } from './commit-batch.js';
+import type { CommitBatch } from './commit/batch.js';
+import type { Outcome } from './commit/outcomes.js';
 import { Connectivity } from './connectivity.js';
 import { FailureHandler } from './hosts/failures.js';
 import type { Host } from './hosts/host.js';
@@ -14,11 +17,8 @@ import { HostPool } from './hosts/pool.js';
 import { ReadyQueues } from './ready-queues.js';
 import { type Completion, Slot, type SlotOwner, type Task } from './slot.js';
 import { SortedQueue } from './sorted-queue.js';
-import type { Outcome } from './state/outcomes.js';
-import { isRepeatable, type QueuedRequest } from './state/queue.js';
-import { recordOf } from './state/record.js';
-import type { UrlFilter } from './state/url-filter.js';
 import { Subrequests } from './subrequests.js';
+import type { UrlFilter } from './url-filter.js';
 
 /** A Crawl-delay is obeyed up to this, or the host patience if longer. Past it, the host's URLs are left queued. */
 const LONGEST_CRAWL_DELAY_MS = 120_000;

@@ -1,10 +1,10 @@
 import type { Exchange, HttpRequest, Reply } from '../http/types.js';
+import { isRepeatable, type QueuedRequest } from '../rows/queue.js';
+import type { Outcome } from './commit/outcomes.js';
 import type { Attempt, Host } from './hosts/host.js';
 import type { Pace } from './hosts/pace.js';
 import type { DeferredPath } from './hosts/paths.js';
 import type { Speed } from './ready-queues.js';
-import type { Outcome } from './state/outcomes.js';
-import { isRepeatable, type QueuedRequest } from './state/queue.js';
 
 /** What a slot is used for: a page, or an internal request, which no pipeline sees. */
 export type Task =

@@ -99,3 +99,11 @@ export function sniffMediaType(firstBytes: Buffer): string {
   if (signed !== undefined) return signed[1];
   return BINARY.test(start) && !BYTE_ORDER_MARK.test(start) ? 'application/octet-stream' : 'text/plain';
 }
+
+/** Whether a media type is among patterns such as `application/pdf` and `image/*`. */
+export function matchesType(patterns: readonly string[], type = 'application/octet-stream'): boolean {
+  return patterns.some(
+    (pattern) =>
+      pattern === type || pattern === '*/*' || (pattern.endsWith('/*') && type.startsWith(pattern.slice(0, -1))),
+  );
+}

@@ -50,8 +50,8 @@ const WORD_WITH_DIGIT_OR_SLASH = /(?<![!-~])[!-.:-~]*[\d/][!-~]*/g;
 
 /** Reads the markup without building a tree, since a folder's export takes the fingerprint of every page. */
 export function fingerprintOf({ record, headers = {}, body, digest }: FingerprintSource): Fingerprint {
-  const { url, charset, title = '' } = record;
-  if (charset === undefined || body === undefined || body.length > MAX_READ_BYTES) {
+  const { url, kind, title = '' } = record;
+  if (kind !== 'html' || body === undefined || body.length > MAX_READ_BYTES) {
     return { hashes: [digest?.slice(0, 8) ?? shortHash(body ?? url)], size: record.bytes ?? 0 };
   }
   const { html } = new HtmlContent({ url, headers, body });

@@ -1,12 +1,12 @@
 import type { CrawlRecord } from '../../operators/types/record.js';
 import type { CrawledPage } from '../fetch/page.js';
-import type { State } from '../frontier/state/schema.js';
-import { fetchedAny } from '../frontier/state/totals.js';
-import type { Transaction } from '../frontier/state/transaction.js';
-import { matchesType } from '../frontier/state/url-filter.js';
+import type { Transaction } from '../frontier/commit/transaction.js';
+import { matchesType } from '../html/media-type.js';
 import { SelectorWatch } from '../options/content.js';
 import type { Settings } from '../options/settings.js';
 import type { Ending, Progress, Summary } from '../options/summary.js';
+import type { State } from '../rows/schema.js';
+import { fetchedAny } from '../rows/totals.js';
 import { withoutTokens } from '../url/actions.js';
 import { hostOf } from '../url/parts.js';
 import { type Clues, hintsFor } from './hints.js';
@@ -115,10 +115,10 @@ export class Monitor {
   }
 
   #noteRecord(record: CrawlRecord): void {
-    const { log, saveType, accept, assets } = this.#settings;
+    const { log, saveType, assets } = this.#settings;
     this.#visited++;
     if (record.outcome === 'ok') {
-      const isPage = record.charset !== undefined || (accept.length > 0 && !record.asset);
+      const isPage = record.kind !== undefined;
       this.#hasPassedStages ||= isPage;
       if (isPage || assets || saveType.length > 0) this.#bytes += record.bytes ?? 0;
       log.debug?.(`${record.status} ${record.url}`);

@@ -2,7 +2,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { UsageError } from '../errors.js';
-import { startRun } from '../frontier/state/runs.js';
+import { startRun } from '../frontier/commit/runs.js';
+import type { Transaction } from '../frontier/commit/transaction.js';
+import { type CrawlOptions, NAMES, readOptions, type Values } from '../options/options.js';
+import { checkRoot } from '../options/root-list.js';
+import { readSettings, type Settings } from '../options/settings.js';
 import {
   asFlags,
   checkAgainstSaved,
@@ -14,12 +18,8 @@ import {
   type SavedOptions,
   toSavedOptions,
   writeSavedOptions,
-} from '../frontier/state/saved-options.js';
-import type { State } from '../frontier/state/schema.js';
-import type { Transaction } from '../frontier/state/transaction.js';
-import { type CrawlOptions, NAMES, readOptions, type Values } from '../options/options.js';
-import { checkRoot } from '../options/root-list.js';
-import { readSettings, type Settings } from '../options/settings.js';
+} from '../rows/saved-options.js';
+import type { State } from '../rows/schema.js';
 import type { ExportOptions } from '../saved/export/export.js';
 import { formatOf } from '../saved/export/formats.js';
 import { checkOutput } from '../saved/export/output.js';

@@ -2,11 +2,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Request } from '../../operators/types/request.js';
 import { UsageError } from '../errors.js';
-import { admit } from '../frontier/state/admit.js';
-import { type Entry, entryKey, type State } from '../frontier/state/schema.js';
-import type { Transaction } from '../frontier/state/transaction.js';
+import { admit } from '../frontier/commit/admit.js';
+import type { Transaction } from '../frontier/commit/transaction.js';
 import { Trust } from '../http/trust.js';
 import type { Settings } from '../options/settings.js';
+import { type Entry, entryKey, type State } from '../rows/schema.js';
 import { type Store, scan } from '../store/store.js';
 import { originOf } from '../url/parts.js';
 import { rootRequest } from '../url/request.js';

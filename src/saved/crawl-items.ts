@@ -1,9 +1,9 @@
 // On a crawl that made items, a further selector is one more column of those items.
 import { parseRule } from '../../operators/select.js';
-import { readSavedOptions } from '../frontier/state/saved-options.js';
-import type { State } from '../frontier/state/schema.js';
 import { type ExportSettings, readExportSettings } from '../options/content.js';
 import type { OptionsOf } from '../options/options.js';
+import { readSavedOptions } from '../rows/saved-options.js';
+import type { State } from '../rows/schema.js';
 import type { StoreReader } from '../store/store.js';
 
 export interface CrawlSelectors {

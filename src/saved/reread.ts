@@ -1,7 +1,7 @@
 import { type Rework, rework } from '../fetch/rework.js';
-import type { RecordRow } from '../frontier/state/schema.js';
-import { completeRow, type StoredPage } from '../frontier/state/stored-page.js';
 import type { HtmlContent } from '../html/content.js';
+import type { RecordRow } from '../rows/schema.js';
+import { completeRow, type StoredPage } from '../rows/stored-page.js';
 import { type StoreReader, scan } from '../store/store.js';
 import { type ContentPool, openContentPool } from '../workers/content-pool.js';
 import type { ContentWork } from '../workers/content-work.js';

@@ -4,21 +4,14 @@ import type { Content } from '../../operators/types/content.js';
 import type { CrawlRecord, ResponseHeaders } from '../../operators/types/record.js';
 import type { Changes, Totals, Trap } from '../../operators/types/totals.js';
 import { rework } from '../fetch/rework.js';
-import type { HostRow } from '../frontier/state/host-rows.js';
-import { readSavedOptions } from '../frontier/state/saved-options.js';
-import {
-  type Entry,
-  idKey,
-  type LeftHost,
-  parseEntryKey,
-  type RecordRow,
-  type State,
-} from '../frontier/state/schema.js';
-import { findEntry } from '../frontier/state/spellings.js';
-import { readStoredPage } from '../frontier/state/stored-page.js';
-import { readState } from '../frontier/state/transaction.js';
+import type { HostRow } from '../frontier/commit/host-rows.js';
+import { findEntry } from '../frontier/commit/spellings.js';
+import { readState } from '../frontier/commit/transaction.js';
 import { type ExportSettings, readExportSettings } from '../options/content.js';
 import { type ContentOptions, DEFAULTS, type OptionsOf } from '../options/options.js';
+import { readSavedOptions } from '../rows/saved-options.js';
+import { type Entry, idKey, type LeftHost, parseEntryKey, type RecordRow, type State } from '../rows/schema.js';
+import { readStoredPage } from '../rows/stored-page.js';
 import { connect } from '../store/open.js';
 import { type Store, scan } from '../store/store.js';
 import { parseRoot } from '../url/root.js';

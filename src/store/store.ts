@@ -1,7 +1,7 @@
 import type { BodyFile } from '../body-file.js';
 import { RxcrawlError } from '../errors.js';
 
-/** Ordered maps from ASCII keys to text. `frontier/state/schema.ts` says what each holds. */
+/** Ordered maps from ASCII keys to text. `rows/schema.ts` says what each holds. */
 export const ORDERED_TABLES = [
   'meta',
   'urls',

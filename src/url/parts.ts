@@ -54,3 +54,15 @@ export function shapeOfTarget(target: string, page = '*'): string {
   const names = query.split(/[&;]/).map((parameter) => (parameter.split('=', 1)[0] as string).replace(/\d+/g, 'N'));
   return `${place}?${[...new Set(names)].sort().join('&')}`;
 }
+
+const MAX_KIND_LENGTH = 120;
+/** A last segment that names a script or a series, as in `/search?q=tea` and `/item12`, and not one page. */
+const NAMED_SEGMENT = /^[^?]*\/([a-z_-]{1,20})(?:\d+(?:\.\w+)?$|\d*(?:\.\w+)?\?)/i;
+
+/** The URL's shape without its host, and finer: with the name of a script or a series, and a last slash ignored. */
+export function pathKindOf(url: string): string {
+  const target = targetOf(url).replace(/\/(?<=..)(?=\?|$)/, '');
+  if (target === '/') return target;
+  const name = /[\d?]/.test(target) ? NAMED_SEGMENT.exec(target)?.[1] : undefined;
+  return shapeOfTarget(target, `${name ?? ''}*`).slice(0, MAX_KIND_LENGTH);
+}

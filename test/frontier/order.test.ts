@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compareQueued, queueKey } from '../../src/frontier/state/queue.js';
+import { compareQueued, queueKey } from '../../src/rows/queue.js';
 import { range } from '../support/site.js';
 import { hub, Simulation } from './simulation.js';
 

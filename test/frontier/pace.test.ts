@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { pauseMsOf } from '../../src/frontier/state/host-rows.js';
+import { pauseMsOf } from '../../src/frontier/commit/host-rows.js';
 import { range } from '../support/site.js';
 import { DRIP, HOUR, hub, peak, SECOND, SILENCE, Simulation } from './simulation.js';
 

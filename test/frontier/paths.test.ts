@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { pathOf } from '../../src/frontier/hosts/paths.js';
+import { pathKindOf } from '../../src/url/parts.js';
 import { range } from '../support/site.js';
 import { DRIP, hub, MINUTE, SECOND, SILENCE, Simulation } from './simulation.js';
 
@@ -18,7 +18,7 @@ test.each([
   ['/how-to-brew-tea/', '/*'],
   ['/api/7/stock', '/api/N/*'],
 ])('%s is of the path %s', (target, path) => {
-  expect(pathOf(`https://shop.test${target}`)).toBe(path);
+  expect(pathKindOf(`https://shop.test${target}`)).toBe(path);
 });
 
 test('a path that is always refused costs the rest of its host a second, and is soon left', async () => {

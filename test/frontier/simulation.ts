@@ -1,13 +1,13 @@
 // The real frontier in virtual time: an hour of a crawl takes milliseconds, and comes out the same on a busy machine.
 import { parseRobots } from '../../src/fetch/robots/rules.js';
+import { admit } from '../../src/frontier/commit/admit.js';
+import { startRun } from '../../src/frontier/commit/runs.js';
+import { readState } from '../../src/frontier/commit/transaction.js';
 import { StoredFrontier } from '../../src/frontier/frontier.js';
-import { admit } from '../../src/frontier/state/admit.js';
-import { recordOf } from '../../src/frontier/state/record.js';
-import { startRun } from '../../src/frontier/state/runs.js';
-import { readState } from '../../src/frontier/state/transaction.js';
-import { UrlFilter } from '../../src/frontier/state/url-filter.js';
+import { UrlFilter } from '../../src/frontier/url-filter.js';
 import { failureKind } from '../../src/http/failure-kind.js';
 import { readSettings } from '../../src/options/settings.js';
+import { recordOf } from '../../src/rows/record.js';
 import { view } from '../support/crawl.js';
 
 export const SECOND = 1000;

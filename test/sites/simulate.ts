@@ -1,5 +1,5 @@
-import { Traps } from '../../src/frontier/traps/traps.js';
 import { HtmlContent } from '../../src/html/content.js';
+import { Traps } from '../../src/traps/traps.js';
 import { identityOf } from '../../src/url/identity.js';
 
 const ORIGIN = 'http://a.test';

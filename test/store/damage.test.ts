@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { expect, test, vi } from 'vitest';
-import { digestOf } from '../../src/frontier/state/schema.js';
+import { digestOf } from '../../src/rows/schema.js';
 import { commit, openCrawler, openReader } from '../support/postgres.js';
 import { scratch } from '../support/scratch.js';
 import { range } from '../support/site.js';

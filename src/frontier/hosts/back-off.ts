@@ -2,9 +2,9 @@ import type { CrawlError } from '../../../operators/types/record.js';
 import { describe, failureKind, isTimeout, isUnanswered, retryAfterMs } from '../../http/failure-kind.js';
 import type { Reply } from '../../http/types.js';
 import type { Settings } from '../../options/settings.js';
+import { pathKindOf } from '../../url/parts.js';
 import type { Connectivity } from '../connectivity.js';
 import type { Slot } from '../slot.js';
-import { pathOf } from './paths.js';
 
 /** Our own network's failure is given this many times the patience that a host gets. */
 const NETWORK_PATIENCE = 10;
@@ -40,7 +40,8 @@ export class BackOff {
       return;
     }
     // It may be this path alone, and asking for another to find out could break a Retry-After. The next run will.
-    if ('request' in task && !host.isDown && !host.isLeaving) host.paths.defer(pathOf(task.url), task.request.deferred);
+    if ('request' in task && !host.isDown && !host.isLeaving)
+      host.paths.defer(pathKindOf(task.url), task.request.deferred);
     host.leave({ reason });
   }
 

@@ -1,14 +1,14 @@
 import { describe, type FailureKind, failureKind, isTimeout, isUnanswered } from '../../http/failure-kind.js';
 import type { Reply } from '../../http/types.js';
 import type { Settings } from '../../options/settings.js';
-import { originOf } from '../../url/parts.js';
+import { isRepeatable, type QueuedRequest } from '../../rows/queue.js';
+import { originOf, pathKindOf } from '../../url/parts.js';
+import type { Outcome } from '../commit/outcomes.js';
 import type { Connectivity } from '../connectivity.js';
 import type { Completion, RobotsRules, Slot } from '../slot.js';
-import type { Outcome } from '../state/outcomes.js';
-import { isRepeatable, type QueuedRequest } from '../state/queue.js';
 import { BackOff } from './back-off.js';
 import { type Host, hasPageLimit } from './host.js';
-import { FAILURES_TO_DEFER, pathOf } from './paths.js';
+import { FAILURES_TO_DEFER } from './paths.js';
 import { backOffMs, type Facts, retryPolicy } from './retry-policy.js';
 
 /** So many 403s on paths that used to work, with no success on those paths between, are a wall. */
@@ -52,7 +52,7 @@ export class FailureHandler {
     if (reply.status === undefined) return;
     const { host, task } = slot;
     const isPage = reply.kind === 'answer' && (reply.status < 300 || reply.status === 304);
-    const path = pathOf(task.url);
+    const path = pathKindOf(task.url);
     if (host.isDown) host.origins.forgetDoubtfulRules();
     host.servedUrl(slot, now);
     host.paths.served(path, isPage, now);
@@ -70,7 +70,7 @@ export class FailureHandler {
     if (outcome === undefined || (reply !== undefined && leavesAsUnnamed(host, reply))) {
       this.#commit(slot, { kind: 'retry', request, changes: {} });
     } else if (reply === undefined || kind === undefined) this.#commit(slot, outcome);
-    else this.#failed({ slot, request, path: pathOf(request.url), reply, kind, outcome, at: now }, now);
+    else this.#failed({ slot, request, path: pathKindOf(request.url), reply, kind, outcome, at: now }, now);
   }
 
   healthChecked(slot: Slot, reply: Reply, now: number): void {

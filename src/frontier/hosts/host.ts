@@ -1,6 +1,6 @@
 import type { Settings } from '../../options/settings.js';
-import type { HostNote, LeaveReason } from '../state/host-rows.js';
-import type { QueuedRequest } from '../state/queue.js';
+import type { QueuedRequest } from '../../rows/queue.js';
+import type { HostNote, LeaveReason } from '../commit/host-rows.js';
 import type { Failure } from './failures.js';
 import { HostOrigins } from './origins.js';
 import { Pace } from './pace.js';

@@ -1,6 +1,6 @@
 // Tells a path's trouble from its host's. A path here is a kind of URL, such as `/search*?q` or `/api/N/*`.
-import { shapeOfTarget, targetOf } from '../../url/parts.js';
-import type { StoredPaths } from '../state/host-rows.js';
+import { pathKindOf } from '../../url/parts.js';
+import type { StoredPaths } from '../commit/host-rows.js';
 import type { Pace } from './pace.js';
 
 /** So many failures in a row on one path, while the host answers other requests, are that path's own trouble. */
@@ -10,10 +10,6 @@ const LUCKY_SUCCESSES = 20;
 const PAGES_TO_HAVE_WORKED = 3;
 const MAX_RECENT = 24;
 const MAX_DEFERRED = 32;
-const MAX_NAME_LENGTH = 120;
-
-/** A last segment that names a script or a series, as in `/search?q=tea` and `/item12`, and not one page. */
-const NAMED_SEGMENT = /^[^?]*\/([a-z_-]{1,20})(?:\d+(?:\.\w+)?$|\d*(?:\.\w+)?\?)/i;
 
 interface RecentPath {
   pages: number;
@@ -39,14 +35,6 @@ export interface DeferredPath {
   gaveUpFor?: string | undefined;
 }
 
-/** The URL's shape without its host, and finer: with the name of a script or a series, and a last slash ignored. */
-export function pathOf(url: string): string {
-  const target = targetOf(url).replace(/\/(?<=..)(?=\?|$)/, '');
-  if (target === '/') return target;
-  const name = /[\d?]/.test(target) ? NAMED_SEGMENT.exec(target)?.[1] : undefined;
-  return shapeOfTarget(target, `${name ?? ''}*`).slice(0, MAX_NAME_LENGTH);
-}
-
 /** How a host's paths have fared lately, within a bounded memory. */
 export class HostPaths {
   /** Least lately used first. */
@@ -62,7 +50,7 @@ export class HostPaths {
   }
 
   deferredPathOf(url: string): DeferredPath | undefined {
-    return this.#deferred.size === 0 ? undefined : this.#deferred.get(pathOf(url));
+    return this.#deferred.size === 0 ? undefined : this.#deferred.get(pathKindOf(url));
   }
 
   hasWorked(name: string): boolean {

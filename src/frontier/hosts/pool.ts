@@ -1,8 +1,8 @@
 import type { Clock } from '../../clock.js';
 import type { Settings } from '../../options/settings.js';
+import type { State } from '../../rows/schema.js';
 import type { Store } from '../../store/store.js';
-import { type HostChange, type HostRow, isLeft, pauseMsOf, reopens } from '../state/host-rows.js';
-import type { State } from '../state/schema.js';
+import { type HostChange, type HostRow, isLeft, pauseMsOf, reopens } from '../commit/host-rows.js';
 import { Host } from './host.js';
 
 /** Hosts with work that may be in memory at once. The rest wait in the store. */

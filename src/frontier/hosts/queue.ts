@@ -1,7 +1,7 @@
 import type { Clock } from '../../clock.js';
+import { compareQueued, type QueuedRequest, queueKey } from '../../rows/queue.js';
 import type { StoreReader } from '../../store/store.js';
 import { SortedQueue } from '../sorted-queue.js';
-import { compareQueued, type QueuedRequest, queueKey } from '../state/queue.js';
 import { LONGEST_BACKOFF_MS } from './retry-policy.js';
 
 /** The front of one host's queue. The store has all of it. */

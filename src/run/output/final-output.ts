@@ -1,9 +1,9 @@
 // What follows a run's last record: the export of a format that needs the whole crawl, and the fate of a partial file.
 import fs from 'node:fs';
-import type { CommitBatch } from '../../frontier/commit-batch.js';
-import { fetchedAny } from '../../frontier/state/totals.js';
-import type { Transaction } from '../../frontier/state/transaction.js';
+import type { CommitBatch } from '../../frontier/commit/batch.js';
+import type { Transaction } from '../../frontier/commit/transaction.js';
 import type { Summary } from '../../options/summary.js';
+import { fetchedAny } from '../../rows/totals.js';
 import { type ExportOptions, type ExportProgress, exportCrawl } from '../../saved/export/export.js';
 import { SavedCrawl } from '../../saved/saved-crawl.js';
 import type { Store } from '../../store/store.js';

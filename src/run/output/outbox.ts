@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { CrawlRecord } from '../../../operators/types/record.js';
-import type { Checkpoint } from '../../frontier/state/schema.js';
-import type { Delivery } from '../../frontier/state/transaction.js';
+import type { Delivery } from '../../frontier/commit/transaction.js';
+import type { Checkpoint } from '../../rows/schema.js';
 import type { StoreReader, Update } from '../../store/store.js';
 import { toLine } from '../../text/escape.js';
 import type { Place, Sink } from './sink.js';

@@ -1,10 +1,10 @@
 // A run's output, from the checks before its first request to the delivery of its last record.
 
 import { keyword } from '../../../operators/keyword.js';
-import type { CommitBatch } from '../../frontier/commit-batch.js';
-import { finishRun } from '../../frontier/state/runs.js';
-import { hasNewFields } from '../../frontier/state/saved-options.js';
-import { idKey, type State } from '../../frontier/state/schema.js';
+import type { CommitBatch } from '../../frontier/commit/batch.js';
+import { finishRun } from '../../frontier/commit/runs.js';
+import { hasNewFields } from '../../rows/saved-options.js';
+import { idKey, type State } from '../../rows/schema.js';
 import { reread } from '../../saved/reread.js';
 import type { Store } from '../../store/store.js';
 import type { Plan } from '../plan.js';

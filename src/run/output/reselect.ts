@@ -1,8 +1,8 @@
 // Applies changed `select` and `each` options to the pages that earlier runs saved.
-import type { CommitBatch } from '../../frontier/commit-batch.js';
-import { writeSavedOptions } from '../../frontier/state/saved-options.js';
-import type { RecordRow } from '../../frontier/state/schema.js';
+import type { CommitBatch } from '../../frontier/commit/batch.js';
 import { readExportSettings } from '../../options/content.js';
+import { writeSavedOptions } from '../../rows/saved-options.js';
+import type { RecordRow } from '../../rows/schema.js';
 import { type KeyedRow, reread } from '../../saved/reread.js';
 import type { Store } from '../../store/store.js';
 import { formatAmount } from '../../text/units.js';

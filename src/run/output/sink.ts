@@ -3,7 +3,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { crc32, gzip } from 'node:zlib';
 import { RxcrawlError, writeError } from '../../errors.js';
-import type { FileMark } from '../../frontier/state/schema.js';
+import type { FileMark } from '../../rows/schema.js';
 import { createPartial, holdsResult, partialOf } from './partial-file.js';
 
 /** A place in an output file. */

@@ -1,8 +1,8 @@
 // Decides whether a run's result may replace an earlier file.
 import type { CrawlRecord } from '../../../operators/types/record.js';
-import { fetchedAny } from '../../frontier/state/totals.js';
 import { isWorthRetrying } from '../../http/failure-kind.js';
 import type { Summary } from '../../options/summary.js';
+import { fetchedAny } from '../../rows/totals.js';
 
 /** A result that is smaller than this share of the earlier file has lost more than a site's usual changes explain. */
 const LEAST_SHARE = 0.75;

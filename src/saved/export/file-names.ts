@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import mime from 'mime';
 import type { CrawlRecord } from '../../../operators/types/record.js';
-import type { RecordRow } from '../../frontier/state/schema.js';
+import type { RecordRow } from '../../rows/schema.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
 
 /** Takes a file's name in its URL, and gives the name to keep and the extension to end it with. */
@@ -31,8 +31,8 @@ const EXTENSIONS = new Map([
   ['audio/mpeg', 'mp3'],
 ]);
 
-export function typeOf({ contentType, charset }: CrawlRecord): string {
-  return contentType ?? (charset === undefined ? '' : 'text/html');
+export function typeOf({ contentType, kind }: CrawlRecord): string {
+  return contentType ?? (kind === 'html' ? 'text/html' : '');
 }
 
 /** Keeps a name's own extension where it suits the media type, and otherwise adds one, so that the file opens. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { digestOf } from '../../frontier/state/schema.js';
+import { digestOf } from '../../rows/schema.js';
 import { splitForType, splitForVersion, typeOf } from './file-names.js';
 import type { ExportJob } from './job.js';
 import { ManagedFolder } from './managed-folder.js';

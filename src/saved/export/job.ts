@@ -1,7 +1,7 @@
 import type { CrawlRecord } from '../../../operators/types/record.js';
-import type { RecordRow, State } from '../../frontier/state/schema.js';
-import { findEntry } from '../../frontier/state/spellings.js';
+import { findEntry } from '../../frontier/commit/spellings.js';
 import { type ExportSettings, SelectorWatch } from '../../options/content.js';
+import type { RecordRow, State } from '../../rows/schema.js';
 import type { Store, StoreReader } from '../../store/store.js';
 import { formatAmount, formatCount } from '../../text/units.js';
 import type { CrawlSelectors } from '../crawl-items.js';

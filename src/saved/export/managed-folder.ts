@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { crc32 } from 'node:zlib';
-import type { RecordRow } from '../../frontier/state/schema.js';
 import type { Fingerprint } from '../../refresh/fingerprint.js';
+import type { RecordRow } from '../../rows/schema.js';
 import { formatAmount } from '../../text/units.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
 import { readRows } from '../reread.js';

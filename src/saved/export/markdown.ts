@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { escapeUTF8 } from 'entities/escape';
-import type { RecordRow } from '../../frontier/state/schema.js';
-import { completeRow, type StoredPage } from '../../frontier/state/stored-page.js';
 import { HtmlContent } from '../../html/content.js';
 import { TooLargeError } from '../../html/dom/limits.js';
 import { isHtml } from '../../html/media-type.js';
 import { lazy } from '../../lazy.js';
 import { fingerprintOf } from '../../refresh/fingerprint.js';
+import type { RecordRow } from '../../rows/schema.js';
+import { completeRow, type StoredPage } from '../../rows/stored-page.js';
 import { unicodeEscape } from '../../text/escape.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
 import { hostOf } from '../../url/parts.js';

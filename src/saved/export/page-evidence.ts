@@ -1,10 +1,10 @@
 // Compares what a URL gives now with the file that a folder has for it.
 import fs from 'node:fs';
-import { completeRow, type StoredPage } from '../../frontier/state/stored-page.js';
 import { HtmlContent } from '../../html/content.js';
 import { lazy } from '../../lazy.js';
 import { type Fingerprint, fingerprintOf } from '../../refresh/fingerprint.js';
 import { type Sign, signsOf } from '../../refresh/judgement.js';
+import { completeRow, type StoredPage } from '../../rows/stored-page.js';
 import type { StoreReader } from '../../store/store.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
 import { readRows } from '../reread.js';
@@ -60,8 +60,8 @@ export class PageEvidence {
     const { url, file } = subject;
     const { record } = row;
     const isSame = row.body ? row.body.digest === file?.digest : record.bytes === file?.bytes;
-    if (isSame || (record.charset === undefined && subject.lost === 0)) return {};
-    if (file && !this.#htmlOfFile && record.charset !== undefined && !PAGE_FILE.test(file.name))
+    if (isSame || (record.kind !== 'html' && subject.lost === 0)) return {};
+    if (file && !this.#htmlOfFile && record.kind === 'html' && !PAGE_FILE.test(file.name))
       return suspect('now gives a page in place of a file');
 
     const title = record.title;

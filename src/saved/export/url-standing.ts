@@ -1,7 +1,8 @@
 // What a crawl learnt of a URL for which a folder has a file.
-import { type Entry, idKey, type RecordRow } from '../../frontier/state/schema.js';
-import { findEntry } from '../../frontier/state/spellings.js';
+
+import { findEntry } from '../../frontier/commit/spellings.js';
 import { isGone } from '../../http/failure-kind.js';
+import { type Entry, idKey, type RecordRow } from '../../rows/schema.js';
 import type { StoreReader } from '../../store/store.js';
 import type { KeyedRow } from '../reread.js';
 

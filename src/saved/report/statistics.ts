@@ -1,6 +1,6 @@
 import type { Change, CrawlRecord } from '../../../operators/types/record.js';
-import { idKey } from '../../frontier/state/schema.js';
-import { count } from '../../frontier/state/totals.js';
+import { idKey } from '../../rows/schema.js';
+import { count } from '../../rows/totals.js';
 import { detach } from '../../text/detach.js';
 import type { KeyedRow } from '../reread.js';
 import { Timeline, Top } from './summaries.js';

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { CrawlRecord } from '../../../../operators/types/record.js';
-import type { RecordRow } from '../../../frontier/state/schema.js';
-import { findEntry } from '../../../frontier/state/spellings.js';
+import { findEntry } from '../../../frontier/commit/spellings.js';
+import type { RecordRow } from '../../../rows/schema.js';
 import { canonicalUrl } from '../../../url/canonical.js';
 import { FingerprintMap } from '../../../url/fingerprint-map.js';
 import type { RereadPage } from '../../reread.js';

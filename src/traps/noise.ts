@@ -1,7 +1,7 @@
 // Leaves out what differs from one request to the next: clocks, counters, tokens and cache-busting parameters.
 import { unescape as percentDecode } from 'node:querystring';
-import { withoutTokens } from '../../url/actions.js';
-import { targetOf } from '../../url/parts.js';
+import { withoutTokens } from '../url/actions.js';
+import { targetOf } from '../url/parts.js';
 
 const TIME = /(?<![\d:])[0-2]?\d:([0-5]\d)(?::[0-5]\d(?:[.,]\d+)?)?(?!\d)/g;
 const NAMES_CLOCK = /\b(?:generated|rendered|served|cached|clock|now|(?:server|current|local) time|time is)\b/i;

@@ -1,12 +1,12 @@
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import type { Settings } from '../../options/settings.js';
+import { type QueuedRequest, queueKey } from '../../rows/queue.js';
+import { type DigestRow, type Entry, entryKey, type RecordRow, type Result, type State } from '../../rows/schema.js';
+import { noTotals } from '../../rows/totals.js';
 import type { Store, StoreReader, Update } from '../../store/store.js';
+import type { UrlFilter } from '../url-filter.js';
 import { HostRows } from './host-rows.js';
-import { type QueuedRequest, queueKey } from './queue.js';
 import { Rows } from './rows.js';
-import { type DigestRow, type Entry, entryKey, type RecordRow, type Result, type State } from './schema.js';
-import { noTotals } from './totals.js';
-import type { UrlFilter } from './url-filter.js';
 
 /** A committed record on its way to the reader. */
 export interface Delivery {

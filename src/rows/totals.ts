@@ -1,5 +1,5 @@
-import type { CrawlRecord } from '../../../operators/types/record.js';
-import type { Totals } from '../../../operators/types/totals.js';
+import type { CrawlRecord } from '../../operators/types/record.js';
+import type { Totals } from '../../operators/types/totals.js';
 
 export function noTotals(): Totals {
   return {
@@ -38,7 +38,7 @@ export function tally(totals: Totals, record: CrawlRecord, dropped: boolean, sig
   if (record.outcome === 'redirect') totals.redirects += sign;
   else if (record.outcome === 'http-error') totals.httpErrors += sign;
   else {
-    const amount = record.charset === undefined ? totals.other : totals.html;
+    const amount = record.kind === 'html' ? totals.html : totals.other;
     amount.count += sign;
     amount.bytes += sign * (record.bytes ?? 0);
   }

@@ -1,9 +1,9 @@
 // What a page shows, less the parts that differ from one page of a trap to the next and yet say nothing.
 
 import { unescape as percentDecode } from 'node:querystring';
-import { withoutRandomWords } from '../../html/embedded.js';
-import { lazy } from '../../lazy.js';
-import { shapeOf, targetOf } from '../../url/parts.js';
+import { withoutRandomWords } from '../html/embedded.js';
+import { lazy } from '../lazy.js';
+import { shapeOf, targetOf } from '../url/parts.js';
 import { stableAddress } from './noise.js';
 
 const LOCALES = ['en', 'de', 'fr', 'es', 'it', 'pt', 'nl', 'sv', 'pl', 'ru'];

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import type { Request } from '../../../operators/types/request.js';
-import { TooLargeError } from '../../html/dom/limits.js';
-import { type StoreReader, scan, type Update } from '../../store/store.js';
-import { FingerprintMap } from '../../url/fingerprint-map.js';
-import { hostOf, shapeOf } from '../../url/parts.js';
+import type { Request } from '../../operators/types/request.js';
+import { TooLargeError } from '../html/dom/limits.js';
+import { type StoreReader, scan, type Update } from '../store/store.js';
+import { FingerprintMap } from '../url/fingerprint-map.js';
+import { hostOf, shapeOf } from '../url/parts.js';
 import { echoRemover, isNumbered, linkParts, withoutDates, withoutPageNumbers } from './features.js';
 import { withoutClocks } from './noise.js';
 import { type ReadablePage, Reading } from './reading.js';

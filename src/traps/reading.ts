@@ -1,7 +1,7 @@
 // Reads from a page the features by which it has content or is barren.
-import type { HtmlContent } from '../../html/content.js';
-import { isAdvertUrl, mediaIn, scriptDataIn } from '../../html/embedded.js';
-import { hostOf } from '../../url/parts.js';
+import type { HtmlContent } from '../html/content.js';
+import { isAdvertUrl, mediaIn, scriptDataIn } from '../html/embedded.js';
+import { hostOf } from '../url/parts.js';
 import {
   combinationOf,
   echoRemover,

@@ -8,7 +8,7 @@ import {
   type RecordRow,
   type Result,
   type StoredBodies,
-} from './schema.js';
+} from '../../rows/schema.js';
 import type { Transaction } from './transaction.js';
 
 /** A row of `held`, after all others: the last key that the pass which corrects `duplicateOf` has reached. */

@@ -4,11 +4,11 @@
 
 import { failed } from '../../../operators/failure.js';
 import type { Hop } from '../../../operators/types/request.js';
+import { type Entry, parseEntryKey, type Result } from '../../rows/schema.js';
 import type { Link } from '../../url/request.js';
 import { admitWithKeys, enqueue } from './admit.js';
 import { isPermanent, saveOrHold } from './outage.js';
 import { currentRow } from './save-result.js';
-import { type Entry, parseEntryKey, type Result } from './schema.js';
 import type { Transaction } from './transaction.js';
 
 const RELEASED_AT_ONCE = 1000;

@@ -3,14 +3,14 @@ import type { Request } from '../../../operators/types/request.js';
 import type { SkipReason } from '../../../operators/types/totals.js';
 import { systemClock } from '../../clock.js';
 import { isHtml } from '../../html/media-type.js';
+import type { QueuedRequest } from '../../rows/queue.js';
+import { type Entry, entryKey, idKey, type Result } from '../../rows/schema.js';
 import { hostOf } from '../../url/parts.js';
 import type { Link } from '../../url/request.js';
 import { admit, requestOf, requeueAsPage, skip } from './admit.js';
 import { endRootCheck, noteDisallowed, saveOrHold } from './outage.js';
-import type { QueuedRequest } from './queue.js';
 import { endChain, endWaitingChains, followRedirect, isBeingPassed, type Onward } from './redirects.js';
 import { markDone } from './save-result.js';
-import { type Entry, entryKey, idKey, type Result } from './schema.js';
 import { spareSpelling } from './spellings.js';
 import type { Transaction } from './transaction.js';
 

@@ -4,12 +4,12 @@ import type { Request } from '../../../operators/types/request.js';
 import { messageOf } from '../../errors.js';
 import { assetsIn } from '../../html/references/references.js';
 import { isWorthRetrying } from '../../http/failure-kind.js';
+import { type Details, type Entry, idKey, parseEntryKey, type RescanGoals, type State } from '../../rows/schema.js';
+import { completeRow } from '../../rows/stored-page.js';
 import { normalized, onlyReads } from '../../url/request.js';
 import { admit, enqueue, reconsider, requestOf, unreadType } from './admit.js';
 import { requestFrom } from './outcomes.js';
 import { currentRow } from './save-result.js';
-import { type Details, type Entry, idKey, parseEntryKey, type RescanGoals, type State } from './schema.js';
-import { completeRow } from './stored-page.js';
 import type { Transaction } from './transaction.js';
 
 const DEPTH_UPDATES_AT_ONCE = 200;

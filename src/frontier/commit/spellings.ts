@@ -1,9 +1,9 @@
 // URLs that differ only in tracking parameters, session ids or the order of parameters are spellings of one page.
 // The first is requested as written. If that is not the plain spelling, an alias under the plain one leads to it.
 import type { Request } from '../../../operators/types/request.js';
+import { type Entry, entryKey } from '../../rows/schema.js';
 import type { StoreReader } from '../../store/store.js';
 import { identityOf, looseIdentityOf } from '../../url/identity.js';
-import { type Entry, entryKey } from './schema.js';
 import { readState, type Transaction } from './transaction.js';
 
 /** These reasons to skip a URL hold for any spelling of it. */

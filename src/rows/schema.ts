@@ -18,11 +18,11 @@
 //   traps      see ../traps
 
 import { hash } from 'node:crypto';
-import type { Change, CrawlRecord, Fields, ResponseHeaders } from '../../../operators/types/record.js';
-import type { Hop, Request } from '../../../operators/types/request.js';
-import type { Changes, SkipReason, Totals, Trap } from '../../../operators/types/totals.js';
-import type { BodyFile } from '../../body-file.js';
-import type { Link } from '../../url/request.js';
+import type { Change, CrawlRecord, Fields, ResponseHeaders } from '../../operators/types/record.js';
+import type { Hop, Request } from '../../operators/types/request.js';
+import type { Changes, SkipReason, Totals, Trap } from '../../operators/types/totals.js';
+import type { BodyFile } from '../body-file.js';
+import type { Link } from '../url/request.js';
 
 /** The fields of a request that its entry keeps as they are, for whenever it is queued again. */
 export type Carried = Omit<Link, 'url' | 'root' | 'hops' | 'sitemap'>;
@@ -97,8 +97,6 @@ export interface StoredBodies {
 export interface RecordRow extends StoredBodies {
   record: CrawlRecord;
   hasBody?: true | undefined;
-  /** Not HTML, and the stages saw it. */
-  isAccepted?: true | undefined;
   /** A user's stages saw the page, so a run without them cannot make its data or items again. */
   byStages?: true | undefined;
   /** `dropped` by a stage; a failed `refresh` that leaves the earlier record standing; or a version in `history`. */
@@ -117,7 +115,7 @@ export interface Details {
 }
 
 /** Everything that one visit adds to the saved crawl. */
-export interface Result extends Details, Pick<RecordRow, 'isAccepted' | 'byStages'> {
+export interface Result extends Details, Pick<RecordRow, 'byStages'> {
   record: CrawlRecord;
   dropped?: boolean | undefined;
   fields?: Partial<Fields> | undefined;

@@ -1,9 +1,9 @@
 // Makes a visit its URL's record. A version that differs from its successor stays in the store as history.
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import { isGone, isWorthRetrying } from '../../http/failure-kind.js';
+import { type Details, type Entry, idKey, type RecordRow, type Result } from '../../rows/schema.js';
+import { tally } from '../../rows/totals.js';
 import { giveUpBody, markDuplicate, releaseBodies, storeBodies } from './bodies.js';
-import { type Details, type Entry, idKey, type RecordRow, type Result } from './schema.js';
-import { tally } from './totals.js';
 import type { Transaction } from './transaction.js';
 
 export async function saveResult(tx: Transaction, key: string, entry: Entry, result: Result): Promise<void> {
@@ -94,12 +94,12 @@ function deliver(tx: Transaction, id: number, { record, dropped, fields }: Resul
 }
 
 async function toRow(tx: Transaction, key: string, result: Result): Promise<RecordRow> {
-  const { record, dropped, isAccepted, byStages } = result;
+  const { record, dropped, byStages } = result;
   if (dropped) {
     return { record: { ...record, title: undefined, data: undefined, items: undefined }, hidden: 'dropped' };
   }
   const { body, source } = await storeBodies(tx, result, key);
-  return { record, hasBody: body && true, body, source, isAccepted, byStages, by: tx.store.cluster?.member };
+  return { record, hasBody: body && true, body, source, byStages, by: tx.store.cluster?.member };
 }
 
 function write(tx: Transaction, key: string, row: RecordRow, { headers, sourceHeaders, context, links }: Result): void {

@@ -2,15 +2,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parseRule } from '../../operators/select.js';
 import type { Change, CrawlRecord } from '../../operators/types/record.js';
-import { digestOf } from '../frontier/state/schema.js';
-import type { StoredPage } from '../frontier/state/stored-page.js';
 import { HtmlContent } from '../html/content.js';
 import { syntaxOfType } from '../html/media-type.js';
 import { isGone } from '../http/failure-kind.js';
 import type { Settings } from '../options/settings.js';
-import { jsonLines } from '../refresh/json-lines.js';
-import { headerLines, outlineLines, outlineOf } from '../refresh/outline.js';
-import { hasSameWords, unifiedDiff } from '../refresh/text-diff.js';
+import { digestOf } from '../rows/schema.js';
+import type { StoredPage } from '../rows/stored-page.js';
+import { jsonLines } from './json-lines.js';
+import { headerLines, outlineLines, outlineOf } from './outline.js';
+import { hasSameWords, unifiedDiff } from './text-diff.js';
 
 type CompareSettings = Pick<Settings, 'content' | 'each' | 'rules' | 'hasUserStages' | 'ignoreParam'>;
 
@@ -25,7 +25,7 @@ export function earlierVersion(page: StoredPage, now: Version, settings: Compare
   const { each, rules, hasUserStages, content: contentSelector } = settings;
   const record = { ...page.record };
   const digest = page.digest ?? (body && digestOf(body));
-  const isText = body && headers && (record.charset !== undefined || page.isAccepted);
+  const isText = body && headers && record.kind !== undefined;
   const content = isText ? new HtmlContent({ url: record.url, body, headers, contentSelector }) : undefined;
   if (content && now.content && !hasUserStages && (each !== undefined || rules.length > 0)) {
     const selected = (digest === now.digest ? now.content : content).selectEach(each, rules.map(parseRule));
@@ -104,13 +104,13 @@ function isJson({ contentType = '' }: CrawlRecord): boolean {
 
 /** Undefined for a file that is compared byte by byte. */
 function textOf({ record, content, body }: Version): string | undefined {
-  if (record.charset !== undefined) return content?.comparedText;
+  if (record.kind === 'html') return content?.comparedText;
   const json = body && isJson(record) ? jsonLines(content?.html ?? body.toString()) : undefined;
   return json ?? (syntaxOfType(record.contentType ?? 'text/plain') === 'binary' ? undefined : content?.html);
 }
 
 function markupLines({ record, content }: Version, ignoreParam: readonly string[]): string {
-  const outline = record.charset === undefined ? undefined : content && outlineOf(content);
+  const outline = record.kind === 'html' ? content && outlineOf(content) : undefined;
   return outline ? outlineLines(outline, ignoreParam).join('\n') : '';
 }
 

@@ -1,5 +1,5 @@
-import type { CrawlRecord } from '../../../operators/types/record.js';
-import type { Answer, Reply } from '../../http/types.js';
+import type { CrawlRecord } from '../../operators/types/record.js';
+import type { Answer, Reply } from '../http/types.js';
 import type { QueuedRequest } from './queue.js';
 
 /** The record of one attempt. Its keys are in the order of the JSONL line, which begins with `url`. */

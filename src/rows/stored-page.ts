@@ -1,6 +1,6 @@
-import type { CrawlRecord, ResponseHeaders } from '../../../operators/types/record.js';
-import { isSecretHeader } from '../../http/wire/head.js';
-import type { StoreReader } from '../../store/store.js';
+import type { CrawlRecord, ResponseHeaders } from '../../operators/types/record.js';
+import { isSecretHeader } from '../http/wire/head.js';
+import type { StoreReader } from '../store/store.js';
 import { type Details, idKey, type RecordRow } from './schema.js';
 
 export interface StoredPage {
@@ -14,8 +14,6 @@ export interface StoredPage {
   digest?: string | undefined;
   /** The body was saved, and damage to the store has taken it. */
   isBodyMissing?: boolean | undefined;
-  /** Not HTML, and the crawl's stages saw it. */
-  isAccepted?: boolean | undefined;
   /** A user's stages had a hand in its data or items. */
   byStages?: boolean | undefined;
   context?: unknown;
@@ -37,7 +35,7 @@ export async function completeRow(
   row: RecordRow,
   withBody: boolean,
 ): Promise<StoredPage> {
-  const { record, isAccepted, byStages } = row;
+  const { record, byStages } = row;
   const bodyKey = row.hasBody && withBody ? (row.body?.key ?? key) : undefined;
   const [[json], body, source] = await Promise.all([
     store.get('details', [key]),
@@ -50,7 +48,6 @@ export async function completeRow(
     headers: headers && withoutSecrets(headers),
     body,
     digest: row.body?.digest,
-    isAccepted,
     byStages,
     context,
   };

@@ -24,12 +24,12 @@ import {
   type Sign,
   signsOf,
 } from '../../refresh/judgement.js';
+import { type Entry, idKey, parseEntryKey, type Result } from '../../rows/schema.js';
+import { readStoredPage } from '../../rows/stored-page.js';
 import { hostOf } from '../../url/parts.js';
 import { enqueue } from './admit.js';
 import { releaseBodies, storeBodies } from './bodies.js';
 import { currentRow, forget, isFailure, markDone, saveBeside, saveResult } from './save-result.js';
-import { type Entry, idKey, parseEntryKey, type Result } from './schema.js';
-import { readStoredPage } from './stored-page.js';
 import type { Transaction } from './transaction.js';
 
 /** The root is asked again when this many pages are gone, and again at each fourfold. */

@@ -1,7 +1,7 @@
 // Asks for a saved page only if it has changed.
 import type { ResponseHeaders } from '../../operators/types/record.js';
-import type { StoredPage } from '../frontier/state/stored-page.js';
 import type { Answer } from '../http/types.js';
+import type { StoredPage } from '../rows/stored-page.js';
 
 /** A 304 has no body and its own connection, so these say nothing of the saved answer. */
 const NOT_UPDATED = /^(?:content-(?:length|encoding|range|type)|transfer-encoding|connection|keep-alive)$/;

@@ -1,11 +1,11 @@
 // What the start and the end of a run change in the stored state.
 import type { Settings } from '../../options/settings.js';
+import type { RescanGoals, State } from '../../rows/schema.js';
+import { fetchedAny } from '../../rows/totals.js';
 import { correctDuplicates } from './bodies.js';
 import { startRescan } from './maintenance.js';
 import { reviewHeld } from './outage.js';
 import { releaseRedirects } from './redirects.js';
-import type { RescanGoals, State } from './schema.js';
-import { fetchedAny } from './totals.js';
 import type { Transaction } from './transaction.js';
 
 /** Notes what a run must look at again. Only for a run that has no peers, and in its first update. */

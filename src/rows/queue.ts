@@ -1,6 +1,6 @@
-import type { Request } from '../../../operators/types/request.js';
-import { isIdempotent } from '../../http/failure-kind.js';
-import { hostOf } from '../../url/parts.js';
+import type { Request } from '../../operators/types/request.js';
+import { isIdempotent } from '../http/failure-kind.js';
+import { hostOf } from '../url/parts.js';
 import { idKey } from './schema.js';
 
 /** A request in the queue, with what scheduling has learnt about it. */

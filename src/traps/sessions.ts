@@ -6,8 +6,7 @@ import type { Request } from '../../operators/types/request.js';
 import { TooLargeError } from '../html/dom/limits.js';
 import type { StoreReader, Update } from '../store/store.js';
 import { doubtfulNameIn, looseIdentityOf } from '../url/identity.js';
-import { hostOf } from '../url/parts.js';
-import { pathOf } from './hosts/paths.js';
+import { hostOf, pathKindOf } from '../url/parts.js';
 
 /** The parts of a page that are compared. */
 export interface ComparedPage {
@@ -102,8 +101,8 @@ export class Sessions {
     if (!name) return undefined;
     const host = `${hostOf(url)} ${name.toLowerCase()}`;
     const identity = looseIdentityOf(url, this.#ignoreParam);
-    // With a query, `pathOf` keeps the name of a script.
-    return { name, host, key: `${host} ${pathOf(identity.includes('?') ? identity : `${identity}?`)}` };
+    // With a query, `pathKindOf` keeps the name of a script.
+    return { name, host, key: `${host} ${pathKindOf(identity.includes('?') ? identity : `${identity}?`)}` };
   }
 
   #sampleOf(url: string, identity: string, name: string, page: ComparedPage | undefined): Sample | undefined {

@@ -3,14 +3,14 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Hop, Request } from '../../../operators/types/request.js';
 import type { SkipReason } from '../../../operators/types/totals.js';
 import { isHtml } from '../../html/media-type.js';
+import { type Carried, type Entry, entryKey, idKey, parseEntryKey, type RescanGoals } from '../../rows/schema.js';
+import { count } from '../../rows/totals.js';
 import { withoutTokens } from '../../url/actions.js';
 import { withoutSessionIds } from '../../url/identity.js';
 import { originOf } from '../../url/parts.js';
 import { onlyReads } from '../../url/request.js';
-import { type Carried, type Entry, entryKey, idKey, parseEntryKey, type RescanGoals } from './schema.js';
-import { folderOf } from './scope.js';
+import { folderOf } from '../scope.js';
 import { identityKey, keyAmongSpellings } from './spellings.js';
-import { count } from './totals.js';
 import type { Transaction } from './transaction.js';
 
 const ACTION_EXAMPLES = 3;
@@ -131,7 +131,7 @@ export function requeueAsPage(tx: Transaction, key: string, entry: Entry): void 
 /** The media type of a visited URL whose body was not downloaded. */
 export async function unreadType(tx: Transaction, { state, id, carried }: Entry): Promise<string | undefined> {
   const row = state === 'done' && id !== undefined && !carried?.method ? await tx.records.fetch(idKey(id)) : undefined;
-  if (row?.record.outcome !== 'ok' || row.hasBody || row.record.charset !== undefined) return undefined;
+  if (row?.record.outcome !== 'ok' || row.hasBody || row.record.kind === 'html') return undefined;
   return row.record.contentType ?? 'application/octet-stream';
 }
 

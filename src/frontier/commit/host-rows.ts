@@ -1,8 +1,8 @@
+import type { QueuedRequest } from '../../rows/queue.js';
+import type { State } from '../../rows/schema.js';
 import type { Update } from '../../store/store.js';
 import { hostOf } from '../../url/parts.js';
-import type { QueuedRequest } from './queue.js';
 import { Rows } from './rows.js';
-import type { State } from './schema.js';
 
 const MAX_NAMED_HOSTS = 20;
 

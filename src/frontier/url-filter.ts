@@ -1,14 +1,14 @@
-import type { Request } from '../../../operators/types/request.js';
-import type { SkipReason } from '../../../operators/types/totals.js';
-import { isHtml } from '../../html/media-type.js';
-import type { Settings } from '../../options/settings.js';
-import type { StoreReader, Update } from '../../store/store.js';
-import { isAction } from '../../url/actions.js';
-import { targetOf } from '../../url/parts.js';
-import { Sessions } from '../sessions.js';
+import type { Request } from '../../operators/types/request.js';
+import type { SkipReason } from '../../operators/types/totals.js';
+import { isHtml, matchesType } from '../html/media-type.js';
+import type { Settings } from '../options/settings.js';
+import type { QueuedRequest } from '../rows/queue.js';
+import type { State } from '../rows/schema.js';
+import type { StoreReader, Update } from '../store/store.js';
+import { Sessions } from '../traps/sessions.js';
 import { Traps } from '../traps/traps.js';
-import type { QueuedRequest } from './queue.js';
-import type { State } from './schema.js';
+import { isAction } from '../url/actions.js';
+import { targetOf } from '../url/parts.js';
 import { Scope } from './scope.js';
 
 /** With assets, a file of these types is saved even where a link led to it first: some page may also embed it. */
@@ -95,14 +95,6 @@ export class UrlFilter {
     this.scope.saved(state.scopeSize);
     this.traps.saved(update);
   }
-}
-
-/** Whether a media type is among patterns such as `application/pdf` and `image/*`. */
-export function matchesType(patterns: readonly string[], type = 'application/octet-stream'): boolean {
-  return patterns.some(
-    (pattern) =>
-      pattern === type || pattern === '*/*' || (pattern.endsWith('/*') && type.startsWith(pattern.slice(0, -1))),
-  );
 }
 
 function matchesAny(patterns: readonly RegExp[], url: string): boolean {

@@ -1,15 +1,15 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { Store, Update } from '../store/store.js';
-import type { Host } from './hosts/host.js';
-import type { HostQueue } from './hosts/queue.js';
-import type { Slot } from './slot.js';
-import type { HostNote } from './state/host-rows.js';
-import { maintain, needsMaintenance } from './state/maintenance.js';
-import { applyOutcomes, type Outcome } from './state/outcomes.js';
-import type { QueuedRequest } from './state/queue.js';
-import { type Entry, entryKey, type State } from './state/schema.js';
-import { type Delivery, Transaction } from './state/transaction.js';
-import type { UrlFilter } from './state/url-filter.js';
+import type { QueuedRequest } from '../../rows/queue.js';
+import { type Entry, entryKey, type State } from '../../rows/schema.js';
+import type { Store, Update } from '../../store/store.js';
+import type { Host } from '../hosts/host.js';
+import type { HostQueue } from '../hosts/queue.js';
+import type { Slot } from '../slot.js';
+import type { UrlFilter } from '../url-filter.js';
+import type { HostNote } from './host-rows.js';
+import { maintain, needsMaintenance } from './maintenance.js';
+import { applyOutcomes, type Outcome } from './outcomes.js';
+import { type Delivery, Transaction } from './transaction.js';
 
 /** Where committed records wait for their reader. */
 export interface RecordOutlet {

@@ -1,10 +1,10 @@
 // Splits a page's text into lines, and into the groups of lines whose combination may be the page's content.
-import type { Resolve } from '../../html/dom/attributes.js';
-import type { Element, Tree } from '../../html/dom/nodes.js';
-import { collapse, linesOf } from '../../html/dom/readable-text.js';
-import { BLOCK, BOX, PREFORMATTED } from '../../html/elements.js';
-import { isAdvert, withoutRandomWords } from '../../html/embedded.js';
-import { originOf } from '../../url/parts.js';
+import type { Resolve } from '../html/dom/attributes.js';
+import type { Element, Tree } from '../html/dom/nodes.js';
+import { collapse, linesOf } from '../html/dom/readable-text.js';
+import { BLOCK, BOX, PREFORMATTED } from '../html/elements.js';
+import { isAdvert, withoutRandomWords } from '../html/embedded.js';
+import { originOf } from '../url/parts.js';
 
 export interface Layout {
   /** What a reader sees. Each link has its own line, so that the order of links makes no new line. */

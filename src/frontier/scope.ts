@@ -1,8 +1,8 @@
-import type { ScopeKind } from '../../options/options.js';
-import { type StoreReader, scan, type Update } from '../../store/store.js';
-import { FingerprintMap } from '../../url/fingerprint-map.js';
-import { hostOf, registrableDomain, targetOf, withoutWww } from '../../url/parts.js';
-import { idKey, type State } from './schema.js';
+import type { ScopeKind } from '../options/options.js';
+import { idKey, type State } from '../rows/schema.js';
+import { type StoreReader, scan, type Update } from '../store/store.js';
+import { FingerprintMap } from '../url/fingerprint-map.js';
+import { hostOf, registrableDomain, targetOf, withoutWww } from '../url/parts.js';
 
 /** A last segment such as `index.html`, and unlike `docs` or `3.11`. */
 const FILE_NAME = /\.[a-z][a-z\d]*$/i;

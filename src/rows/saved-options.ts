@@ -1,10 +1,10 @@
 // What a store remembers of a run's options, by the rule in each option's row.
 
 import path from 'node:path';
-import { UsageError } from '../../errors.js';
-import { isSet, NAMES, type Values } from '../../options/options.js';
-import { labelOf, type OptionName, ROWS } from '../../options/table.js';
-import type { StoreReader, Update } from '../../store/store.js';
+import { UsageError } from '../errors.js';
+import { isSet, NAMES, type Values } from '../options/options.js';
+import { labelOf, type OptionName, ROWS } from '../options/table.js';
+import type { StoreReader, Update } from '../store/store.js';
 import type { State } from './schema.js';
 
 type Options = Partial<Record<OptionName, unknown>>;
