@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Exchange, HttpRequest, Reply } from '../http/types.js';
 import { isRepeatable, type QueuedRequest } from '../rows/queue.js';
 import type { Outcome } from './commit/outcomes.js';
@@ -19,6 +20,8 @@ export interface Completion {
   reply?: Reply | undefined;
   /** For a queued request: what to commit, unless it is to be tried again. */
   outcome?: Outcome | undefined;
+  /** Why a step wants the page again although its reply was fine. That costs a try, and the last commits `outcome`. */
+  retry?: string | undefined;
   /** For robots.txt. Absent where the file is unreachable, which is not permission. */
   robots?: RobotsRules | undefined;
 }
@@ -62,6 +65,8 @@ export class Slot implements Attempt {
   subrequests = 0;
   readonly #owner: SlotOwner;
   #exchange: Exchange | undefined;
+  #aborter: AbortController | undefined;
+  #aborted: { reason: unknown } | undefined;
 
   constructor(owner: SlotOwner, host: Host, task: Task, now: number) {
     this.#owner = owner;
@@ -93,6 +98,21 @@ export class Slot implements Attempt {
     return this.isActive && this.#exchange?.heard === false;
   }
 
+  get isAborted(): boolean {
+    return this.#aborted !== undefined;
+  }
+
+  /** Aborts on `abort`, when the slot is revoked, and when the crawl stops. Made on first use, as few visits need it. */
+  get signal(): AbortSignal {
+    if (this.#aborter === undefined) {
+      this.#aborter = new AbortController();
+      // Each subrequest that is out listens.
+      setMaxListeners(0, this.#aborter.signal);
+    }
+    if (this.#aborted !== undefined) this.#aborter.abort(this.#aborted.reason);
+    return this.#aborter.signal;
+  }
+
   /** Commits that the request is about to go out. Resolves with whether an earlier run had got that far. */
   async markSent(): Promise<boolean> {
     return 'request' in this.task && this.#owner.markSent(this.task.request);
@@ -102,7 +122,7 @@ export class Slot implements Attempt {
   hold(exchange: Exchange): Promise<Reply> {
     this.#exchange?.release();
     this.#exchange = exchange;
-    if (this.isOver) exchange.release();
+    if (this.isOver || this.isAborted) exchange.release();
     return exchange.reply;
   }
 
@@ -122,7 +142,14 @@ export class Slot implements Attempt {
 
   revoke(): void {
     this.revoked = this.isOver = true;
+    this.abort();
+  }
+
+  /** Aborts the signal, the request and the subrequests. The slot can still be finished. */
+  abort(reason?: unknown): void {
+    this.#aborted ??= { reason };
     this.release();
+    this.#aborter?.abort(reason);
   }
 
   release(): void {

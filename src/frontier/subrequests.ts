@@ -53,7 +53,10 @@ export class Subrequests {
       return UNSENT;
     }
     let exchange: Exchange | undefined;
+    const abort = (): void => exchange?.release();
+    slot.signal.addEventListener('abort', abort);
     try {
+      if (slot.isAborted) return UNSENT;
       request.onStart?.();
       const attempt = { startedAt: this.#parts.clock.now(), pace: host.pace, epoch: host.pace.epoch };
       exchange = send(request);
@@ -61,6 +64,7 @@ export class Subrequests {
       this.#backOffIfRefused(host, attempt, reply);
       return reply;
     } finally {
+      slot.signal.removeEventListener('abort', abort);
       exchange?.release();
       host.active--;
       host.subrequests--;
@@ -97,7 +101,7 @@ export class Subrequests {
   /** Tells whether its wait is over. */
   #start({ slot, host, isRepeat, go }: Waiter, now: number): boolean {
     const { settings, alarm, hasFreeSlot } = this.#parts;
-    if (slot.isOver) {
+    if (slot.isOver || slot.isAborted) {
       go(false);
       return true;
     }

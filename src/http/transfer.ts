@@ -8,13 +8,13 @@ import { asHttpError, cancelled, failureOf, HttpError } from './failure.js';
 import { isIdempotent } from './failure-kind.js';
 import type { HttpOptions } from './options.js';
 import type { RequestHeaders } from './request-headers.js';
+import { requestLimitMs } from './time-limit.js';
 import type { Body, Exchange, HttpRequest, Reply } from './types.js';
 import type { Watchdog, Watched } from './watchdog.js';
 import type { Break, Connection, Receiver, ResponseStream } from './wire/connection.js';
 import { answerOf, type Fields, type Head, headOf, refusesVersion } from './wire/head.js';
 import type { Pool } from './wire/pool.js';
 
-const TIMEOUTS_PER_REQUEST = 10;
 /** A download into a file may take longer, by as much as its size needs at this speed. */
 const SLOWEST_FILE_BYTES_PER_MS = 100;
 /** After this many refusals of one request by an HTTP/2 server, HTTP/1.1 is tried. After twice as many, it fails. */
@@ -152,7 +152,7 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
     this.#silentMs = this.#hasProgressed ? 0 : this.#silentMs + elapsedMs;
     this.#hasProgressed = false;
     this.#totalMs += elapsedMs;
-    const limitMs = TIMEOUTS_PER_REQUEST * timeoutMs + (this.#download?.fileBytes ?? 0) / SLOWEST_FILE_BYTES_PER_MS;
+    const limitMs = requestLimitMs(timeoutMs) + (this.#download?.fileBytes ?? 0) / SLOWEST_FILE_BYTES_PER_MS;
     if (this.#silentMs >= timeoutMs) {
       const doing = this.#dialing ? 'connecting' : this.heard ? 'reading the body' : 'waiting for an answer';
       this.#breakOff(new HttpError('timeout', `silent for ${timeoutMs / 1000} s while ${doing}`));

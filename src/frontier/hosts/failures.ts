@@ -64,13 +64,19 @@ export class FailureHandler {
   }
 
   /** A queued request's visit is over, whether or not it failed. */
-  finished(slot: Slot, request: QueuedRequest, { reply, outcome }: Completion, now: number): void {
+  finished(slot: Slot, request: QueuedRequest, { reply, outcome, retry }: Completion, now: number): void {
     const { host } = slot;
     const kind = reply && this.#kindOf(host, reply);
     if (outcome === undefined || (reply !== undefined && leavesAsUnnamed(host, reply))) {
       this.#commit(slot, { kind: 'retry', request, changes: {} });
-    } else if (reply === undefined || kind === undefined) this.#commit(slot, outcome);
-    else this.#failed({ slot, request, path: pathKindOf(request.url), reply, kind, outcome, at: now }, now);
+    } else if (reply !== undefined && kind !== undefined) {
+      this.#failed({ slot, request, path: pathKindOf(request.url), reply, kind, outcome, at: now }, now);
+    } else if (retry === undefined) this.#commit(slot, outcome);
+    else {
+      const tries = (request.tries ?? 0) + 1;
+      if (tries < this.#settings.tries) this.#tryAgain(slot, request, tries, retry, now);
+      else this.#record({ slot, outcome }, tries);
+    }
   }
 
   healthChecked(slot: Slot, reply: Reply, now: number): void {
@@ -257,15 +263,16 @@ export class FailureHandler {
     const { slot, request, reply } = failure;
     const tries = triesOf(failure);
     this.#deferIfAlone(failure);
-    if (this.#isLastTry(failure)) {
-      this.#record(failure, tries);
-      return;
-    }
-    this.#settings.log.info?.(`Will try ${request.url} again: ${describe(reply)}`);
+    if (this.#isLastTry(failure)) this.#record(failure, tries);
+    else this.#tryAgain(slot, request, tries, describe(reply), now);
+  }
+
+  #tryAgain(slot: Slot, request: QueuedRequest, tries: number, reason: string, now: number): void {
+    this.#settings.log.info?.(`Will try ${request.url} again: ${reason}`);
     this.#commit(slot, { kind: 'retry', request, changes: { tries, notBefore: Math.ceil(now + backOffMs(tries)) } });
   }
 
-  #record({ slot, outcome }: Failure, tries: number): void {
+  #record({ slot, outcome }: Pick<Failure, 'slot' | 'outcome'>, tries: number): void {
     if (outcome.kind === 'visited') outcome.result.record.tries = tries;
     this.#commit(slot, outcome);
   }
