@@ -1,35 +1,28 @@
-import { isAscii } from 'node:buffer';
 import type { Content, PageDocument, Selected, SelectRule } from '../../operators/types/content.js';
-import type { Match, PageMeta, ResponseHeaders } from '../../operators/types/record.js';
+import type { Match, PageMeta } from '../../operators/types/record.js';
 import { detach } from '../text/detach.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { UrlResolver } from '../url/resolver.js';
-import { charsetOf } from './charset.js';
 import type { Resolve } from './dom/attributes.js';
 import { buildTree, buildXmlTree } from './dom/build.js';
 import { htmlDocumentOf, xmlDocumentOf } from './dom/document.js';
-import { TooLargeError } from './dom/limits.js';
+import { TooLargeError, unlessTooLarge } from './dom/limits.js';
 import { metaOf } from './dom/meta.js';
 import { outermost, type Tree } from './dom/nodes.js';
 import { readableText } from './dom/readable-text.js';
 import { Selection } from './dom/select.js';
 import { feedReferences } from './feed.js';
 import { type Keyword, searchFor } from './keywords.js';
-import { quickResolve, resolveActions, resolveLinks, resolveReference } from './links.js';
+import { baseOf, quickResolve, resolveActions, resolveLinks, resolveReference, withInlineFrames } from './links.js';
 import { type Excerpt, mainContent } from './main-content/index.js';
 import { toMarkdown } from './markdown/convert.js';
-import { decodePage, isAsciiCompatible, isReadableUndecoded, type Markup } from './markup.js';
-import { charsetLabelOf, mediaTypeOf, type Syntax, sniffMediaType, syntaxOfType } from './media-type.js';
 import { refreshHeaderTarget } from './refresh.js';
 import { type Directive, listSays, metaSays } from './robots-directives.js';
 import { referenceOf, type Scan, scan } from './scan/scan.js';
+import { COPY_MAX_BYTES, PageSource, type RawResponse } from './source.js';
 
-export interface ContentSource {
-  /** Canonical. */
-  url: string;
-  /** Decompressed. */
-  body: Buffer;
-  headers: ResponseHeaders;
+/** `url` must be canonical. */
+export interface ContentSource extends RawResponse {
   /** The part of the page that `text` and `markdown` cover: a selector, or `auto` for its main content. */
   contentSelector?: string | undefined;
   /** Whether `#/cart` and `#!/cart` are links to pages of their own. */
@@ -44,6 +37,8 @@ export interface Findings {
   matchedSelectors: Set<string>;
   /** Why the page's tree cannot be built. */
   tooLarge?: string | undefined;
+  /** Reading the page ran out of time, so it is not searched again. `tooLarge` holds the message. */
+  timedOut?: boolean | undefined;
 }
 
 /** The part of a page that a refresh compares. `isSelected` where the user's selector chose it. */
@@ -55,7 +50,6 @@ const SHELL_MAX_TEXT = 200;
 const SHELL_MAX_BYTES = 4 * 1024 * 1024;
 const RUNNABLE_SCRIPT = /<script\b(?![^<>]*\btype=["']?[\w/+-]*(?:json|template|html))/i;
 
-const COPY_MAX_BYTES = 1024 * 1024;
 /** A tree is many times the size of its page, so of the pages larger than this only one keeps its tree at a time. */
 const LARGE_PAGE_BYTES = 256 * 1024;
 let largeTree: WeakRef<Parsed> | undefined;
@@ -65,48 +59,23 @@ interface Parsed {
   mainContent?: Excerpt | undefined;
 }
 
-/** A response, read as a browser reads it. Each property is computed on first use and then kept. */
-export class HtmlContent implements Content {
-  readonly url: string;
-  readonly body: Buffer;
-  readonly headers: ResponseHeaders;
+/**
+ * A response, read as a browser reads it. Each property is computed on first use and then kept.
+ * A new reader belongs in a file of its own, as a function that calls `once` and `readTree`.
+ */
+export class HtmlContent extends PageSource implements Content {
   readonly contentSelector: string | undefined;
   readonly #source: ContentSource;
   #findings: Findings | undefined;
-  #knownSyntax: Syntax | undefined;
-  #bytes: string | undefined;
-  #charset: string | undefined;
-  #html: string | undefined;
   #scan: Scan | undefined;
   #links: string[] | undefined;
   readonly #parsed: Parsed = {};
   #document: PageDocument | undefined;
 
   constructor(source: ContentSource) {
-    this.url = source.url;
-    this.body = source.body;
-    this.headers = source.headers;
+    super(source);
     this.contentSelector = source.contentSelector;
     this.#source = source;
-  }
-
-  /** Whether XML's rules hold for it, as they do for XHTML that is served as such. */
-  get xml(): boolean {
-    return this.#syntax === 'xhtml' || this.#syntax === 'xml';
-  }
-
-  get charset(): string {
-    if (this.#charset === undefined) {
-      const label = charsetLabelOf(this.headers['content-type']) ?? (this.#syntax === 'json' ? 'utf-8' : undefined);
-      this.#charset = charsetOf(this.body, { source: this.#byteString, xml: this.xml }, label);
-    }
-    return this.#charset;
-  }
-
-  get html(): string {
-    this.#html ??=
-      isAscii(this.body) && isAsciiCompatible(this.charset) ? this.#byteString : decodePage(this.body, this.charset);
-    return this.#html;
   }
 
   get title(): string {
@@ -125,17 +94,17 @@ export class HtmlContent implements Content {
   /** The URL that the page's references are relative to. */
   get base(): string {
     if (this.#scan !== undefined && this.#scan.base === undefined) return this.url;
-    return this.#once('base', () => {
-      const { base } = this.#scanned;
-      const declared = base === undefined ? undefined : resolveReference(base, this.url, this.charset);
-      return declared === undefined || /^(?:data|javascript):/.test(declared) ? this.url : declared;
+    return this.once('base', () => {
+      // A worker has the tree and not the scan, and most pages have no <base> to scan for.
+      const hasNone = this.#parsed.tree?.elements.every(({ name }) => name !== 'base');
+      return hasNone ? this.url : baseOf(this.#scanned.base, this.url, this.charset);
     });
   }
 
   /** Throws a `TooLargeError` where there are too many. */
   get links(): string[] {
     if (this.#links === undefined) {
-      const { references } = this.#scanned;
+      const { references } = withInlineFrames(this.#scanned, this.base);
       const refresh = refreshHeaderTarget(this.headers.refresh, this.url);
       this.#links = this.#resolveAll(refresh === undefined ? references : [refresh, ...references]);
     }
@@ -144,20 +113,23 @@ export class HtmlContent implements Content {
 
   /** Those of `links` whose markup says that following them changes something. */
   get actionLinks(): string[] {
-    return resolveActions(this.#scanned, (references) => this.#resolveAll(references), this.url);
+    return resolveActions(
+      withInlineFrames(this.#scanned, this.base),
+      (references) => this.#resolveAll(references),
+      this.url,
+    );
   }
 
   /** The entries' links, where this is an RSS, Atom or JSON feed. */
   get feedLinks(): string[] | undefined {
-    const mayBeFeed =
-      this.#syntax !== 'binary' || /^(?:\xef\xbb\xbf)?\s*[<{]/.test(this.body.toString('latin1', 0, 64));
+    const mayBeFeed = this.syntax !== 'binary' || /^(?:\xef\xbb\xbf)?\s*[<{]/.test(this.body.toString('latin1', 0, 64));
     const references = mayBeFeed ? feedReferences(this.html, this.url) : undefined;
     return references && this.#resolveAll(references);
   }
 
   get text(): string {
     if (this.contentSelector === undefined || !this.#hasTree) return this.wholeText;
-    return this.#once('text', () => {
+    return this.once('text', () => {
       const { roots, omitted } = this.#excerpt();
       return readableText(roots, omitted);
     });
@@ -165,13 +137,13 @@ export class HtmlContent implements Content {
 
   /** The text of the whole page, whatever the content selector says. */
   get wholeText(): string {
-    if (!this.#hasTree) return this.#syntax === 'binary' ? '' : this.html;
-    return this.#once('wholeText', () => readableText([this.#tree.body]));
+    if (!this.#hasTree) return this.syntax === 'binary' ? '' : this.html;
+    return this.once('wholeText', () => readableText([this.#tree.body]));
   }
 
   /** What a refresh compares: `text`, or the whole page's where that is empty, or the source of what has no text. */
   get comparedText(): string {
-    if (this.#syntax === 'binary') return this.#byteString;
+    if (this.syntax === 'binary') return this.byteString;
     return unlessTooLarge(() => this.text || this.wholeText) ?? this.html;
   }
 
@@ -183,20 +155,18 @@ export class HtmlContent implements Content {
   }
 
   get markdown(): string {
-    return this.#once('markdown', () =>
-      this.#isHtml ? detach(toMarkdown(this.#excerpt(), this.#quickResolve())) : '',
-    );
+    return this.once('markdown', () => (this.#isHtml ? detach(toMarkdown(this.#excerpt(), this.#quickResolve())) : ''));
   }
 
   get meta(): PageMeta {
-    return this.#once('meta', () => metaOf(this.#tree, this.#quickResolve()));
+    return this.once('meta', () => metaOf(this.#tree, this.#quickResolve()));
   }
 
   get document(): PageDocument {
     if (this.#document === undefined) {
       const resolve: Resolve = (reference) => this.resolve(reference);
       const source = { url: this.url, base: this.base, html: this.#hasTree ? this.html : '', resolve };
-      this.#document = this.#syntax === 'xml' ? xmlDocumentOf(source) : htmlDocumentOf(source, this.xml);
+      this.#document = this.syntax === 'xml' ? xmlDocumentOf(source) : htmlDocumentOf(source, this.xml);
     }
     return this.#document;
   }
@@ -205,7 +175,7 @@ export class HtmlContent implements Content {
   get matchedSelectors(): ReadonlySet<string> {
     const { contentSelector = 'auto' } = this;
     if (contentSelector !== 'auto' && !this.findings.matchedSelectors.has(contentSelector)) {
-      this.#once('triedContent', () => unlessTooLarge(() => this.#excerpt()) !== undefined);
+      this.once('triedContent', () => unlessTooLarge(() => this.#excerpt()) !== undefined);
     }
     return this.findings.matchedSelectors;
   }
@@ -215,11 +185,11 @@ export class HtmlContent implements Content {
   }
 
   selectEach(selector: string | undefined, rules: readonly SelectRule[]): Selected[] {
-    return this.#once(`select ${JSON.stringify([selector, rules])}`, () => this.#selection().objects(selector, rules));
+    return this.once(`select ${JSON.stringify([selector, rules])}`, () => this.#selection().objects(selector, rules));
   }
 
   linksIn(selector: string): string[] {
-    const links = this.#once(`links ${selector}`, () => {
+    const links = this.once(`links ${selector}`, () => {
       const { elements } = this.#tree;
       const inside = outermost(this.#selection().elements(selector)).flatMap(({ index, end }) =>
         elements.slice(index, end),
@@ -230,8 +200,9 @@ export class HtmlContent implements Content {
   }
 
   search(keywords: readonly Keyword[], where: 'text' | 'html' = 'text'): Match[] {
+    if (this.findings.timedOut) throw new TooLargeError(this.findings.tooLarge);
     const search = searchFor(keywords);
-    return this.#once(`search ${where} ${search.key}`, () =>
+    return this.once(`search ${where} ${search.key}`, () =>
       search.matchesIn(where === 'html' ? [this.html] : [this.text, this.title], where),
     );
   }
@@ -252,7 +223,7 @@ export class HtmlContent implements Content {
       const part = isWhole ? { roots: [tree.body], omitted: new Set<never>() } : this.#excerpt();
       return reader({ ...part, isSelected: !isWhole && contentSelector !== 'auto' }, tree, resolve);
     };
-    return this.#once(key, () => unlessTooLarge(() => this.readTree(read)));
+    return this.once(key, () => unlessTooLarge(() => this.readTree(read)));
   }
 
   /** The absolute URL, of any scheme and with its fragment. Undefined where the reference is not valid. */
@@ -272,11 +243,12 @@ export class HtmlContent implements Content {
   }
 
   /** Takes in what another thread has found, so that it is not worked out again. */
-  adopt({ values, matchedSelectors, tooLarge }: Findings): void {
+  adopt({ values, matchedSelectors, tooLarge, timedOut }: Findings): void {
     const own = this.findings;
     for (const [key, value] of values) own.values.set(key, value);
     for (const selector of matchedSelectors) own.matchedSelectors.add(selector);
     own.tooLarge ??= tooLarge;
+    own.timedOut ??= timedOut;
   }
 
   /** Takes the text out of `findings`, where it was only a step towards something else. */
@@ -285,47 +257,30 @@ export class HtmlContent implements Content {
     this.findings.values.delete('wholeText');
   }
 
-  #once<Value>(key: string, compute: () => Value): Value {
+  /**
+   * Returns the value kept under `key`, computing it the first time. The value must survive `structuredClone`: where a
+   * worker has called the same reader, it arrives in `findings`, and the main thread does not compute it again.
+   */
+  once<Value>(key: string, compute: () => Value): Value {
     const { values } = this.findings;
     if (!values.has(key)) values.set(key, compute());
     return values.get(key) as Value;
   }
 
-  get #syntax(): Syntax {
-    this.#knownSyntax ??= syntaxOfType(mediaTypeOf(this.headers['content-type']) ?? sniffMediaType(this.body));
-    return this.#knownSyntax;
-  }
-
   get #isHtml(): boolean {
-    return this.#syntax === 'html' || this.#syntax === 'xhtml';
+    return this.syntax === 'html' || this.syntax === 'xhtml';
   }
 
   get #hasTree(): boolean {
-    return this.#isHtml || this.#syntax === 'xml';
-  }
-
-  /** One character for each byte: a plain copy, and so far cheaper than decoding. */
-  get #byteString(): string {
-    this.#bytes ??= this.body.toString('latin1');
-    return this.#bytes;
+    return this.#isHtml || this.syntax === 'xml';
   }
 
   get #scanned(): Scan {
     if (this.#scan !== undefined) return this.#scan;
-    this.#scan = scan(this.#cheapestMarkup(), this.#source.keepRoutes ?? false);
-    // A copy of a large page is too much to keep while it waits for a thread or for its commit.
-    if (this.body.length > COPY_MAX_BYTES) {
-      this.#scan = structuredClone(this.#scan);
-      this.#bytes = undefined;
-    }
+    const found = scan(this.#isHtml ? this.markup : { source: '', xml: false }, this.#source.keepRoutes ?? false);
+    // References are slices, which would keep the copy of a large page in memory.
+    this.#scan = this.body.length > COPY_MAX_BYTES ? structuredClone(found) : found;
     return this.#scan;
-  }
-
-  #cheapestMarkup(): Markup {
-    if (!this.#isHtml) return { source: '', xml: false };
-    const { charset, xml } = this;
-    const source = this.#byteString;
-    return isReadableUndecoded(source, charset) ? { source, xml, undecoded: charset } : { source: this.html, xml };
   }
 
   #says(directive: Directive): boolean {
@@ -382,14 +337,5 @@ export class HtmlContent implements Content {
   #resolveAll(references: string[]): string[] {
     const resolver = this.#resolver(this.#source.keepRoutes ?? false);
     return resolveLinks(references, resolver, this.charset, this.body.length);
-  }
-}
-
-function unlessTooLarge<Value>(compute: () => Value): Value | undefined {
-  try {
-    return compute();
-  } catch (error) {
-    if (error instanceof TooLargeError) return undefined;
-    throw error;
   }
 }

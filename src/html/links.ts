@@ -1,9 +1,9 @@
 import { percentEncode, SENT_AS_UTF8 } from '../url/form-encoding.js';
 import type { UrlResolver } from '../url/resolver.js';
 import type { Resolve } from './dom/attributes.js';
-import { outputBudget, TooLargeError } from './dom/limits.js';
+import { MAX_FRAME_NESTING, outputBudget, TooLargeError } from './dom/limits.js';
 import type { Action } from './scan/actions.js';
-import type { Scan } from './scan/scan.js';
+import { addReference, type Scan, scan } from './scan/scan.js';
 import { NON_ASCII } from './strings.js';
 
 /** Distinct links on one page. */
@@ -29,6 +29,33 @@ export function resolveReference(reference: string, base: string, charset: strin
   const url = URL.parse(reference, base);
   if (url === null || SENT_AS_UTF8.has(charset) || !/^(?:https?|ftp|file):$/.test(url.protocol)) return url?.href;
   return URL.parse(withEncodedQuery(reference, charset), base)?.href;
+}
+
+/** What references are relative to, given the first `<base href>`. */
+export function baseOf(href: string | undefined, url: string, charset: string): string {
+  const declared = href === undefined ? undefined : resolveReference(href, url, charset);
+  return declared === undefined || /^(?:data|javascript):/.test(declared) ? url : declared;
+}
+
+/** Returns a page's scan with the references in its `srcdoc` frames added. Throws a `TooLargeError` past the limits. */
+export function withInlineFrames(page: Scan, pageBase: string): Scan {
+  if (page.srcdocs.length === 0) return page;
+  const all = { ...page, references: [...page.references], actions: new Map(page.actions) };
+  const budget = outputBudget();
+  const addFrames = (outer: Scan, outerBase: string, nesting: number): void => {
+    for (const source of outer.srcdocs) {
+      const frame = scan({ source, xml: false }, true);
+      const base = baseOf(frame.base, outerBase, 'utf-8');
+      budget.spend(base.length * (1 + frame.references.length));
+      frame.references.forEach((reference, i) => {
+        const url = resolveReference(reference, base, 'utf-8');
+        if (url !== undefined) addReference(all, url, frame.actions?.get(i));
+      });
+      if (nesting < MAX_FRAME_NESTING) addFrames(frame, base, nesting + 1);
+    }
+  };
+  addFrames(page, pageBase, 1);
+  return all;
 }
 
 // Neither the URL parser nor `canonicalUrl` drops or rewrites any of these characters.

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { addPlaces, addPlainAnchor, SKIP_TO_URLS } from '../../src/html/references/markup-urls.js';
+import { addPlaces, SKIP_TO_URLS } from '../../src/html/references/markup-urls.js';
 import { anchorsIn, assetsIn, referencesIn } from '../../src/html/references/references.js';
-import { findInTags } from '../../src/html/references/tags.js';
+import { readTags } from '../../src/html/scan/read-tags.js';
 
 const source = (body, type = 'text/html') => ({
   url: 'http://a.test/d/page',
@@ -88,9 +88,14 @@ test('skipping tags finds what reading every tag finds', () => {
   for (let run = 0; run < 3000; run++) {
     const markup = { source: Array.from({ length: 14 }, () => pieces[random(pieces.length)]).join(''), xml: false };
     const read = (skipper) =>
-      findInTags(markup, skipper, { shortcut: addPlainAnchor, visit: (...args) => addPlaces(markup, ...args) }).map(
-        ({ start, end }) => [start, end],
-      );
+      readTags(markup, skipper, () => {
+        const found = [];
+        return {
+          found,
+          href: (start, end) => found.push({ start, end }),
+          tag: (...args) => addPlaces(markup, ...args, found),
+        };
+      }).map(({ start, end }) => [start, end]);
     expect(read(SKIP_TO_URLS), markup.source).toEqual(read(undefined));
   }
 });

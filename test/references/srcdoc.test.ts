@@ -2,6 +2,7 @@ import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { assetsIn, referencesIn } from '../../src/html/references/references.js';
 import { openTab, picture, savedSite } from '../export/support.js';
+import { paths, read } from '../html/read.js';
 import { describeInBrowser } from '../render/support.js';
 import { typed } from '../support/site.js';
 
@@ -19,6 +20,13 @@ test("the assets in a srcdoc are the page's, against the base that holds there",
   const urls = ['1', '2?a&b', 'e/3', '4'].map((name) => `http://a.test/d/${name}`);
   expect(assetsIn(page).sort()).toEqual(urls.toSorted());
   expect(referencesIn(page).map(({ url, line }) => [url, line])).toEqual(urls.map((url, i) => [url, i ? 2 : 1]));
+});
+
+test("the links in a srcdoc are the page's, and those that act are known as such", () => {
+  const inner = `<a href=2></a><a href=gone data-method=delete></a>${frame('<base href=e/><a href="3#x"></a>')}`;
+  const page = read(`<base href=/b/><a href=1></a>${frame(inner)}<template>${frame('<a href=no></a>')}</template>`);
+  expect(paths(page.links)).toEqual(['/b/1', '/b/2', '/b/gone', '/b/e/3']);
+  expect(paths(page.actionLinks)).toEqual(['/b/gone']);
 });
 
 describeInBrowser('a mirror of a page with srcdoc', () => {

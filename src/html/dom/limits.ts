@@ -8,6 +8,8 @@ const HEAP_PER_NODE = 280;
 export const MAX_DEPTH = 512;
 /** Elements and runs of text. */
 export const MAX_NODES: number = Math.min(4_000_000, Math.floor(HEAP_BYTES / HEAP_PER_NODE));
+/** How many `srcdoc` frames deep a page is read. Each level reads the text again. */
+export const MAX_FRAME_NESTING = 4;
 /** Each of linkedom's nodes is several times the size of ours. */
 export const MAX_DOCUMENT_NODES: number = MAX_NODES / 4;
 /** Nodes and attributes that one selector may look at on one page: a few seconds of work. */
@@ -39,4 +41,14 @@ export class Budget {
 
 export function outputBudget(): Budget {
   return new Budget(MAX_OUTPUT, `The page gives more than ${MAX_OUTPUT / 1e6} million characters of output.`);
+}
+
+/** Returns undefined where `compute` throws a `TooLargeError`. */
+export function unlessTooLarge<Value>(compute: () => Value): Value | undefined {
+  try {
+    return compute();
+  } catch (error) {
+    if (error instanceof TooLargeError) return undefined;
+    throw error;
+  }
 }

@@ -1,10 +1,11 @@
 import { type Budget, outputBudget } from '../dom/limits.js';
 import type { Markup } from '../markup.js';
+import { readTags } from '../scan/read-tags.js';
+import { skipperFor } from '../scan/skip.js';
 import { Tokenizer } from '../scan/tokenizer.js';
 import { collapseSpaces, trimSpace } from '../strings.js';
 import type { Place } from './markup-urls.js';
 import { type ReferenceSource, refersToNothing, SourceFile } from './source-file.js';
-import { findInTags, skipperFor } from './tags.js';
 
 export type { ReferenceSource } from './source-file.js';
 
@@ -28,7 +29,7 @@ export interface Reference {
 const LINE_END = /\r\n?|\n/g;
 const MAX_TEXT = 100;
 const MAX_TOKENS_IN_LINK = 64;
-const SKIP_TO_ANCHORS = skipperFor([], ['id', 'name']);
+const SKIP_TO_ANCHORS = skipperFor({ names: [], attributes: 'id|name' });
 
 /** The references of an HTML, SVG or CSS file, in order. Any other type has none. */
 export function referencesIn(source: ReferenceSource): Reference[] {
@@ -74,13 +75,16 @@ function assetsOf(file: SourceFile, budget: Budget): string[] {
 export function anchorsIn(source: ReferenceSource): string[] {
   const file = SourceFile.open(source);
   if (file === undefined || file.syntax === 'css') return [];
-  const visit = ({ tag }: Tokenizer, _: number, found: string[]): void => {
-    const id = tag.attribute('id');
-    const name = tag.name === 'a' ? tag.attribute('name') : undefined;
-    if (id) found.push(id);
-    if (name) found.push(name);
-  };
-  return findInTags(file.markup, SKIP_TO_ANCHORS, { visit });
+  return readTags(file.markup, SKIP_TO_ANCHORS, () => {
+    const found: string[] = [];
+    const addNames = ({ tag }: Tokenizer): void => {
+      const id = tag.attribute('id');
+      const name = tag.name === 'a' ? tag.attribute('name') : undefined;
+      if (id) found.push(id);
+      if (name) found.push(name);
+    };
+    return { found, tag: addNames };
+  });
 }
 
 class PlacedReference implements Reference {

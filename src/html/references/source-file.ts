@@ -1,24 +1,19 @@
-import type { ResponseHeaders } from '../../../operators/types/record.js';
 import { lazy } from '../../lazy.js';
 import { canonicalUrl } from '../../url/canonical.js';
 import { UrlResolver } from '../../url/resolver.js';
-import { charsetOf } from '../charset.js';
 import { charsetNamed } from '../declared-charset.js';
-import { quickResolve, resolveLinks, resolveReference } from '../links.js';
-import { decodePage, decodePiece, decodeReferences, isReadableUndecoded, type Markup } from '../markup.js';
+import { MAX_FRAME_NESTING } from '../dom/limits.js';
+import { baseOf, quickResolve, resolveLinks } from '../links.js';
+import { decodePiece, decodeReferences, type Markup } from '../markup.js';
 import { charsetLabelOf, mediaTypeOf, sniffMediaType } from '../media-type.js';
+import { readTags, type TagReader } from '../scan/read-tags.js';
 import type { Tokenizer } from '../scan/tokenizer.js';
+import { PageSource, type RawResponse } from '../source.js';
 import { unescapeCss, urlsInCss } from './css.js';
-import { addPlaces, addPlainAnchor, type Place, SKIP_TO_ASSETS, SKIP_TO_URLS } from './markup-urls.js';
-import { findInTags } from './tags.js';
+import { addPlaces, type Place, SKIP_TO_ASSETS, SKIP_TO_URLS } from './markup-urls.js';
 
-export interface ReferenceSource {
-  url: string;
-  /** Decompressed. */
-  body: Buffer;
-  /** Only `content-type` is read. */
-  headers: ResponseHeaders;
-}
+/** Pass the page's `HtmlContent` where there is one: it knows its charset already. */
+export type ReferenceSource = RawResponse;
 
 /** The document in an iframe's `srcdoc`, and where that attribute's value is. */
 export interface InlineFrame {
@@ -36,8 +31,6 @@ const SYNTAXES = new Map<string | undefined, Syntax>([
   ['image/svg+xml', 'xml'],
   ['text/css', 'css'],
 ]);
-/** Each level reads the text again. */
-const MAX_FRAME_NESTING = 4;
 const NEEDS_DECODING = /[&\\\x80-\xff]/;
 const CSS_CHARSET = /^@charset "([^"]{1,40})";/;
 
@@ -52,6 +45,10 @@ export function declaredInCss(bytes: string): string | undefined {
   return charset?.startsWith('utf-16') ? 'utf-8' : charset;
 }
 
+function withCharset(url: string, body: Buffer, type: string, charset: string): PageSource {
+  return new PageSource({ url, body, headers: { 'content-type': `${type}; charset=${charset}` } });
+}
+
 /** An HTML, SVG or CSS file, in which URLs can be found and read. */
 export class SourceFile {
   readonly url: string;
@@ -59,7 +56,7 @@ export class SourceFile {
   readonly charset: string;
   /** Positions count in `markup.source`, which has a character for each byte wherever the charset allows. */
   readonly markup: Markup;
-  /** What references are relative to. It is known once places have been asked for. */
+  /** What references are relative to. `places` sets it. */
   base: string;
   /** How many `srcdoc` attributes it is inside. */
   readonly #nesting: number;
@@ -71,51 +68,54 @@ export class SourceFile {
   /** Undefined for other types. */
   static open(source: ReferenceSource): SourceFile | undefined {
     const syntax = syntaxOf(mediaTypeOf(source.headers['content-type']) ?? sniffMediaType(source.body));
-    return syntax && new SourceFile(source, syntax);
+    if (syntax === 'css') {
+      const declared = declaredInCss(source.body.toString('latin1', 0, 64));
+      const charset = charsetNamed(charsetLabelOf(source.headers['content-type'])) ?? declared ?? 'utf-8';
+      return new SourceFile(withCharset(source.url, source.body, 'text/css', charset), syntax);
+    }
+    return syntax && new SourceFile(source instanceof PageSource ? source : new PageSource(source), syntax);
   }
 
-  private constructor({ url, body, headers }: ReferenceSource, syntax: Syntax, nesting = 0) {
-    const [source, xml] = [body.toString('latin1'), syntax === 'xml'];
-    let label = charsetLabelOf(headers['content-type']);
-    if (syntax === 'css') label = charsetNamed(label) ?? declaredInCss(source) ?? 'utf-8';
+  private constructor({ url, charset, markup }: PageSource, syntax: Syntax, nesting = 0) {
     this.#nesting = nesting;
     this.url = url;
     this.base = url;
     this.syntax = syntax;
-    this.charset = charsetOf(body, { source, xml }, label);
-    this.markup = isReadableUndecoded(source, this.charset)
-      ? { source, xml, undecoded: this.charset }
-      : { source: decodePage(body, this.charset), xml };
+    this.charset = charset;
+    this.markup = markup;
   }
 
-  /** In order. With `assets`, some of the other places may be left out. `sawTag` may miss an anchor, or see a tag twice. */
+  /** Where URLs are written, in order. With `assets`, other roles may be left out. `sawTag` may miss an anchor, or see a tag twice. */
   places(wanted: 'all' | 'assets', sawTag?: (tokens: Tokenizer, start: number) => void): Place[] {
     const { markup } = this;
     if (this.syntax === 'css') {
       return urlsInCss(markup.source).map(([start, end]) => ({ role: 'asset', start, end, escapes: 'css' }));
     }
-    const places = findInTags<Place>(markup, wanted === 'all' ? SKIP_TO_URLS : SKIP_TO_ASSETS, {
-      shortcut: addPlainAnchor,
-      visit: (tokens: Tokenizer, start: number, found: Place[]): void => {
+    const reader = (found: Place[]): TagReader<Place[]> => ({
+      found,
+      href(start, end): void {
+        found.push({ role: 'link', start, end, escapes: 'html', tagStart: markup.source.lastIndexOf('<', start) });
+      },
+      tag: (tokens, start): void => {
         addPlaces(markup, tokens, start, found);
         const srcdoc = tokens.tag.name === 'iframe' ? tokens.tag.valueBounds('srcdoc') : undefined;
         if (srcdoc !== undefined) this.#srcdocs.set(...srcdoc);
         sawTag?.(tokens, start);
       },
     });
+    const places = readTags(markup, wanted === 'all' ? SKIP_TO_URLS : SKIP_TO_ASSETS, () => reader([]));
     const base = places.find(({ role }) => role === 'base');
-    const declared = base && resolveReference(this.written(base), this.url, this.charset);
-    if (declared !== undefined && !/^(?:data|javascript):/.test(declared)) this.base = declared;
+    this.base = baseOf(base && this.written(base), this.url, this.charset);
     return places.sort((a, b) => a.start - b.start);
   }
 
-  /** Known once places have been asked for. Their references are relative to this file's base, unless they have their own. */
+  /** Call `places` first. A frame with no `<base>` takes this file's base. */
   *inlineFrames(): Generator<InlineFrame> {
     if (this.#nesting === MAX_FRAME_NESTING) return;
-    const headers = { 'content-type': 'text/html; charset=utf-8' };
     for (const [start, end] of this.#srcdocs) {
       const body = Buffer.from(this.written({ start, end, escapes: 'html' }));
-      yield { file: new SourceFile({ url: this.base, body, headers }, 'html', this.#nesting + 1), body, start, end };
+      const source = withCharset(this.base, body, 'text/html', 'utf-8');
+      yield { file: new SourceFile(source, 'html', this.#nesting + 1), body, start, end };
     }
   }
 

@@ -12,6 +12,8 @@ export class Tokenizer {
   position = 0;
   /** The last start or end tag. */
   readonly tag: Tag;
+  /** Where the last start tag has its "<". */
+  tagStart = 0;
   readonly open: OpenElements;
   readonly #markup: Markup;
   #rawTextIsNext = false;
@@ -59,6 +61,7 @@ export class Tokenizer {
 
   #startTag(nameStart: number): Token {
     if (!this.#readTag(nameStart)) return 'end';
+    this.tagStart = nameStart - 1;
     const { open } = this;
     open.start(this.tag);
     this.#rawTextIsNext = (open.traits & RAW_TEXT) !== 0 && open.namespace === 'html' && !this.#markup.xml;

@@ -1,0 +1,69 @@
+import { isAscii } from 'node:buffer';
+import type { ResponseHeaders } from '../../operators/types/record.js';
+import { charsetOf } from './charset.js';
+import { decodePage, isAsciiCompatible, isReadableUndecoded, type Markup } from './markup.js';
+import { charsetLabelOf, mediaTypeOf, type Syntax, sniffMediaType, syntaxOfType } from './media-type.js';
+
+export interface RawResponse {
+  url: string;
+  /** Decompressed. */
+  body: Buffer;
+  headers: ResponseHeaders;
+}
+
+/** The byte string of a larger body is not kept after a scan, so that a waiting page does not take twice its size. */
+export const COPY_MAX_BYTES: number = 1024 * 1024;
+
+/** A response's type, charset and text. Every reader of a page starts here, so each is worked out only once. */
+export class PageSource implements RawResponse {
+  readonly url: string;
+  readonly body: Buffer;
+  readonly headers: ResponseHeaders;
+  #syntax: Syntax | undefined;
+  #bytes: string | undefined;
+  #charset: string | undefined;
+  #html: string | undefined;
+
+  constructor({ url, body, headers }: RawResponse) {
+    this.url = url;
+    this.body = body;
+    this.headers = headers;
+  }
+
+  get syntax(): Syntax {
+    this.#syntax ??= syntaxOfType(mediaTypeOf(this.headers['content-type']) ?? sniffMediaType(this.body));
+    return this.#syntax;
+  }
+
+  /** Whether XML's rules apply, as they do to XHTML that is served as XHTML. */
+  get xml(): boolean {
+    return this.syntax === 'xhtml' || this.syntax === 'xml';
+  }
+
+  get charset(): string {
+    if (this.#charset === undefined) {
+      const label = charsetLabelOf(this.headers['content-type']) ?? (this.syntax === 'json' ? 'utf-8' : undefined);
+      this.#charset = charsetOf(this.body, { source: this.byteString, xml: this.xml }, label);
+    }
+    return this.#charset;
+  }
+
+  get html(): string {
+    this.#html ??=
+      isAscii(this.body) && isAsciiCompatible(this.charset) ? this.byteString : decodePage(this.body, this.charset);
+    return this.#html;
+  }
+
+  /** One character for each byte: a plain copy, and so far cheaper than decoding. */
+  get byteString(): string {
+    this.#bytes ??= this.body.toString('latin1');
+    return this.#bytes;
+  }
+
+  /** What the tokenizer reads: the undecoded bytes, unless the charset hides ASCII. */
+  get markup(): Markup {
+    const { charset, xml, byteString: source } = this;
+    if (this.body.length > COPY_MAX_BYTES) this.#bytes = undefined;
+    return isReadableUndecoded(source, charset) ? { source, xml, undecoded: charset } : { source: this.html, xml };
+  }
+}
