@@ -1,5 +1,8 @@
+import { backOffMs } from '../http/failure-kind.js';
+import { Breaker } from './hosts/breaker.js';
+
 const MAX_PROBE_URLS = 8;
-/** Time for the crawl's own traffic to settle a doubt before a request is spent on it. */
+/** A probe waits this long, since an ordinary answer may show that the network works. */
 const FIRST_PROBE_MS = 100;
 const LONGEST_PROBE_MS = 5000;
 
@@ -7,24 +10,23 @@ const LONGEST_PROBE_MS = 5000;
 export class Connectivity {
   /** A running mean of how long answers take. */
   typicalMs = 0;
-  /** When the latest request that got an answer went out. */
-  #workedAt: number | undefined;
+  /** Counts the failed probes. An answer from any host shows the network working. */
+  readonly #breaker = new Breaker();
   /** By host, a URL that answered. */
   readonly #probeUrls = new Map<string, string>();
   /** Hosts that used to answer, and have failed since the last answer from anywhere. */
   readonly #failing = new Set<string>();
   #doubtedAt = 0;
   #probeAt = Number.POSITIVE_INFINITY;
-  #probeAfterMs = FIRST_PROBE_MS;
 
   /** `url` is left out where it may not be asked for again. */
   answered(host: string, url: string | undefined, startedAt: number, now: number): void {
     this.typicalMs += (now - startedAt - this.typicalMs) / 16;
-    this.#workedAt = Math.max(this.#workedAt ?? 0, startedAt);
+    this.#breaker.worked(startedAt);
     if (this.#failing.size > 0) this.#failing.clear();
     if (startedAt > this.#doubtedAt) {
       this.#probeAt = Number.POSITIVE_INFINITY;
-      this.#probeAfterMs = FIRST_PROBE_MS;
+      this.#breaker.reset();
     }
     if (url === undefined || this.#probeUrls.has(host)) return;
     this.#probeUrls.set(host, url);
@@ -42,7 +44,7 @@ export class Connectivity {
 
   /** True also where nothing has ever answered, and so there is nothing to compare with. */
   workedSince(time: number): boolean {
-    return this.#workedAt === undefined || this.#workedAt > time;
+    return !this.#breaker.hasWorked || this.#breaker.workedAt > time;
   }
 
   isDownSince(time: number): boolean {
@@ -66,7 +68,11 @@ export class Connectivity {
 
   probeFailed(host: string, now: number): void {
     this.#failing.add(host);
-    this.#probeAfterMs = Math.min(LONGEST_PROBE_MS, this.#probeAfterMs * 2);
+    this.#breaker.failed(now);
     if (!this.workedSince(this.#doubtedAt)) this.#probeAt = now + this.#probeAfterMs;
+  }
+
+  get #probeAfterMs(): number {
+    return backOffMs(this.#breaker.failures + 1, FIRST_PROBE_MS, LONGEST_PROBE_MS);
   }
 }

@@ -57,7 +57,6 @@ export class Subrequests {
     slot.signal.addEventListener('abort', abort);
     try {
       if (slot.isAborted) return UNSENT;
-      request.onStart?.();
       const attempt = { startedAt: this.#parts.clock.now(), pace: host.pace, epoch: host.pace.epoch };
       exchange = send(request);
       const reply = await exchange.reply;

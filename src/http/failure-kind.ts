@@ -11,6 +11,7 @@ import type { Reply } from './types.js';
  */
 export type FailureKind = 'challenge' | 'rate-limited' | 'transient' | 'permanent';
 
+export const LONGEST_BACKOFF_MS = 30_000;
 const IDEMPOTENT_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE']);
 
 export function failureKind(reply: Reply): FailureKind | undefined {
@@ -52,6 +53,11 @@ export function describe(reply: Reply): string {
   return challenger === undefined
     ? `HTTP ${reply.status}`
     : `a bot challenge from ${challenger} (HTTP ${reply.status})`;
+}
+
+/** How long to wait after the nth failure in a row. The defaults are those for one URL. */
+export function backOffMs(failures: number, firstMs = 500, longestMs: number = LONGEST_BACKOFF_MS): number {
+  return Math.min(longestMs, firstMs * 2 ** (failures - 1));
 }
 
 /** Retry-After in either of its forms. A date is read against the server's own clock, or else the system's. */

@@ -7,8 +7,10 @@ import { hostOf } from '../url/parts.js';
 import { Budget } from './body/budget.js';
 import { Download, type DownloadOwner } from './body/download.js';
 import { parseProxy } from './connect/proxies.js';
+import { Deadline } from './deadline.js';
 import { CompositeExchange, unlessAborted } from './exchange.js';
 import { failureOf, HttpError } from './failure.js';
+import { requestLimitMs } from './time-limit.js';
 import type { Answer, Body, Exchange, Failure, HttpRequest, Reply } from './types.js';
 import { answerOf, type Head, hasNoBody, headOf } from './wire/head.js';
 
@@ -20,6 +22,9 @@ export type Intercept = (
 export interface InterceptParts {
   hook: Intercept;
   maxBodyBytes: number;
+  timeoutMs?: number;
+  /** Aborts when the visit is given up. */
+  signal?: AbortSignal;
   /** Sends in the place that the request already has among its host's. It is called at most once. */
   sendFirst(request: HttpRequest): Exchange;
   /** Waits for its host's pace, and sends. */
@@ -80,38 +85,52 @@ class Interception {
   #sendings = 0;
   #fatal: { error: unknown } | undefined;
   #download: Download | undefined;
+  /** Kept here because the signal of a Request that has been garbage-collected never aborts. */
+  #shown: Request | undefined;
+  /** Runs during the hook's own work and its further requests, but not while those wait for their host's pace. */
+  readonly #deadline: Deadline;
 
   constructor(parts: InterceptParts, request: HttpRequest, exchange: CompositeExchange) {
     this.#parts = parts;
     this.#request = request;
     this.#exchange = exchange;
+    const limitMs = requestLimitMs(parts.timeoutMs ?? 30_000);
+    this.#deadline = new Deadline(limitMs, () =>
+      this.#aborter.abort(new HttpError('stage-error', `intercept: not finished after ${limitMs / 1000} s`)),
+    );
   }
 
   async run(): Promise<Reply> {
-    const { url, method = 'GET', headers = {}, body = null, signal } = this.#request;
+    const abort = (): void => this.#aborter.abort();
     let isOver = false;
     this.#exchange.onRelease = (): void => {
       this.#download?.release();
-      if (!isOver) this.#aborter.abort();
+      if (!isOver) abort();
     };
-    let reply: Reply;
-    try {
-      const { hook } = this.#parts;
-      const request = new Request(url, {
-        method,
-        headers,
-        body: body as Buffer<ArrayBuffer> | null,
-        redirect: 'manual',
-        signal: signal === undefined ? this.#aborter.signal : AbortSignal.any([this.#aborter.signal, signal]),
-      });
-      reply = await this.#replyFrom(await hook(request, (sent, options) => this.#next(sent, options?.proxy)));
-    } catch (error) {
-      reply = this.#failureFrom(error);
-    }
+    this.#parts.signal?.addEventListener('abort', abort);
+    if (this.#parts.signal?.aborted) abort();
+    const reply = await unlessAborted(() => this.#callHook(), this.#aborter.signal).catch((error) =>
+      this.#failureFrom(error),
+    );
     isOver = true;
+    this.#deadline.stop();
+    this.#parts.signal?.removeEventListener('abort', abort);
     // A lost login or a full disk ends the crawl, even if the hook has swallowed the error.
     if (this.#fatal !== undefined) throw this.#fatal.error;
     return reply;
+  }
+
+  async #callHook(): Promise<Reply> {
+    const { url, method = 'GET', headers = {}, body = null, signal } = this.#request;
+    const { hook } = this.#parts;
+    this.#shown = new Request(url, {
+      method,
+      headers,
+      body: body as Buffer<ArrayBuffer> | null,
+      redirect: 'manual',
+      signal: signal === undefined ? this.#aborter.signal : AbortSignal.any([this.#aborter.signal, signal]),
+    });
+    return this.#replyFrom(await hook(this.#shown, (sent, options) => this.#next(sent, options?.proxy)));
   }
 
   async #next(sent: Request, proxy: string | undefined): Promise<Response> {
@@ -145,12 +164,18 @@ class Interception {
 
   #send(request: HttpRequest): Promise<Reply> {
     this.#sendings++;
+    const resume = this.#deadline.hold();
     if (this.#hasSentFirst || hostOf(request.url) !== hostOf(this.#request.url)) {
       // Its exchange is released as it replies, which a file would not survive.
-      return this.#parts.sendAgain({ ...request, spools: undefined });
+      const onStart = (): void => {
+        resume();
+        request.onStart?.();
+      };
+      return this.#parts.sendAgain({ ...request, spools: undefined, onStart }).finally(resume);
     }
     this.#hasSentFirst = true;
-    return this.#exchange.attempt(() => this.#parts.sendFirst(request));
+    // The first request has a time limit of its own, which allows for a large file.
+    return this.#exchange.attempt(() => this.#parts.sendFirst(request)).finally(resume);
   }
 
   async #requestFrom(sent: Request, proxy: string | undefined): Promise<HttpRequest> {

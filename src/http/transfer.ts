@@ -87,6 +87,7 @@ export class Transfer implements Exchange, Receiver, DownloadOwner, Watched {
       this.#onAbort = (): void => this.release();
       signal.addEventListener('abort', this.#onAbort);
     }
+    this.#request.onStart?.();
     this.#shared.watchdog.watch(this);
     this.#send();
   }

@@ -16,7 +16,7 @@ export interface HttpRequest {
   isStateless?: boolean;
   /** Aborting it gives the request up, as `Exchange.release` does. */
   signal?: AbortSignal | undefined;
-  /** Called as a subrequest goes out, after any wait for its host. */
+  /** Called each time the request goes out, after any wait for its host. */
   onStart?: (() => void) | undefined;
   /** Whether to download the body. Where the server named no type, `mediaType` is sniffed from the first bytes. */
   wantsBody(status: number, mediaType: string | undefined): boolean;

@@ -2,9 +2,9 @@ import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Browser, BrowserContext, BrowserType, CDPSession } from 'playwright-core';
 import { messageOf, RxcrawlError } from '../errors.js';
+import { within } from '../http/deadline.js';
 import { type TemporaryFolder, temporaryFolder } from '../store/temporary.js';
 import { type Cleanup, startCleanup } from './cleanup.js';
-import { within } from './deadline.js';
 
 /** Whatever a tab does not hand to us meets a dead end, whichever part of the browser sends it. */
 const NO_NETWORK = [

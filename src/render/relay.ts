@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, failureKind } from '../http/failure-kind.js';
+import type { Deadline } from '../http/deadline.js';
+import { backOffMs, describe, failureKind } from '../http/failure-kind.js';
 import type { HttpRequest, Reply } from '../http/types.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { originOf, registrableDomain } from '../url/parts.js';
 import { effectOf } from './actions.js';
 import { type AssetCache, type Fetched, isReusable, NOT_FETCHED } from './asset-cache.js';
 import { mayCarrySecrets, type PageCookies, secretHeaders } from './cookies.js';
-import type { Deadline } from './deadline.js';
 import { type BrowserRequest, type Fulfilment, fulfilment, type PausedRequest } from './protocol.js';
 import type { RenderOptions, RenderRequest } from './types.js';
 
@@ -14,7 +14,6 @@ const MAX_REQUESTS = 1000;
 const MAX_LOADED = 10_000;
 /** All of a page's requests together may bring this many times the limit for one body. */
 const MAX_BODIES = 4;
-const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 10_000;
 const ASSETS = new Set(['Script', 'Stylesheet']);
 /** A worker's script is `Other`. */
@@ -169,7 +168,7 @@ export class Relay {
         kind === 'rate-limited' || reply.status === 503 || (reply.kind === 'failure' && reply.unsent);
       const mayPass = kind === 'rate-limited' || kind === 'transient';
       if (!mayPass || !(isRepeatable || wasNotProcessed) || tries >= this.#parts.options.tries) return reply;
-      await sleep(Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** (tries - 1))).finally(this.#deadline.hold());
+      await sleep(Math.min(LONGEST_BACKOFF_MS, backOffMs(tries))).finally(this.#deadline.hold());
       if (this.#closed) return reply;
     }
   }

@@ -77,7 +77,7 @@ class MemoryStore {
 
 /**
  * A web of made-up hosts, and one saved crawl of it. `hosts` maps a name to a function of `(path, { nth, now, method })`
- * that gives `{ status, headers, ms, links, robots, error }`, or nothing for a 404. A link is a path, a URL or a request.
+ * that gives `{ status, headers, ms, links, robots, error, retry }`, or nothing for a 404. A link is a path, a URL or a request.
  */
 export class Simulation {
   clock = new VirtualClock();
@@ -180,7 +180,11 @@ export class Simulation {
     const record = recordOf(request, reply, this.clock.time, 0);
     const isRead = record.outcome === 'ok' && failureKind(reply) === undefined;
     const links = isRead ? (page.links ?? []).map((link) => toLink(link, request.url)) : [];
-    return { reply, outcome: { kind: 'visited', request, result: { record, links }, unseen: links } };
+    return {
+      reply,
+      retry: page.retry,
+      outcome: { kind: 'visited', request, result: { record, links }, unseen: links },
+    };
   }
 
   async #fetchInternal(slot, settings) {

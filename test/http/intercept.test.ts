@@ -18,7 +18,7 @@ async function through(hook, url, { request = {}, options = {}, ...parts } = {})
   const sendFirst = (first) => sent.push('first') && client.send(first);
   const sendAgain = (again) => sent.push('again') && replyOf(client.send(again));
   const exchange = intercepted(
-    { hook, maxBodyBytes: 8 * MB, sendFirst, sendAgain, ...parts },
+    { hook, maxBodyBytes: 8 * MB, timeoutMs: 30_000, sendFirst, sendAgain, ...parts },
     { url, wantsBody, ...request },
   );
   onTestFinished(() => exchange.release());
@@ -193,4 +193,29 @@ test("a hook's own timeout fails the URL as a timeout", async () => {
   const site = await serve({ '/': SILENCE });
   const hook = (request, next) => next(new Request(request, { signal: AbortSignal.timeout(50) }));
   expect((await replyThrough(hook, site.url())).error.code).toBe('timeout');
+});
+
+test('a hook that never settles fails its request, and is told by the signal', async () => {
+  const site = await serve({ '/': 'home' });
+  const told = vi.fn();
+  const hook = (request) => new Promise(() => request.signal.addEventListener('abort', told));
+  const { error } = await replyThrough(hook, site.url(), { timeoutMs: 2 });
+  expect(error).toEqual({ code: 'stage-error', message: expect.stringContaining('not finished after 0.02 s') });
+  expect(told).toHaveBeenCalledOnce();
+});
+
+test("a hook's time stands still while its request waits for the host's pace", async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
+  onTestFinished(() => vi.useRealTimers());
+  const answerAfter = (waitMs, takesMs) => (request) =>
+    new Promise((resolve) => {
+      setTimeout(request.onStart, waitMs);
+      setTimeout(resolve, waitMs + takesMs, { kind: 'answer', status: 204, headers: {} });
+    });
+  const hook = (_, next) => next(new Request('http://other.test/'));
+  const replies = [answerAfter(60_000, 9000), answerAfter(60_000, 11_000)].map(
+    (sendAgain) => intercepted({ hook, timeoutMs: 1000, sendAgain }, { url: 'http://site.test/', wantsBody }).reply,
+  );
+  await vi.advanceTimersByTimeAsync(80_000);
+  expect(await Promise.all(replies)).toMatchObject([{ status: 204 }, { error: { code: 'stage-error' } }]);
 });

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { Deadline } from '../../src/http/deadline.js';
 import { effectOf } from '../../src/render/actions.js';
 import { AssetCache, isReusable } from '../../src/render/asset-cache.js';
-import { Deadline } from '../../src/render/deadline.js';
 import { findBrowser } from '../../src/render/find-browser.js';
 import { fulfilment } from '../../src/render/protocol.js';
 import { scratch } from '../support/scratch.js';

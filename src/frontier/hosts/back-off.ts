@@ -8,7 +8,7 @@ import type { Slot } from '../slot.js';
 
 /** Our own network's failure is given this many times the patience that a host gets. */
 const NETWORK_PATIENCE = 10;
-/** For a refusal that names no time, from a host or path that has never served a page: it is unlikely to end. */
+/** The patience for a host or path that never served a page and refuses with no Retry-After. That seldom ends. */
 const SHORT_PATIENCE_MS = 10_000;
 
 /** Pauses a failing host or path, and gives up on it when its patience or its tries have run out. */
@@ -21,7 +21,7 @@ export class BackOff {
     this.#connectivity = connectivity;
   }
 
-  /** Pauses, unless patience has run out. Tells whether that began a new epoch. */
+  /** Pauses, unless patience has run out. Returns whether that began a new epoch. */
   pause(slot: Slot, reply: Reply, now: number): boolean {
     const isNewEpoch = this.#backOff(slot, reply, now);
     this.checkPatience(slot, reply, now);
@@ -31,7 +31,7 @@ export class BackOff {
 
   checkPatience(slot: Slot, reply: Reply, now: number): void {
     const { host, task, pace, pausedPath } = slot;
-    const since = host.failingSince(pace) ?? now;
+    const since = host.failingSince(pace, now);
     const isOurNetwork = this.#connectivity.isDownSince(since);
     if (pace.fitsAttemptBy(since + this.#patienceMs(slot, reply) * (isOurNetwork ? NETWORK_PATIENCE : 1), now)) return;
     const reason = isOurNetwork ? `no host answers (${describe(reply)})` : describe(reply);
@@ -39,7 +39,7 @@ export class BackOff {
       host.paths.giveUp(pausedPath, reason);
       return;
     }
-    // It may be this path alone, and asking for another to find out could break a Retry-After. The next run will.
+    // Only this path may be failing, but testing another path now could break a Retry-After. So the next run puts it last.
     if ('request' in task && !host.isDown && !host.isLeaving)
       host.paths.defer(pathKindOf(task.url), task.request.deferred);
     host.leave({ reason });
@@ -47,24 +47,25 @@ export class BackOff {
 
   /** Whether this failure uses up its origin's tries, while no other host has shown that our own network works. */
   mayBeOurNetwork({ host, task, pace }: Slot, now: number): boolean {
-    const isLastTry = host.origins.failedAttempts(task.url) + 1 >= this.#settings.tries;
-    return isLastTry && !this.#connectivity.workedSince(host.failingSince(pace) ?? now);
+    const isLastTry = host.origins.breaker(task.url).failures + 1 >= this.#settings.tries;
+    return isLastTry && !this.#connectivity.workedSince(host.failingSince(pace, now));
   }
 
   /** An origin that has never answered gets `--tries` attempts in all. */
   countForOrigin(slot: Slot, reply: Reply, now: number): void {
     const { host, task, pace } = slot;
     const kind = failureKind(reply);
+    const breaker = host.origins.breaker(task.url);
     const isInDoubt = isUnanswered(reply) && this.mayBeOurNetwork(slot, now);
-    if (this.#backOff(slot, reply, now)) host.origins.countFailedAttempt(task.url);
+    if (this.#backOff(slot, reply, now)) breaker.failed(now);
     const mayPass = kind === 'transient' || kind === 'rate-limited';
-    if (isInDoubt || (mayPass && host.origins.failedAttempts(task.url) < this.#settings.tries)) {
+    if (isInDoubt || (mayPass && breaker.failures < this.#settings.tries)) {
       if (isInDoubt || kind === 'rate-limited') this.checkPatience(slot, reply, now);
       this.#logPause(slot, reply, now);
       return;
     }
     host.origins.openCircuit(task.url, errorOf(task.url, reply), now);
-    pace.recover();
+    pace.breaker.reset();
     if (kind !== 'rate-limited' || host.healthCheckUrl === undefined) pace.pausedUntil = 0;
   }
 
@@ -72,7 +73,7 @@ export class BackOff {
     const { host, pace } = slot;
     if (!host.backOff(slot, reply.kind === 'answer', retryAfterMs(reply), now)) return false;
     if (isUnanswered(reply)) {
-      this.#connectivity.lost(host.name, host.healthCheckUrl !== undefined, host.failingSince(pace) ?? now, now);
+      this.#connectivity.lost(host.name, host.healthCheckUrl !== undefined, host.failingSince(pace, now), now);
     }
     if (isTimeout(reply)) host.isStalled = true;
     return true;

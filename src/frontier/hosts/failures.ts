@@ -1,4 +1,11 @@
-import { describe, type FailureKind, failureKind, isTimeout, isUnanswered } from '../../http/failure-kind.js';
+import {
+  backOffMs,
+  describe,
+  type FailureKind,
+  failureKind,
+  isTimeout,
+  isUnanswered,
+} from '../../http/failure-kind.js';
 import type { Reply } from '../../http/types.js';
 import type { Settings } from '../../options/settings.js';
 import { isRepeatable, type QueuedRequest } from '../../rows/queue.js';
@@ -9,11 +16,10 @@ import type { Completion, RobotsRules, Slot } from '../slot.js';
 import { BackOff } from './back-off.js';
 import { type Host, hasPageLimit } from './host.js';
 import { FAILURES_TO_DEFER } from './paths.js';
-import { backOffMs, type Facts, retryPolicy } from './retry-policy.js';
 
 /** So many 403s on paths that used to work, with no success on those paths between, are a wall. */
 const WALL_RUN = 20;
-/** A 403 is taken for its URL's own once the host has served so many other URLs, and no such run has come of it. */
+/** A 403 is blamed on its URL once the host has served so many other URLs and no wall has appeared. */
 const WALL_HORIZON = 100;
 
 /** A queued request's failed attempt. */
@@ -33,8 +39,10 @@ export interface Failure {
 }
 
 /**
- * Carries out the retry policy, and finds out whose fault a failure is. A URL's own costs it a try. Its path's sends
- * that path to the back of the queue. Its host's costs it nothing, and pauses the host.
+ * The retry policy. It blames each failure on the narrowest scope whose parent has worked since:
+ * - a URL loses a try;
+ * - a path goes to the back of the queue;
+ * - an origin or a host is paused, at no cost to its URLs, and `BackOff` decides when to give it up.
  */
 export class FailureHandler {
   readonly #settings: Settings;
@@ -47,7 +55,7 @@ export class FailureHandler {
     this.#commit = commit;
   }
 
-  /** A queued URL got a reply with no trouble in it. */
+  /** A queued URL got a reply that is not a failure. */
   served(slot: Slot, reply: Reply, now: number): void {
     if (reply.status === undefined) return;
     const { host, task } = slot;
@@ -68,7 +76,7 @@ export class FailureHandler {
     const { host } = slot;
     const kind = reply && this.#kindOf(host, reply);
     if (outcome === undefined || (reply !== undefined && leavesAsUnnamed(host, reply))) {
-      this.#commit(slot, { kind: 'retry', request, changes: {} });
+      this.#requeue(slot, request);
     } else if (reply !== undefined && kind !== undefined) {
       this.#failed({ slot, request, path: pathKindOf(request.url), reply, kind, outcome, at: now }, now);
     } else if (retry === undefined) this.#commit(slot, outcome);
@@ -90,8 +98,8 @@ export class FailureHandler {
     }
     if (host.isDown) host.origins.forgetDoubtfulRules();
     // After a refusal, the next page gets as long a rest as the health check had, or the two could not be compared.
-    else if (host.pace.backOffs > 0) host.pace.repeatPause(now);
-    host.workedAt = Math.max(host.workedAt, slot.startedAt);
+    else if (host.pace.breaker.isTripped) host.pace.repeatPause(now);
+    host.breaker.worked(slot.startedAt);
     host.answered(slot, now);
     host.on('check-passed');
     this.#laterSuccess(slot, undefined, now);
@@ -113,7 +121,7 @@ export class FailureHandler {
     } else this.#backOff.countForOrigin(slot, reply, now);
   }
 
-  /** Sees to pending failures for which no further request of the host would bring evidence. */
+  /** With no ordinary URL left to show whether the host is up, checks its health, or stops waiting for a wall. */
   seekEvidence(host: Host, now: number): void {
     const { pending, queue } = host;
     if (pending.length === 0) return;
@@ -132,7 +140,7 @@ export class FailureHandler {
 
   /** Sends a host's pending failures back to its queue, at no cost to them. */
   requeuePending(host: Host): void {
-    for (const { slot, request } of host.pending.splice(0)) this.#commit(slot, { kind: 'retry', request, changes: {} });
+    for (const { slot, request } of host.pending.splice(0)) this.#requeue(slot, request);
   }
 
   /** Behind a wall, a 403 is a challenge. A link check reports a challenge, as it does a 403, and does not wait. */
@@ -146,69 +154,61 @@ export class FailureHandler {
   #failed(failure: Failure, now: number): void {
     const { slot, request, reply } = failure;
     const { host } = slot;
-    const action = retryPolicy(this.#factsOf(failure, now));
-    const isSilence = isTimeout(reply) && isUnanswered(reply) && action.url === 'wait';
+    const blamesHost = isRefused(failure) || host.isDown;
+    const canCheck = !blamesHost && host.healthCheckUrl !== undefined;
+    const isFinal = mayHaveActed(failure) || this.#isRefusedAlone(failure);
+    const isSilence = canCheck && !isFinal && isTimeout(reply) && isUnanswered(reply);
     this.#noteFailure(failure, isSilence, now);
 
-    if (action.url === 'record') this.#record(failure, (request.refusals ?? 0) + triesOf(failure));
-    else if (action.url === 'count') this.#count(failure, now);
-    else if (action.url === 'wait') this.#wait(failure, now);
-    else this.#commit(slot, { kind: 'retry', request, changes: isRefused(failure) ? refusedOnceMore(request) : {} });
+    if (isFinal) this.#record(failure, (request.refusals ?? 0) + triesOf(failure));
+    else if (canCheck) this.#awaitEvidence(failure, now);
+    else if (blamesHost || (isUnanswered(reply) && this.#backOff.mayBeOurNetwork(slot, now))) {
+      this.#requeue(slot, request, isRefused(failure) ? { refusals: (request.refusals ?? 0) + 1 } : {});
+    } else this.#count(failure, now);
 
-    if (action.host === 'health-check') host.on('doubt');
-    else if (action.host === 'count-for-origin') this.#backOff.countForOrigin(slot, reply, now);
-    else if (action.host === 'back-off' && this.#pauseHost(slot, reply, now) && slot.pausedPath === undefined) {
-      if (host.isDown || request.refusals !== undefined || slot.pace.backOffs > 1) host.on('doubt');
-    }
+    if (blamesHost) {
+      const isHostPaused = this.#pauseHost(slot, reply, now) && slot.pausedPath === undefined;
+      const isRepeated = host.isDown || request.refusals !== undefined || slot.pace.breaker.failures > 1;
+      if (isHostPaused && isRepeated) host.on('doubt');
+    } else if (!canCheck && isUnanswered(reply)) this.#backOff.countForOrigin(slot, reply, now);
+    else if (isFinal) host.on('doubt');
     this.#deferIfAlone(failure);
     if (isSilence) this.#backOff.checkPatience(slot, reply, now);
   }
 
-  #factsOf(failure: Failure, now: number): Facts {
-    const { slot, request, reply, kind } = failure;
-    const { host } = slot;
-    const { refusals = 0, tries = 0 } = request;
-    const hasHealthCheck = host.healthCheckUrl !== undefined;
-    const isAlone = !hasHealthCheck || (host.state === 'checked' && refusals > 0);
-    const wasNotActedOn =
-      reply.kind === 'failure' ? reply.unsent : reply.status === 429 || failureKind(reply) === 'challenge';
-    return {
-      kind,
-      mayHaveActed: !isRepeatable(request) && !wasNotActedOn,
-      isUnanswered: isUnanswered(reply),
-      isRefusedAlone: isAlone && slot.path === undefined && refusals + tries + 1 >= this.#settings.tries,
-      isHostDown: host.isDown,
-      hasHealthCheck,
-      mayBeOurNetwork: this.#backOff.mayBeOurNetwork(slot, now),
-    };
+  /** Whether a rate limit is the URL's own: it has been refused `--tries` times, lastly after a passed health check. */
+  #isRefusedAlone({ slot: { host, path }, request: { refusals = 0, tries = 0 }, kind }: Failure): boolean {
+    const isAlone = host.healthCheckUrl === undefined || (host.state === 'checked' && refusals > 0);
+    return kind === 'rate-limited' && isAlone && path === undefined && refusals + tries + 1 >= this.#settings.tries;
   }
 
-  /** Counts toward the host's patience and the path's deferral. One URL that fails again and again says little. */
+  /** Counts the failure against its host and its path. A URL's repeated failures count once, as they say little. */
   #noteFailure(failure: Failure, isSilence: boolean, now: number): void {
     const { slot, request, reply, kind, path } = failure;
     const { host, pace, epoch } = slot;
     const isFirst = (isRefused(failure) ? request.refusals : request.tries) === undefined;
     if (isSilence) host.isStalled = true;
     if (!isFirst && kind !== 'challenge' && slot.path === undefined) return;
-    if (isSilence || isRefused(failure)) host.unservedUrl(now);
+    if (isSilence || isRefused(failure)) host.breaker.failed(now);
     if (isRefused(failure) ? epoch === pace.epoch : isTimeout(reply)) host.paths.failed(path, now);
   }
 
   #deferIfAlone({ slot: { host }, request, path }: Failure): void {
-    if (!host.paths.failsAlone(path, host.workedAt) || host.paths.deferredPathOf(request.url) !== undefined) return;
+    if (!host.paths.failsAlone(path, host.breaker) || host.paths.deferredPathOf(request.url) !== undefined) return;
     host.paths.defer(path, request.deferred);
-    host.pace.recover();
+    host.pace.breaker.reset();
     host.pace.narrowGap(FAILURES_TO_DEFER);
     this.#settings.log.info?.(`URLs like ${host.name}${path} keep failing, and go to the back of the queue`);
   }
 
-  /** Tells whether that began a new epoch. */
+  /** Returns whether a new epoch began. */
   #pauseHost(slot: Slot, reply: Reply, now: number): boolean {
     this.requeuePending(slot.host);
     return this.#backOff.pause(slot, reply, now);
   }
 
-  #wait(failure: Failure, now: number): void {
+  /** Holds the failure until the host's next answer or a health check shows whose fault it was. */
+  #awaitEvidence(failure: Failure, now: number): void {
     const { host } = failure.slot;
     const isAlone = host.pending.every(({ isHostUp }) => isHostUp);
     const moreWillGo = !hasPageLimit(this.#settings) && host.queue.peek(now) !== undefined;
@@ -230,7 +230,7 @@ export class FailureHandler {
     return testOutside ? failureKind(reply) === 'challenge' : reply.status === 403;
   }
 
-  /** A wall in front of a cache lets the health check through, so only the length of the run gives it away. */
+  /** A wall may let the cached health-check page through, so only a long run of 403s reveals the wall. */
   #awaitWall(failure: Failure, now: number): void {
     const { slot, reply } = failure;
     const { host } = slot;
@@ -241,7 +241,7 @@ export class FailureHandler {
     this.#pauseHost(slot, reply, now);
   }
 
-  /** The host answered `success`, so it was up when the requests failed that ended before that one went out. */
+  /** A request that succeeds clears the host of the failures that came before the request went out. */
   #laterSuccess(success: Slot, path: string | undefined, now: number): void {
     const { host } = success;
     for (const failure of host.pending) {
@@ -259,6 +259,7 @@ export class FailureHandler {
     }
   }
 
+  /** Blames the URL, which loses a try. */
   #count(failure: Failure, now: number): void {
     const { slot, request, reply } = failure;
     const tries = triesOf(failure);
@@ -269,7 +270,11 @@ export class FailureHandler {
 
   #tryAgain(slot: Slot, request: QueuedRequest, tries: number, reason: string, now: number): void {
     this.#settings.log.info?.(`Will try ${request.url} again: ${reason}`);
-    this.#commit(slot, { kind: 'retry', request, changes: { tries, notBefore: Math.ceil(now + backOffMs(tries)) } });
+    this.#requeue(slot, request, { tries, notBefore: Math.ceil(now + backOffMs(tries)) });
+  }
+
+  #requeue(slot: Slot, request: QueuedRequest, changes: Partial<QueuedRequest> = {}): void {
+    this.#commit(slot, { kind: 'retry', request, changes });
   }
 
   #record({ slot, outcome }: Pick<Failure, 'slot' | 'outcome'>, tries: number): void {
@@ -286,16 +291,18 @@ function isRefused({ kind }: Failure): boolean {
   return kind === 'rate-limited' || kind === 'challenge';
 }
 
-function refusedOnceMore({ refusals = 0 }: QueuedRequest): Partial<QueuedRequest> {
-  return { refusals: refusals + 1 };
+/** Whether the request is not idempotent, and the server may have acted on it. */
+function mayHaveActed({ request, reply }: Failure): boolean {
+  if (isRepeatable(request)) return false;
+  return reply.kind === 'failure' ? !reply.unsent : reply.status !== 429 && failureKind(reply) !== 'challenge';
 }
 
-/** A broken kept-alive connection is free only if the request then succeeds. */
+/** A request that was resent on a new connection, and failed there too, has used two tries. */
 function triesOf({ request, reply }: Failure): number {
   return (request.tries ?? 0) + (reply.resent ? 2 : 1);
 }
 
-/** A private host that an earlier run named, and this one does not, keeps its URLs for a run that does. */
+/** Leaves a private host's URLs queued if an earlier run named the host and this run does not. Returns whether it did. */
 function leavesAsUnnamed(host: Host, reply: Reply): boolean {
   const isUnnamed = reply.kind === 'failure' && reply.error.code === 'private-address';
   if (!isUnnamed || host.firstPageUrl === undefined || host.slowestMs !== undefined) return false;

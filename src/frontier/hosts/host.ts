@@ -1,6 +1,7 @@
 import type { Settings } from '../../options/settings.js';
 import type { QueuedRequest } from '../../rows/queue.js';
 import type { HostNote, LeaveReason } from '../commit/host-rows.js';
+import { Breaker } from './breaker.js';
 import type { Failure } from './failures.js';
 import { HostOrigins } from './origins.js';
 import { Pace } from './pace.js';
@@ -18,13 +19,13 @@ export type HostState =
   | 'checking'
   /** It has just passed a health check, so a failure now is probably the URL's own. */
   | 'checked'
-  /** It failed a health check. Failures cost its URLs nothing. The next request is for one, in case that works. */
+  /** It failed a health check. Failures cost its URLs nothing. The next request is for a queued URL, which may work. */
   | 'down'
   /** Down, and the next request is a health check again. */
   | 'rechecking'
   /** This run will send it nothing more, and waits for what is out. */
   | 'leaving'
-  /** The next commit tells the store so. */
+  /** Nothing is out, and the next commit records that the host was left. */
   | 'left';
 
 type HostEvent =
@@ -61,6 +62,8 @@ export class Host {
   leaveReason: LeaveReason | undefined;
   queue: HostQueue;
   readonly pace: Pace;
+  /** Counts the queued URLs that timed out or were refused. A served URL or a passed health check shows it working. */
+  readonly breaker: Breaker = new Breaker(UNSERVED_STREAK);
   readonly origins: HostOrigins = new HostOrigins();
   readonly paths: HostPaths = new HostPaths();
 
@@ -79,7 +82,7 @@ export class Host {
   awaitsInternalRequest = false;
   /** URLs visited, as of the last commit. */
   pages = 0;
-  /** Requests taken since, which may add to `pages`. */
+  /** Requests taken since the last commit, which may add to `pages`. */
   booked = 0;
   /** Queued URLs answered in this run. */
   served = 0;
@@ -91,15 +94,11 @@ export class Host {
   /** A running mean of how long its pages take. */
   typicalMs: number | undefined;
   lastAnswerAt = 0;
-  /** When the latest request went out that showed it serving pages: a queued URL, or a health check. */
-  workedAt: number = Number.NEGATIVE_INFINITY;
   isInReadyQueue = false;
   /** When the scheduler will look at it again, if it is waiting for a time. */
   wakeAt: number = NEVER;
 
   readonly #settings: Settings;
-  #unserved = 0;
-  #unservedSince = 0;
 
   constructor(name: string, settings: Settings) {
     this.name = name;
@@ -145,7 +144,7 @@ export class Host {
     return this.active < this.#settings.perHost && this.nextStart <= now;
   }
 
-  /** When it will have something for a free slot. Infinity if that depends on an answer or on the store. */
+  /** When the host can next use a free slot. Infinity while it waits for an answer or for the store. */
   readyAt(now: number): number {
     const { queue, nextStart } = this;
     if (this.isLeaving || this.awaitsInternalRequest) return NEVER;
@@ -173,46 +172,41 @@ export class Host {
 
   /** A failing path pauses only itself, once this run has seen that the rest of the host works. */
   paceOf(path: DeferredPath | undefined): Pace {
-    if (path === undefined || this.isDown || !Number.isFinite(this.workedAt)) return this.pace;
+    if (path === undefined || this.isDown || !this.breaker.hasWorked) return this.pace;
     path.pace ??= new Pace(this.#settings.perHost, this.pace.window);
     return path.pace;
   }
 
-  /** Any request got an answer with no trouble in it. */
+  /** A request of any kind got an answer that is not a failure. */
   answered({ startedAt, pace, epoch }: Attempt, now: number): void {
     this.slowestMs = Math.max(this.slowestMs ?? 0, now - startedAt);
     this.lastAnswerAt = now;
-    if (this.#unserved === 0) this.isStalled = false;
+    if (this.breaker.failures === 0) this.isStalled = false;
     if (epoch !== pace.epoch) return;
-    pace.recover();
+    pace.breaker.reset();
     this.on('answer');
   }
 
-  /** A queued URL got an answer with no trouble in it. */
+  /** A queued URL got an answer that is not a failure. */
   servedUrl(attempt: Attempt, now: number): void {
     const { startedAt, pace, epoch } = attempt;
     const durationMs = now - startedAt;
     this.served++;
     this.typicalMs = (3 * (this.typicalMs ?? durationMs) + durationMs) / 4;
-    this.workedAt = Math.max(this.workedAt, startedAt);
-    if (epoch === pace.epoch) this.#unserved = 0;
+    this.breaker.worked(startedAt);
+    if (epoch === pace.epoch) this.breaker.reset();
     pace.served(epoch);
     this.answered(attempt, now);
   }
 
-  /** A queued URL timed out or was refused. */
-  unservedUrl(now: number): void {
-    if (this.#unserved++ === 0) this.#unservedSince = now;
+  /** When the trouble began, for the requests under this pace. */
+  failingSince(pace: Pace, now: number): number {
+    return (this.breaker.isTripped ? this.breaker : pace.breaker).failingSince ?? now;
   }
 
-  /** Since when it has served nothing under this pace. */
-  failingSince(pace: Pace): number | undefined {
-    return this.#unserved >= UNSERVED_STREAK ? this.#unservedSince : pace.failingSince;
-  }
-
-  /** Tells whether that began a new epoch. A refusal straight after answers may be a rate limit, and widens the gap. */
+  /** Returns whether a new epoch began. A refusal straight after answers may be a rate limit, and widens the gap. */
   backOff({ pace, epoch }: Attempt, isRefusal: boolean, retryAfterMs: number, now: number): boolean {
-    const followsAnswers = pace.failingSince === undefined && this.state !== 'checked';
+    const followsAnswers = !pace.breaker.isTripped && this.state !== 'checked';
     if (!pace.backOff(epoch, retryAfterMs, now)) return false;
     if (isRefusal && followsAnswers) pace.widenGap();
     this.on('back-off');

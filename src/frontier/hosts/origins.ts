@@ -1,5 +1,6 @@
 import type { CrawlError } from '../../../operators/types/record.js';
 import type { RobotsRules } from '../slot.js';
+import { Breaker } from './breaker.js';
 
 const MINUTE_MS = 60_000;
 const RULES_LAST_MS = 24 * 60 * MINUTE_MS;
@@ -19,14 +20,14 @@ interface Origin {
   openCircuit?: OpenCircuit | undefined;
   /** When the rules or the open circuit expire. */
   until: number;
-  failedAttempts: number;
+  readonly breaker: Breaker;
 }
 
 /** What is known of a host's two origins, http and https, each with a robots.txt of its own. */
 export class HostOrigins {
   crawlDelayMs = 0;
-  readonly #http: Origin = { until: 0, failedAttempts: 0 };
-  readonly #https: Origin = { until: 0, failedAttempts: 0 };
+  readonly #http: Origin = { until: 0, breaker: new Breaker() };
+  readonly #https: Origin = { until: 0, breaker: new Breaker() };
 
   /** Bytes that the rules hold. */
   get size(): number {
@@ -40,11 +41,12 @@ export class HostOrigins {
 
   setRules(url: string, rules: RobotsRules, isDoubtful: boolean, now: number): void {
     const until = now + RULES_LAST_MS;
-    Object.assign(this.#originOf(url), { rules, isDoubtful, openCircuit: undefined, failedAttempts: 0, until });
+    Object.assign(this.#originOf(url), { rules, isDoubtful, openCircuit: undefined, until });
+    this.breaker(url).reset();
     this.crawlDelayMs = Math.max(this.#http.rules?.crawlDelayMs ?? 0, this.#https.rules?.crawlDelayMs ?? 0);
   }
 
-  /** Goes on under the expired rules, if there are any, as RFC 9309 allows while the file is unreachable. */
+  /** Extends expired rules, as RFC 9309 allows while the file is unreachable. Returns whether there were any. */
   keepOldRules(url: string, now: number): boolean {
     const origin = this.#originOf(url);
     if (origin.rules !== undefined) origin.until = now + OLD_RULES_LAST_MS;
@@ -55,12 +57,9 @@ export class HostOrigins {
     for (const origin of [this.#http, this.#https]) if (origin.isDoubtful) origin.until = 0;
   }
 
-  failedAttempts(url: string): number {
-    return this.#originOf(url).failedAttempts;
-  }
-
-  countFailedAttempt(url: string): void {
-    this.#originOf(url).failedAttempts++;
+  /** Counts the failed attempts to reach the origin of `url`. */
+  breaker(url: string): Breaker {
+    return this.#originOf(url).breaker;
   }
 
   circuit(url: string, now: number): OpenCircuit | undefined {
@@ -70,8 +69,9 @@ export class HostOrigins {
 
   openCircuit(url: string, error: CrawlError, now: number): void {
     const origin = this.#originOf(url);
-    const openCircuit = { error, tries: origin.failedAttempts };
-    Object.assign(origin, { openCircuit, failedAttempts: 0, until: now + CIRCUIT_OPEN_MS });
+    const openCircuit = { error, tries: origin.breaker.failures };
+    Object.assign(origin, { openCircuit, until: now + CIRCUIT_OPEN_MS });
+    origin.breaker.reset();
   }
 
   #originOf(url: string): Origin {

@@ -1,20 +1,20 @@
+import { backOffMs } from '../../http/failure-kind.js';
+import { Breaker } from './breaker.js';
+
 const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 30_000;
 const FIRST_GAP_MS = 20;
 const WIDEST_GAP_MS = 10_000;
-/** With a doubling for each refusal, a rate limit is touched about once in 35 requests. */
+/** Each success narrows the gap so much. As a refusal doubles it, about one request in 35 hits a rate limit. */
 const NARROWING = 0.98;
 
-/** How hard a host, or a failing path on it, may be pressed. Pure: every time is a parameter. */
+/** How many requests a host or a failing path may get, and how soon. Pure: every time is a parameter. */
 export class Pace {
   /** Requests at once. It grows by one for each page served, and a back-off resets it. */
   window: number;
   /** Counts back-offs. Requests that went out in one epoch fail together, and cause one back-off between them. */
   epoch = 0;
-  /** Back-offs since the last answer. */
-  backOffs = 0;
-  /** The first of those back-offs. */
-  failingSince: number | undefined;
+  /** Counts the back-offs since the last answer. */
+  readonly breaker: Breaker = new Breaker();
   pausedUntil = 0;
   /** The part of the pause that a Retry-After asked for, and that may not be cut short. */
   askedToWaitUntil = 0;
@@ -42,20 +42,15 @@ export class Pace {
     this.#gapMs = this.#gapMs < 1 ? 0 : this.#gapMs * NARROWING;
   }
 
-  recover(): void {
-    this.backOffs = 0;
-    this.failingSince = undefined;
-  }
-
-  /** Pauses for as long as the host asks, or for a doubling time. Tells whether that began a new epoch. */
+  /** Pauses for as long as the host asks, or for a doubling time. Returns whether that began a new epoch. */
   backOff(epoch: number, retryAfterMs: number, now: number): boolean {
     this.askedToWaitUntil = Math.max(this.askedToWaitUntil, now + retryAfterMs);
     this.pausedUntil = Math.max(this.pausedUntil, this.askedToWaitUntil);
     if (epoch !== this.epoch) return false;
     this.epoch++;
     this.window = 1;
-    this.failingSince ??= now;
-    this.#pauseMs = Math.max(retryAfterMs, Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** this.backOffs++));
+    this.breaker.failed(now);
+    this.#pauseMs = Math.max(retryAfterMs, backOffMs(this.breaker.failures, FIRST_PAUSE_MS));
     this.pausedUntil = Math.max(this.pausedUntil, now + this.#pauseMs);
     return true;
   }
@@ -75,7 +70,7 @@ export class Pace {
     if (this.#gapMs < FIRST_GAP_MS) this.#gapMs = 0;
   }
 
-  /** Whether another attempt can be made by `deadline`. If so, cuts a pause of our own making to end by then. */
+  /** Whether another attempt can be made by `deadline`. If so, shortens the pause to fit, but never a Retry-After. */
   fitsAttemptBy(deadline: number, now: number): boolean {
     if (now > deadline || this.askedToWaitUntil > Math.max(now, deadline)) return false;
     this.pausedUntil = Math.min(this.pausedUntil, deadline);

@@ -1,6 +1,7 @@
 // Tells a path's trouble from its host's. A path here is a kind of URL, such as `/search*?q` or `/api/N/*`.
 import { pathKindOf } from '../../url/parts.js';
 import type { StoredPaths } from '../commit/host-rows.js';
+import { Breaker } from './breaker.js';
 import type { Pace } from './pace.js';
 
 /** So many failures in a row on one path, while the host answers other requests, are that path's own trouble. */
@@ -11,21 +12,18 @@ const PAGES_TO_HAVE_WORKED = 3;
 const MAX_RECENT = 24;
 const MAX_DEFERRED = 32;
 
-interface RecentPath {
-  pages: number;
-  /** In a row. */
-  failures: number;
-  failingSince: number;
-  /** Since its last failure: its own URLs that were served. */
-  servedSince: number;
-  /** The host's count of served URLs at its last failure. */
-  hostServed: number;
+class RecentPath extends Breaker {
+  pages = 0;
+  /** Its URLs that were served since its last failure. */
+  servedSince = 0;
+  /** The host's count of served URLs at this path's last failure. */
+  hostServed = 0;
 }
 
 /** A failing path, whose requests go to the back of the queue, and have a pace and a patience of their own. */
 export interface DeferredPath {
   readonly name: string;
-  /** Its place among the deferred paths. A request with a lower one has yet to be moved. */
+  /** Its place among the deferred paths. A request with a lower rank has yet to be moved. */
   rank: number;
   readonly hasWorked: boolean;
   /** It used to work, and now answers 403 throughout. */
@@ -42,6 +40,7 @@ export class HostPaths {
   readonly #deferred = new Map<string, DeferredPath>();
   #served = 0;
   #lastFailed: string | undefined;
+  #lastUsed: string | undefined;
   #lastRank = 0;
   #isChanged = false;
 
@@ -57,14 +56,14 @@ export class HostPaths {
     return (this.#recent.get(name)?.pages ?? 0) >= PAGES_TO_HAVE_WORKED || this.#deferred.get(name)?.hasWorked === true;
   }
 
-  /** A URL of this path got an answer with no trouble in it, which ends any deferral. */
+  /** A URL of this path was served, which ends any deferral. */
   served(name: string, isPage: boolean, now: number): void {
     const recent = this.#use(name);
     this.#served++;
     recent.servedSince++;
     if (isPage && ++recent.pages === PAGES_TO_HAVE_WORKED) this.#isChanged = true;
     if (!this.#deferred.delete(name)) return;
-    recent.failures = 0;
+    recent.reset();
     this.#isChanged = true;
     // What ended this path's trouble may have ended that of the others.
     for (const path of this.#deferred.values())
@@ -75,24 +74,24 @@ export class HostPaths {
     const recent = this.#use(name);
     // A host-wide limit strikes the paths in proportion, so it seldom hits one small path several times running.
     const isSmall = recent.servedSince <= Math.min(LUCKY_SUCCESSES, (this.#served - recent.hostServed) / 5);
-    if (recent.servedSince > 0 && !(isSmall && this.#lastFailed === name)) recent.failures = 0;
-    if (recent.failures++ === 0) recent.failingSince = now;
+    if (recent.servedSince > 0 && !(isSmall && this.#lastFailed === name)) recent.reset();
+    recent.failed(now);
     Object.assign(recent, { servedSince: 0, hostServed: this.#served });
     this.#lastFailed = name;
   }
 
-  /** Whether it keeps failing, although the host answered a request that went out at `answeredAt`. */
-  failsAlone(name: string, answeredAt: number): boolean {
+  /** Whether the path keeps failing although its host works. */
+  failsAlone(name: string, host: Breaker): boolean {
     const recent = this.#recent.get(name);
-    return recent?.servedSince === 0 && recent.failures >= FAILURES_TO_DEFER && answeredAt >= recent.failingSince;
+    return recent?.servedSince === 0 && recent.failsAlone(host);
   }
 
   /** The whole host is down, so its failures say nothing about any path. */
   forgetFailures(): void {
-    for (const recent of this.#recent.values()) recent.failures = 0;
+    for (const recent of this.#recent.values()) recent.reset();
   }
 
-  /** Puts a path behind all others, but for those that were given up. `rank` is that of one of its requests. */
+  /** Moves a path behind all others except the paths that were given up. `rank` is the rank of any of its requests. */
   defer(name: string, rank: number | undefined): DeferredPath {
     const path = this.#deferred.get(name) ?? {
       name,
@@ -131,7 +130,7 @@ export class HostPaths {
     };
   }
 
-  /** Takes in what the store has. A host that is still in memory knows as much, unless another worker has had it. */
+  /** Loads the stored paths, unless memory is as recent. The store is newer if another worker has had the host. */
   load({ worked, deferred, lastRank }: StoredPaths): void {
     if (this.#recent.size > 0 && lastRank <= this.#lastRank) return;
     this.#lastRank = lastRank;
@@ -140,7 +139,9 @@ export class HostPaths {
   }
 
   #use(name: string): RecentPath {
-    const recent = this.#recent.get(name) ?? { pages: 0, failures: 0, failingSince: 0, servedSince: 0, hostServed: 0 };
+    const recent = this.#recent.get(name) ?? new RecentPath(FAILURES_TO_DEFER);
+    if (name === this.#lastUsed) return recent;
+    this.#lastUsed = name;
     this.#recent.delete(name);
     this.#recent.set(name, recent);
     if (this.#recent.size > MAX_RECENT) this.#recent.delete(this.#recent.keys().next().value as string);

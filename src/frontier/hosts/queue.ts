@@ -1,8 +1,8 @@
 import type { Clock } from '../../clock.js';
+import { LONGEST_BACKOFF_MS } from '../../http/failure-kind.js';
 import { compareQueued, type QueuedRequest, queueKey } from '../../rows/queue.js';
 import type { StoreReader } from '../../store/store.js';
 import { SortedQueue } from '../sorted-queue.js';
-import { LONGEST_BACKOFF_MS } from './retry-policy.js';
 
 /** The front of one host's queue. The store has all of it. */
 export class HostQueue {

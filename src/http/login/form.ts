@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { PageDocument, PageElement } from '../../../operators/types/content.js';
 import { HtmlContent } from '../../html/content.js';
-import { encodings, urlEncoding } from '../../html/libraries.js';
 import { isHtml } from '../../html/media-type.js';
+import { ESCAPED_IN_FORMS, encodeForm, percentEncode } from '../../url/form-encoding.js';
 import { percentDecode } from '../credentials.js';
 import type { Redirectable } from '../redirects.js';
 import type { Answer } from '../types.js';
@@ -113,8 +113,6 @@ export function chooseForm(forms: PasswordForm[], fieldNames: string[]): Passwor
   return forms.toSorted((a, b) => overlap(b) - overlap(a) || a.passwordNames.length - b.passwordNames.length)[0];
 }
 
-const ESCAPED_IN_FORMS = ' !"#$%&\'()+,/:;<=>?@[\\]^`{|}~';
-
 function filledIn(entries: Entry[], fields: Record<string, string>): Entry[] {
   const unplaced = new Map(Object.entries(fields));
   const placed = entries.flatMap(([name, value]): Entry[] => {
@@ -124,16 +122,13 @@ function filledIn(entries: Entry[], fields: Record<string, string>): Entry[] {
   return [...placed, ...unplaced];
 }
 
-function encode(text: string, charset: string, spaceAsPlus: boolean): string {
-  // Loading the decoders registers the multi-byte encoders too.
-  encodings();
-  const lines = text.replace(/\r\n?|\n/g, '\r\n');
-  return urlEncoding().percentEncodeAfterEncoding(charset, lines, ESCAPED_IN_FORMS, spaceAsPlus);
+function withCrlf(text: string): string {
+  return text.replace(/\r\n?|\n/g, '\r\n');
 }
 
 function multipart(entries: Entry[], charset: string): [type: string, body: string] {
   const boundary = `----${randomUUID()}`;
-  const bytes = (text: string): string => percentDecode(encode(text, charset, false));
+  const bytes = (text: string): string => percentDecode(percentEncode(text, charset, ESCAPED_IN_FORMS));
   const parts = entries.map(([name, value]) => {
     const quoted = bytes(name).replace(/["\r\n]/g, encodeURIComponent);
     return `--${boundary}\r\nContent-Disposition: form-data; name="${quoted}"\r\n\r\n${bytes(value)}\r\n`;
@@ -148,8 +143,8 @@ export function submissionOf(
   action: string,
   pageUrl: string,
 ): Redirectable {
-  const entries = filledIn(form.entries, fields);
-  const query = entries.map((entry) => entry.map((text) => encode(text, form.charset, true)).join('=')).join('&');
+  const entries = filledIn(form.entries, fields).map(([name, value]): Entry => [withCrlf(name), withCrlf(value)]);
+  const query = encodeForm(entries, form.charset);
   if (form.method === 'GET') return { url: `${action.split('?')[0]}?${query}`, headers: { referer: pageUrl } };
   const [type, body] = form.multipart ? multipart(entries, form.charset) : ['application/x-www-form-urlencoded', query];
   // Frameworks check Origin and Referer against forgery.

@@ -41,7 +41,7 @@ export class ShardLeases {
     this.#byShard.delete(shard);
   }
 
-  /** One that had lapsed stays closed: the scheduler has passed over its hosts, and must take them in afresh. */
+  /** A lapsed lease stays closed: the scheduler has skipped its hosts, and must load them again. */
   extend(lease: ShardLease, until: number): void {
     lease.isOpen = isServed(lease);
     lease.until = until;
@@ -57,7 +57,7 @@ export class ShardLeases {
     return lease !== undefined && lease.number === fences[lease.shard];
   }
 
-  /** Closes, and gives, those that cannot be served and those beyond `share`. */
+  /** Closes and returns the leases that cannot be served, and those beyond `share`. */
   closeAllBut(share: number): ShardLease[] {
     const kept = new Set(this.all.filter(isServed).slice(0, share));
     const closed = this.all.filter((lease) => !kept.has(lease));

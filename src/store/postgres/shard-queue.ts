@@ -12,6 +12,7 @@ export interface Claim {
   /** Greater than that of any earlier claim on the shard. */
   number: number;
   token: string;
+  job: Pick<BullMq.Job, 'moveToWait'>;
 }
 
 type Backend = BullMq.PostgresQueueBackend;
@@ -71,10 +72,10 @@ export class ShardQueue {
   async claim(): Promise<Claim | undefined> {
     const token = randomUUID();
     const job = await this.#worker.getNextJob(token, { block: false }).catch(this.#fail);
-    return job && { shard: Number(job.id?.split('-')[1]), number: job.attemptsStarted, token };
+    return job && { shard: Number(job.id?.split('-')[1]), number: job.attemptsStarted, token, job };
   }
 
-  /** Gives the claims that have been lost. */
+  /** Returns the claims that have been lost. */
   async renew<T extends Claim>(claims: T[], leaseMs: number): Promise<T[]> {
     const ids = claims.map(({ shard }) => jobIdOf(shard));
     const tokens = claims.map(({ token }) => token);
@@ -84,8 +85,7 @@ export class ShardQueue {
 
   /** Never rejects: a claim that cannot be given back has been lost already, or soon runs out. */
   async release(claims: Claim[]): Promise<void> {
-    const backend = this.#worker.getBackend();
-    await Promise.allSettled(claims.map(({ shard, token }) => backend.moveJobFromActiveToWait(jobIdOf(shard), token)));
+    await Promise.allSettled(claims.map(({ job, token }) => job.moveToWait(token)));
   }
 
   /** Frees the shards whose leases have run out. BullMQ's own timer for this would outlive `close`. */

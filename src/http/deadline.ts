@@ -1,4 +1,4 @@
-/** A page's allowance of time. It stands still while the page is kept waiting by our own politeness. */
+/** An allowance of time, whose clock can be stopped, for instance while a request waits for its host's pace. */
 export class Deadline {
   readonly #onExpiry: () => void;
   #leftMs: number;
@@ -13,7 +13,7 @@ export class Deadline {
     this.#run();
   }
 
-  /** Gives the function that lets go, which may be called more than once. */
+  /** Stops the clock until the returned function is called. Further calls of that function do nothing. */
   hold(): () => void {
     if (this.#holds++ === 0) {
       clearTimeout(this.#timer);
@@ -44,7 +44,7 @@ export class Deadline {
   }
 }
 
-/** What `work` gives, or undefined if it takes too long. */
+/** Returns the result of `work`, or undefined if it takes too long. */
 export function within<Result>(limitMs: number, work: Promise<Result>): Promise<Result | undefined> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => resolve(undefined), limitMs);

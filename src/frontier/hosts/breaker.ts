@@ -1,0 +1,44 @@
+/**
+ * The run of failures of one scope: a path, an origin, a host, or our own network. A failure is blamed on the narrowest
+ * scope whose parent has worked since. Pure: every time is a parameter.
+ */
+export class Breaker {
+  /** Failures in a row. */
+  failures = 0;
+  /** When the first of these failures happened. */
+  failingSince: number | undefined;
+  /** When the latest successful request went out. A request that was already out proves nothing about later times. */
+  workedAt: number = Number.NEGATIVE_INFINITY;
+  readonly #threshold: number;
+
+  constructor(threshold = 1) {
+    this.#threshold = threshold;
+  }
+
+  get isTripped(): boolean {
+    return this.failures >= this.#threshold;
+  }
+
+  get hasWorked(): boolean {
+    return Number.isFinite(this.workedAt);
+  }
+
+  failed(now: number): void {
+    this.failures++;
+    this.failingSince ??= now;
+  }
+
+  worked(startedAt: number): void {
+    this.workedAt = Math.max(this.workedAt, startedAt);
+  }
+
+  reset(): void {
+    this.failures = 0;
+    this.failingSince = undefined;
+  }
+
+  /** Whether this scope keeps failing although the scope around it works. */
+  failsAlone(parent: Breaker): boolean {
+    return this.isTripped && parent.workedAt >= (this.failingSince as number);
+  }
+}
