@@ -4,7 +4,7 @@ import type { CommitBatch } from './commit/batch.js';
 import type { Host } from './hosts/host.js';
 import type { Scheduler } from './scheduler.js';
 
-/** How long the visits under way get to finish before those that can be repeated are aborted, for the next owner. */
+/** How long the visits under way get to finish before the repeatable requests are aborted and left to the next owner. */
 const GRACE_MS = 2000;
 
 /** Lets go of the hosts that pass to another worker, so that the two never have requests out at once. */
@@ -30,7 +30,7 @@ export class Handover {
     return new Promise((resolve) => this.#waiting.push(resolve));
   }
 
-  /** Call it between commits. It ends a handover one call after the last host has gone, once that is committed. */
+  /** Call it between commits. A handover ends on the call after its last host is released, when that release is committed. */
   advance(): void {
     if (this.#waiting.length === 0) return;
     const { pool, slots, failures } = this.#scheduler;

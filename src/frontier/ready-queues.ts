@@ -102,7 +102,7 @@ export class ReadyQueues {
     for (const slot of slots) if (slot.speed === 'fast') this.#count(slot, this.#speedOf(slot.host));
     if (silent.length > 0 || !isFull) return silent;
 
-    // The youngest have the least to lose.
+    // The newest requests lose the least work by being withdrawn.
     const candidates = late.filter(({ isRepeatable }) => isRepeatable).reverse();
     if (this.#ready.fast.length > 0) {
       const excess = this.#busy.slow + this.#busy.stalled - this.#unreserved;
@@ -115,7 +115,7 @@ export class ReadyQueues {
     return isShutOut ? candidates.filter(({ isUnanswered }) => !isUnanswered).slice(0, 1) : [];
   }
 
-  /** Marks the hosts of these requests as stalled if others are waiting, and gives those beyond the stalled share. */
+  /** Marks the hosts of these requests as stalled if others are waiting, and returns the requests beyond the stalled share. */
   #silent(slots: Slot[]): Slot[] {
     const hosts = new Set(slots.map(({ host }) => host));
     const { fast, slow, untried } = this.#ready;
@@ -127,7 +127,7 @@ export class ReadyQueues {
     return slots.slice(this.#stalledShare).filter(({ isRepeatable }) => isRepeatable);
   }
 
-  /** The slots that slow and stalled hosts may fill. Up to half are kept for what fast ones have lately wanted. */
+  /** The slots that slow and stalled hosts may fill. Up to half are kept for the fast hosts' recent demand. */
   get #unreserved(): number {
     const demand = Math.max(this.#current.fastDemand, this.#previous.fastDemand);
     return this.#concurrency - Math.min(demand, Math.floor(this.#concurrency / 2));

@@ -1,5 +1,6 @@
 import type { Clock } from '../clock.js';
 import { failureKind, isUnanswered } from '../http/failure-kind.js';
+import { requestLimitMs } from '../http/time-limit.js';
 import type { Exchange, HttpRequest, Reply } from '../http/types.js';
 import type { Settings } from '../options/settings.js';
 import { isRepeatable, type QueuedRequest } from '../rows/queue.js';
@@ -37,6 +38,7 @@ export interface SchedulerParts {
 
 /** Grants slots to the hosts that are ready, within the caps, and takes them back. */
 export class Scheduler implements SlotOwner {
+  readonly limitMs: number;
   readonly pool: HostPool;
   readonly ready: ReadyQueues;
   readonly failures: FailureHandler;
@@ -59,6 +61,7 @@ export class Scheduler implements SlotOwner {
     const { settings, store, commits, clock, alarm } = parts;
     const changed = (host: Host): void => this.#changed(host, clock.now());
     const hasFreeSlot = (): boolean => this.#hasFreeSlot;
+    this.limitMs = requestLimitMs(settings.timeoutMs);
     this.#parts = parts;
     this.#settings = settings;
     this.#clock = clock;
@@ -92,7 +95,7 @@ export class Scheduler implements SlotOwner {
     return granted;
   }
 
-  /** Does what has come due, and sets the alarm for what comes next. */
+  /** Wakes the hosts and subrequests whose time has come, and sets the alarm for the next. */
   advance(): void {
     const now = this.#clock.now();
     for (let next = this.#sleeping.first; next !== undefined && next.until <= now; next = this.#sleeping.first) {
@@ -182,7 +185,7 @@ export class Scheduler implements SlotOwner {
   stop(): void {
     this.#stopped = true;
     this.#subrequests.stop();
-    // Left as they are, these would count as sent, although they are known to have done nothing.
+    // These requests are known to have done nothing. Unless they are queued again, their "sent" marks would fail them.
     for (const host of this.pool.busy) {
       if (host.pending.some(({ request }) => !isRepeatable(request))) this.failures.requeuePending(host);
     }
@@ -206,7 +209,7 @@ export class Scheduler implements SlotOwner {
     const { commits, filter } = this.#parts;
     const { origins, queue } = host;
     const request = queue.peek(now) as QueuedRequest;
-    // A request that cannot be repeated is not spent on finding out whether the host is back.
+    // A health check tests whether the host is back, so that a request which cannot be repeated is not lost.
     if (host.isDown && request !== undefined && !isRepeatable(request)) host.on('doubt');
     if (host.needsHealthCheck) return { kind: 'health-check', url: host.healthCheckUrl as string };
     if (!request.revisit && !this.#isWithinLimits(host, now)) return undefined;

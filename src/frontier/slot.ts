@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { Deadline } from '../http/deadline.js';
 import type { Exchange, HttpRequest, Reply } from '../http/types.js';
 import { isRepeatable, type QueuedRequest } from '../rows/queue.js';
 import type { Outcome } from './commit/outcomes.js';
@@ -39,6 +40,8 @@ export interface RobotsRules {
 
 /** What a slot asks of the scheduler that granted it. */
 export interface SlotOwner {
+  /** The time that a whole request gets. */
+  readonly limitMs: number;
   markSent(request: QueuedRequest): Promise<boolean>;
   replied(slot: Slot, reply: Reply): void;
   awaitPace(slot: Slot, previous: Reply): Promise<void>;
@@ -65,6 +68,7 @@ export class Slot implements Attempt {
   subrequests = 0;
   readonly #owner: SlotOwner;
   #exchange: Exchange | undefined;
+  #deadline: Deadline | undefined;
   #aborter: AbortController | undefined;
   #aborted: { reason: unknown } | undefined;
 
@@ -113,12 +117,12 @@ export class Slot implements Attempt {
     return this.#aborter.signal;
   }
 
-  /** Commits that the request is about to go out. Resolves with whether an earlier run had got that far. */
+  /** Commits that the request is about to go out. Resolves with whether an earlier run may have sent it. */
   async markSent(): Promise<boolean> {
     return 'request' in this.task && this.#owner.markSent(this.task.request);
   }
 
-  /** Takes charge of the slot's request, so as to abort it or to free its body. */
+  /** Keeps the slot's request, so that the slot can abort it or free its body. */
   hold(exchange: Exchange): Promise<Reply> {
     this.#exchange?.release();
     this.#exchange = exchange;
@@ -140,6 +144,21 @@ export class Slot implements Attempt {
     return this.#owner.sendSubrequest(this, request, send);
   }
 
+  /**
+   * Gives one step the time that a whole request gets, not counting its subrequests' waits for a host's pace.
+   * Returns the function that cancels the limit. Revoking or aborting the slot cancels it too.
+   */
+  limitTime(onExpiry: () => void): () => void {
+    const deadline = new Deadline(this.#owner.limitMs, onExpiry);
+    this.#deadline = deadline;
+    return (): void => deadline.stop();
+  }
+
+  /** Stops the clock of `limitTime` until the returned function is called. */
+  holdTime(): (() => void) | undefined {
+    return this.#deadline?.hold();
+  }
+
   revoke(): void {
     this.revoked = this.isOver = true;
     this.abort();
@@ -148,6 +167,7 @@ export class Slot implements Attempt {
   /** Aborts the signal, the request and the subrequests. The slot can still be finished. */
   abort(reason?: unknown): void {
     this.#aborted ??= { reason };
+    this.#deadline?.stop();
     this.release();
     this.#aborter?.abort(reason);
   }

@@ -17,7 +17,7 @@ const UNSENT: Reply = {
 interface Waiter {
   slot: Slot;
   host: Host;
-  /** It takes the place of the slot's own request, and so needs no further place, in the crawl or on the host. */
+  /** It replaces the slot's own request, so it counts toward neither `--concurrency` nor `--per-host`. */
   isRepeat: boolean;
   /** False where the visit is over, and the request is not to be sent. */
   go(isWanted: boolean): void;
@@ -85,19 +85,19 @@ export class Subrequests {
     this.#waiters = this.#waiters.filter((waiter) => !this.#start(waiter, now));
   }
 
-  /** Those still waiting are never sent: their visits are abandoned with the crawl. */
+  /** Drops the waiting requests, since their visits end with the crawl. */
   stop(): void {
     this.#waiters = [];
   }
 
   #wait(slot: Slot, host: Host, isRepeat: boolean): Promise<boolean> {
-    return new Promise((go) => {
+    return new Promise<boolean>((go) => {
       this.#waiters.push({ slot, host, isRepeat, go });
       this.startDue();
-    });
+    }).finally(slot.holdTime());
   }
 
-  /** Tells whether its wait is over. */
+  /** Starts a waiting request if its host allows. Returns whether its wait is over. */
   #start({ slot, host, isRepeat, go }: Waiter, now: number): boolean {
     const { settings, alarm, hasFreeSlot } = this.#parts;
     if (slot.isOver || slot.isAborted) {

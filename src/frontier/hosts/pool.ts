@@ -20,7 +20,7 @@ export interface HostPoolParts {
   settings: Settings;
   store: Store;
   clock: Clock;
-  /** A host has requests that it did not have. */
+  /** A host has new requests. */
   changed(host: Host): void;
 }
 
@@ -61,7 +61,7 @@ export class HostPool {
     return host;
   }
 
-  /** Has a host's queue read on from the store, if it is running out. */
+  /** Marks a host's queue for a refill from the store, if it is running out. */
   noteIfLow(host: Host): void {
     if (host.queue.isLow(this.#capacity) && this.#busy.get(host.name) === host) this.#low.add(host);
   }
@@ -106,7 +106,7 @@ export class HostPool {
     );
   }
 
-  /** Takes in the next few hosts that are waiting in the store. Must not overlap a commit. */
+  /** Loads the next few hosts that are waiting in the store. Must not overlap a commit. */
   async findHosts(state: State): Promise<void> {
     const limit = Math.max(this.#store.cluster === undefined ? 64 : 1000, this.#settings.concurrency);
     const waiting = await this.#store.range('waiting', { after: this.#searchedUpTo, limit });

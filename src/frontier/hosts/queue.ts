@@ -8,7 +8,7 @@ import { SortedQueue } from '../sorted-queue.js';
 export class HostQueue {
   /** Requests in the store, whether or not they have been read. */
   stored = 0;
-  /** Those of `out` that were not deferred. */
+  /** The requests in `out` that were not deferred. */
   undeferredOut = 0;
   readonly #host: string;
   readonly #next = new SortedQueue(compareQueued);
@@ -50,7 +50,7 @@ export class HostQueue {
     if (this.release(request)) this.#hold(request);
   }
 
-  /** Forgets a request that was taken. Tells whether it came from this queue. */
+  /** Forgets a request that was taken. Returns whether it came from this queue. */
   release(request: QueuedRequest): boolean {
     const wasHeld = this.#held.delete(request.turn);
     if (wasHeld && request.deferred === undefined) this.undeferredOut--;
@@ -58,8 +58,8 @@ export class HostQueue {
   }
 
   /**
-   * Takes in a commit's result. A new request that goes ahead of those in memory joins them at once. While all of the
-   * queue fits in memory so do the others, and nothing is read back from the store.
+   * Applies a commit's result. A new request is kept in memory if it sorts before the last one read, or if the whole
+   * queue fits in memory. Other requests are read back from the store later.
    */
   committed(stored: number, added: readonly QueuedRequest[], capacity: number): void {
     const isWhole = stored - added.length <= this.#held.size;
