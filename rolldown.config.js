@@ -17,6 +17,22 @@ const nativeAddon = {
       : null,
 };
 
+/** undici's index also loads its fetch, WebSocket, caches and mocks, and Node's own copy of them. We use one class. */
+const undiciClient = {
+  name: 'undici-client',
+  load: (file) =>
+    /node_modules.undici.index\.js$/.test(file) ? "exports.Client = require('./lib/dispatcher/client.js');" : null,
+};
+
+/** Makes the command's files fit for `src/launch/code-cache.ts`, and keeps their caches out of the package. */
+const cacheable = {
+  name: 'cacheable',
+  renderChunk: (code) => code.replace(/(?<![\w$.'"`])import\((?!\))/g, '__import('),
+  generateBundle() {
+    this.emitFile({ type: 'asset', fileName: '.npmignore', source: '*.cache\n' });
+  },
+};
+
 /** The licences of the packages in a bundle ask to go with it. */
 const notices = {
   name: 'notices',
@@ -73,8 +89,16 @@ export default defineConfig([
       entryFileNames: '[name].cjs',
       chunkFileNames: 'parts/[name].cjs',
     }),
+    plugins: [nativeAddon, undiciClient, notices, cacheable],
     resolve: { alias: { rxjs: rxjsModules } },
   },
+  bundle({ launch: 'src/launch/launch.ts' }, [], {
+    dir: 'dist/launch',
+    format: 'cjs',
+    strict: true,
+    entryFileNames: '[name].cjs',
+    codeSplitting: false,
+  }),
   // These run on threads of their own, which load nothing else of ours.
   bundle({ resolve: 'src/cli/resolve-hook.ts' }, [], { dir: 'dist/hook', codeSplitting: false }),
   bundle({ content: 'src/workers/content-worker.ts' }, [], { dir: 'dist/worker', codeSplitting: false }),

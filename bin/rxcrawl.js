@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import module from 'node:module';
 
-// From Node 22 on, this keeps compiled code for the next start.
+// From Node 22 on, this keeps the compiled code of the packages that are loaded on first use.
 module.enableCompileCache?.();
-const { main } = module.createRequire(import.meta.url)('../dist/cli/main.cjs');
+const { main } = module.createRequire(import.meta.url)('../dist/launch/launch.cjs');
 await main(process.argv.slice(2));

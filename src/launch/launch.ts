@@ -1,0 +1,9 @@
+// The command's entry point. It sets V8 up, and only then loads the bundle.
+import path from 'node:path';
+import { loadBundle } from './code-cache.js';
+import { tuneEngine } from './engine.js';
+
+tuneEngine();
+export const main: (args: string[]) => Promise<never> = loadBundle<{ main: typeof main }>(
+  path.join(import.meta.dirname, '../cli/main.cjs'),
+).main;
