@@ -12,6 +12,6 @@ export function stage<T extends CrawlTypes = CrawlTypes>(work: (page: Page<T>) =
   });
 }
 
-function isThenable(value: unknown): value is PromiseLike<unknown> {
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
 }

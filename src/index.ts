@@ -27,6 +27,7 @@ export {
   type Flag,
   flagsOf,
   SCOPES,
+  type SiteOptions,
 } from './options/options.js';
 export { readRootList, streamRootList } from './options/root-list.js';
 export type { Ending, Progress, Summary } from './options/summary.js';

@@ -21,6 +21,8 @@ export type ErrorCode =
 export interface CrawlError {
   code: ErrorCode;
   message: string;
+  /** The status that caused it, where that was another request's: robots.txt's, or a proxy's answer to a tunnel. */
+  status?: number;
 }
 
 /** Response headers by lower-case name. Repeated ones are joined by ", ". Set-Cookie is never among them. */
@@ -93,6 +95,8 @@ interface RecordBase<T> extends Partial<Fields> {
   asset?: true;
   /** The URL of an earlier page with the same body. */
   duplicateOf?: string;
+  /** What its request was given, if anything. */
+  context?: ContextOf<T>;
   data?: DataOf<T>;
   items?: ItemOf<T>[];
   change?: Change;

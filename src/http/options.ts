@@ -13,6 +13,8 @@ export interface HttpOptions {
   userAgent: string;
   /** Sent only to typed origins, except User-Agent. An empty value removes a default header. */
   headers: Record<string, string>;
+  /** Further headers for a host, as `hostOf` gives it. They are sent whether or not the host was typed. */
+  siteHeaders?: ((host: string) => Record<string, string> | undefined) | undefined;
   /** `name:password` */
   user: string | undefined;
   /** The path of a cookie file. */
@@ -46,9 +48,13 @@ function checkHeader(name: string, value: string): void {
   if (!HEADER_VALUE.test(value)) throw new UsageError(`--header ${name} has a line break or a control character`);
 }
 
+export function checkHeaders(headers: Record<string, string>): void {
+  for (const [name, value] of Object.entries(headers)) checkHeader(name, value);
+}
+
 /** Throws a UsageError for an option that makes no sense. It touches neither the disk nor the network. */
 export function checkHttpOptions(options: HttpOptions): void {
-  for (const [name, value] of Object.entries(options.headers)) checkHeader(name, value);
+  checkHeaders(options.headers);
   if (!HEADER_VALUE.test(options.userAgent)) {
     throw new UsageError('--user-agent has a line break or a control character');
   }

@@ -1,3 +1,4 @@
+import { hostOf } from '../url/parts.js';
 import { asHeaderBytes, basicAuthorization } from './credentials.js';
 import type { HttpOptions } from './options.js';
 import type { Trust } from './trust.js';
@@ -6,6 +7,12 @@ type Fields = Record<string, string>;
 
 function withoutEmpty(fields: Fields): Fields {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== ''));
+}
+
+function asSent(fields: Fields): Fields {
+  return Object.fromEntries(
+    Object.entries(fields).map(([name, value]) => [name.toLowerCase(), asHeaderBytes(value.trim())]),
+  );
 }
 
 /** Chooses the headers of each request, and is the one place that decides where secrets go. */
@@ -17,10 +24,11 @@ export class RequestHeaders {
   readonly #secret: Fields;
   readonly #basic: string | undefined;
   readonly #hasSecrets: boolean;
+  readonly #siteHeaders: HttpOptions['siteHeaders'];
 
-  constructor({ headers, userAgent, user }: HttpOptions, trust: Trust) {
-    const given = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), asHeaderBytes(value.trim())]);
-    const { 'user-agent': agent = asHeaderBytes(userAgent), ...secret } = Object.fromEntries(given) as Fields;
+  constructor({ headers, siteHeaders, userAgent, user }: HttpOptions, trust: Trust) {
+    const { 'user-agent': agent = asHeaderBytes(userAgent), ...secret } = asSent(headers);
+    this.#siteHeaders = siteHeaders;
     this.#trust = trust;
     this.#secret = secret;
     this.#basic = user === undefined ? undefined : basicAuthorization(asHeaderBytes(user));
@@ -37,10 +45,11 @@ export class RequestHeaders {
   for(origin: string, cookie: string, own: Fields | undefined, referer = ''): Fields {
     const typedPassword = this.#trust.authorizationFor(origin);
     const trusted = this.#hasSecrets && this.#trust.sharesSecretsWith(origin);
-    if (!trusted && typedPassword === undefined && cookie === '' && own === undefined && referer === '')
-      return this.usual;
+    const site = this.#siteHeaders?.(hostOf(`${origin}/`));
+    if (!trusted && (typedPassword ?? own ?? site) === undefined && cookie === '' && referer === '') return this.usual;
     const fields: Fields = { ...this.#defaults, referer, authorization: typedPassword ?? '' };
     if (trusted) Object.assign(fields, { authorization: typedPassword ?? this.#basic ?? '' }, this.#secret);
+    if (site !== undefined && !this.#trust.isDowngrade(origin)) Object.assign(fields, asSent(site));
     if (cookie !== '') fields.cookie = fields.cookie ? `${fields.cookie}; ${cookie}` : cookie;
     return withoutEmpty(Object.assign(fields, own));
   }

@@ -26,6 +26,7 @@ export class Trust {
     }
     this.#hosts.lower(host, typed.protocol === 'https:' ? HTTPS_ONLY : BOTH_SCHEMES);
     if (typed.port !== '') this.addHost(typed.hostname);
+    if (typed.port !== '' && typed.protocol === 'https:') this.#hosts.lower(`https ${withoutWww(typed.hostname)}`);
     const credentials = credentialsOf(typed);
     if (credentials === undefined) return;
     this.#authorizations.set(typed.origin, basicAuthorization(`${credentials.name}:${credentials.password}`));
@@ -45,6 +46,13 @@ export class Trust {
   sharesSecretsWith(origin: string): boolean {
     const level = this.#hosts.get(withoutWww(hostIn(origin)));
     return level === BOTH_SCHEMES || (level === HTTPS_ONLY && origin.startsWith('https:'));
+  }
+
+  /** Whether this is an http origin, not typed itself, of a host that the user typed as https with any port. */
+  isDowngrade(origin: string): boolean {
+    if (origin.startsWith('https:') || this.sharesSecretsWith(origin)) return false;
+    const name = withoutWww(hostIn(origin)).replace(/:\d+$/, '');
+    return this.#hosts.get(name) === HTTPS_ONLY || this.#hosts.has(`https ${name}`);
   }
 
   /** The first URL typed for this origin or a twin, if that was among the first few hosts. */

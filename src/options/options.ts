@@ -4,8 +4,9 @@ import * as v from 'valibot';
 import type { Stage } from '../../operators/types/page.js';
 import type { CrawlTypes, Fields } from '../../operators/types/record.js';
 import { messageOf, UsageError } from '../errors.js';
+import { siteKeyOf } from './sites.js';
 import { type CommandName, GROUPS, isFor, labelOf, OPTIONS, type OptionName, type OptionRow, ROWS } from './table.js';
-import { type OneOrMany, type OptionTypes, TYPES } from './types.js';
+import { isPlainObject, type OneOrMany, type OptionTypes, TYPES } from './types.js';
 
 type Table = typeof OPTIONS;
 
@@ -18,7 +19,27 @@ type ValueOf<Row extends Table[OptionName], Side extends 'given' | 'setting'> = 
   choices: readonly (infer Choice)[];
 }
   ? Choice
-  : OptionTypes[Row['type']][Side];
+  : Row extends { type: 'sites' }
+    ? { given: Readonly<Record<string, SiteOptions | null | undefined>>; setting: Record<string, SiteValues> }[Side]
+    : OptionTypes[Row['type']][Side];
+
+/** The options that a host may have for itself. */
+export type SiteOptionName = { [Name in OptionName]: Table[Name] extends { site: true } ? Name : never }[OptionName];
+
+/** One host's options. Each takes the place of the crawl's, and an empty one clears it. `header` adds to the crawl's. */
+export type SiteOptions = {
+  -readonly [Name in keyof Table as Name extends SiteOptionName ? Name : never]?:
+    | (Name extends 'stages' ? OneOrMany<AnyStage> : OptionTypes[Table[Name]['type']]['given'])
+    | null
+    | undefined;
+};
+
+/** The options that a site was given, checked. They can be given again as they are. */
+export type SiteValues = { [Name in SiteOptionName]?: NonNullable<OptionTypes[Table[Name]['type']]['setting']> };
+
+/** A stage whose page may have any data, items and context. */
+// biome-ignore lint/suspicious/noExplicitAny: a stage both takes and gives its types, so `unknown` would fit no other
+export type AnyStage = Stage<{ data: any; item: any; context: any }>;
 
 /** The options of a command: its flags in camelCase, with units in their names. Null and undefined mean unset. */
 export type OptionsOf<Command extends CommandName> = {
@@ -41,7 +62,17 @@ export interface CrawlOptions<T extends CrawlTypes = CrawlTypes> extends Omit<Op
 /** What to keep of each page. These work the same on a crawl and on a saved one. */
 export type ContentOptions<T extends CrawlTypes = CrawlTypes> = Pick<
   CrawlOptions<T>,
-  'keyword' | 'keywordRegex' | 'keywordIn' | 'content' | 'fields' | 'select' | 'each' | 'accept' | 'stages'
+  | 'keyword'
+  | 'keywordRegex'
+  | 'keywordIn'
+  | 'content'
+  | 'fields'
+  | 'select'
+  | 'each'
+  | 'accept'
+  | 'stages'
+  | 'sites'
+  | 'timeoutMs'
 >;
 
 /** Every option, checked and with its default. A limit that is not set is Infinity, and a list is empty. */
@@ -57,6 +88,7 @@ type Defaults = {
 export type ScopeKind = Values['scope'];
 
 export const NAMES = Object.keys(OPTIONS) as readonly OptionName[];
+export const SITE_NAMES = NAMES.filter((name) => ROWS[name].site) as readonly SiteOptionName[];
 export const SCOPES: readonly ScopeKind[] = OPTIONS.scope.choices;
 export const FIELDS = OPTIONS.fields.choices as readonly (keyof Fields)[];
 
@@ -74,18 +106,61 @@ export function readOptions(options: unknown, command: CommandName): Values {
   }
   // Elsewhere null means unset. Here it is likelier to be a stream that failed to open, and the records would be lost.
   if (given.output === null) throw new UsageError('--output must be a path or a writable stream, not null.');
-  const entries = NAMES.map((name) => {
-    const clears = ROWS[name].saved === 'carried' && [given[name]].flat().every((value) => value === '');
-    return [name, readValue(name, (clears ? undefined : given[name]) ?? defaultOf(name))];
-  });
-  return Object.fromEntries(entries) as Values;
+  const values = Object.fromEntries(NAMES.map((name) => [name, readOption(name, given[name])])) as Values;
+  values.sites = readSites(values.sites, command);
+  return values;
+}
+
+function readOption(name: OptionName, given: unknown): unknown {
+  const clears = ROWS[name].saved === 'carried' && [given].flat().every((value) => value === '');
+  return readValue(name, (clears ? undefined : given) ?? defaultOf(name));
+}
+
+function readSites(given: Record<string, unknown>, command: CommandName): Values['sites'] {
+  const sites = new Map<string, SiteValues>();
+  for (const [written, options] of Object.entries(given)) {
+    if (options === null || options === undefined) continue;
+    const key = withLabel('sites', () => siteKeyOf(written));
+    if (sites.has(key)) throw new UsageError(`sites has ${key} twice.`);
+    sites.set(
+      key,
+      withLabel(`sites['${key}']`, () => readSite(options, command)),
+    );
+  }
+  return Object.fromEntries(sites);
+}
+
+/** Skips the options that only other commands take, so that one object serves a crawl and its export. */
+function readSite(options: unknown, command: CommandName): SiteValues {
+  if (!isPlainObject(options)) throw new Error('it must be an object of options.');
+  const names = Object.keys(options).filter((name) => (options[name] ?? undefined) !== undefined) as SiteOptionName[];
+  const unknown = names.find((name) => !SITE_NAMES.includes(name));
+  if (unknown !== undefined) throw new Error(`a site has no option "${unknown}". It takes ${SITE_NAMES.join(', ')}.`);
+  const taken = names.filter((name) => isFor(command, ROWS[name]));
+  // A cleared selector stays '', which differs from one that the site leaves to the crawl.
+  return Object.fromEntries(taken.map((name) => [name, readOption(name, options[name]) ?? '']));
+}
+
+/** Says in an error's message which part of the options it is about. */
+export function withLabel<Result>(label: string, read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    throw new UsageError(`${label}: ${messageOf(error)}`);
+  }
+}
+
+/** The crawl's values with a site's in their place. */
+export function valuesOn(values: Values, site: SiteValues): Values {
+  const own = Object.entries(site).map(([name, value]) => [name, value === '' ? undefined : value]);
+  return { ...values, ...Object.fromEntries(own), header: { ...values.header, ...site.header } };
 }
 
 /** Whether a checked value says anything that leaving the option out would not. */
 export function isSet(values: Values, name: OptionName): boolean {
   const value = values[name];
   if (Array.isArray(value)) return value.length > 0;
-  if (TYPES[ROWS[name].type].isList) return Object.keys(Object(value)).length > 0;
+  if (TYPES[ROWS[name].type].isList || name === 'sites') return Object.keys(Object(value)).length > 0;
   return value !== defaultOf(name);
 }
 

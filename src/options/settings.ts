@@ -1,20 +1,22 @@
-import { follow } from '../../operators/follow.js';
 import { UsageError } from '../errors.js';
 import { tokenOfHeader } from '../html/robots-directives.js';
-import { checkHttpOptions } from '../http/options.js';
+import { checkHeaders, checkHttpOptions } from '../http/options.js';
 import { isPostgres } from '../store/open.js';
-import { type ContentSettings, contentSettingsOf } from './content.js';
-import { isSet, NAMES, type OptionsOf, readOptions, type Values } from './options.js';
+import { type SiteSettings, siteSettingsOf } from './content.js';
+import { isSet, NAMES, type OptionsOf, readOptions, type Values, withLabel } from './options.js';
+import { siteFinder } from './sites.js';
 import { labelOf, type OptionName, ROWS } from './table.js';
 
 /** Headers that say what the client wants, and never who it is. */
 const HARMLESS_HEADER = /^(?:accept(?:-.+)?|user-agent|referer|from|dnt|cache-control|pragma|sec-.+|host|connection)$/;
 
 /** A crawl's options, checked and with their defaults, and what follows from them. */
-export interface Settings extends Omit<Values, 'refreshDepth'>, ContentSettings {
+export interface Settings extends Omit<Values, 'refreshDepth'>, SiteSettings {
   /** Undefined where this run starts no refresh. */
   refreshDepth: number | undefined;
   headers: Record<string, string>;
+  /** The `header` of a host's site. Undefined where no site has any. */
+  siteHeaders: ((host: string) => Record<string, string> | undefined) | undefined;
   /** The product token of the User-Agent that is sent, by which robots rules may name the crawler. */
   agent: string | undefined;
   /** Whether a site may take the crawl for a user. It turns true when a root with a password is read. */
@@ -26,26 +28,31 @@ export interface Settings extends Omit<Values, 'refreshDepth'>, ContentSettings 
 export function readSettings(options: OptionsOf<'crawl' | 'check'>, command: 'crawl' | 'check' = 'crawl'): Settings {
   const values = readOptions(options, command);
   checkCombinations(values);
-  const content = contentSettingsOf(values);
+  const findSite = siteFinder(values.sites);
+  const hasSiteHeaders = Object.values(values.sites).some(({ header }) => header !== undefined);
   const settings: Settings = {
     ...values,
-    ...content,
-    stages: values.follow === undefined ? content.stages : [follow(values.follow), ...content.stages],
+    ...siteSettingsOf(values),
     refreshDepth: values.refresh || isSet(values, 'refreshDepth') ? values.refreshDepth : undefined,
     headers: values.header,
+    siteHeaders: hasSiteHeaders ? (host): Record<string, string> | undefined => findSite(host)?.header : undefined,
     agent: tokenOfHeader(values.header['user-agent'] ?? values.userAgent),
     nofollow: values.robots && values.nofollow,
     hasCredentials: hasCredentials(values),
     keepsPages: values.db !== undefined,
   };
   checkHttpOptions(settings);
+  for (const [key, { header = {} }] of Object.entries(values.sites)) {
+    withLabel(`sites['${key}']`, () => checkHeaders(header));
+  }
   return settings;
 }
 
 /** An `intercept` counts, since signing requests is its commonest use. */
-function hasCredentials({ login, cookies, user, intercept, header }: Values): boolean {
+function hasCredentials({ login, cookies, user, intercept, header, sites }: Values): boolean {
+  const headers = [header, ...Object.values(sites).map((site) => site.header ?? {})].flatMap(Object.entries);
   const isSecret = ([name, value]: [string, string]): boolean => value !== '' && !HARMLESS_HEADER.test(name);
-  return (login ?? cookies ?? user ?? intercept) !== undefined || Object.entries(header).some(isSecret);
+  return (login ?? cookies ?? user ?? intercept) !== undefined || headers.some(isSecret);
 }
 
 function checkCombinations(values: Values): void {

@@ -33,6 +33,8 @@ export interface OptionRow {
   fixed?: true;
   /** Workers that share a crawl must agree on it. */
   shared?: true;
+  /** A host may have its own value, in `sites`. */
+  site?: true;
 }
 
 /** The headings of `--help`, and the commands that take the options under each. */
@@ -93,7 +95,7 @@ export const OPTIONS = {
     flag: '--include <regex>', help: 'take only URLs that match' },
   exclude: { group: 'extent', commands: ['crawl', 'export', 'check'], type: 'patterns', saved: 'resumed', shared: true,
     flag: '--exclude <regex>', help: 'take no URL that matches' },
-  follow: { group: 'extent', commands: ['crawl'], type: 'selector', saved: 'carried', fixed: true,
+  follow: { group: 'extent', commands: ['crawl'], type: 'selector', saved: 'carried', fixed: true, site: true,
     flag: '--follow <css>', help: 'follow only the links that match, such as a "next" button' },
   sitemap: { group: 'extent', type: 'switch', saved: 'resumed', shared: true,
     flag: '--sitemap', help: "also take the roots' sitemaps" },
@@ -123,14 +125,16 @@ export const OPTIONS = {
   fields: { group: 'content', type: 'fields', saved: 'resumed',
     choices: ['links', 'html', 'text', 'markdown', 'meta', 'headers', 'matches', 'diff'],
     flag: '--fields <a,b>', help: 'add to each record' },
-  select: { group: 'content', type: 'selectRules', saved: 'carried',
+  select: { group: 'content', type: 'selectRules', saved: 'carried', site: true,
     flag: '--select <name=css[@attr]>', help: 'put the first match into data; name[]= takes all' },
-  each: { group: 'content', type: 'selector', saved: 'carried',
+  each: { group: 'content', type: 'selector', saved: 'carried', site: true,
     flag: '--each <css>', help: 'make an item of every match, with the --select rules taken inside it' },
   accept: { group: 'content', type: 'mediaTypes', saved: 'carried', shared: true,
     flag: '--accept <type>', help: 'let this type reach the stages too, such as application/json' },
-  stages: { group: 'content', type: 'stages', saved: 'withheld',
+  stages: { group: 'content', type: 'stages', saved: 'withheld', site: true,
     flag: '--use <file>', help: 'a module whose default export is a stage' },
+  /** Options by host, as in `{ 'shop.example': { delayMs: 500 } }`. There they take the place of the crawl's. */
+  sites: { group: 'content', commands: ['crawl', 'export', 'check'], type: 'sites' },
 
   render: { group: 'rendering', type: 'switch', saved: 'resumed', fixed: true,
     flag: '--render', help: "run pages' scripts in Chromium" },
@@ -143,11 +147,11 @@ export const OPTIONS = {
 
   concurrency: { group: 'pace', type: 'count', min: 1, default: 64, saved: 'resumed',
     flag: '-c, --concurrency <n>', help: 'requests at once' },
-  perHost: { group: 'pace', type: 'count', min: 1, default: 6, saved: 'resumed', shared: true,
+  perHost: { group: 'pace', type: 'count', min: 1, default: 6, saved: 'resumed', shared: true, site: true,
     flag: '--per-host <n>', help: 'requests at once to one host' },
-  delayMs: { group: 'pace', type: 'duration', default: '0', saved: 'resumed', shared: true,
+  delayMs: { group: 'pace', type: 'duration', default: '0', saved: 'resumed', shared: true, site: true,
     flag: '--delay <time>', help: 'between requests to one host; Crawl-delay raises it' },
-  timeoutMs: { group: 'pace', type: 'duration', min: 1, default: '20s', saved: 'resumed',
+  timeoutMs: { group: 'pace', commands: ['crawl', 'export', 'check'], type: 'duration', min: 1, default: '20s', saved: 'resumed',
     flag: '--timeout <time>', help: 'silence while connecting or reading' },
   tries: { group: 'pace', type: 'count', min: 1, default: 3, saved: 'resumed',
     flag: '--tries <n>', help: 'attempts after network errors, 408, 429 and 5xx' },
@@ -161,7 +165,7 @@ export const OPTIONS = {
   robots: { group: 'pace', type: 'switch', default: true, saved: 'resumed', shared: true,
     flag: '--no-robots', help: 'ignore robots.txt and nofollow' },
 
-  header: { group: 'access', type: 'headers', saved: 'withheld',
+  header: { group: 'access', type: 'headers', saved: 'withheld', site: true,
     flag: '-H, --header <name: value>', help: "sent only to the roots' origins" },
   userAgent: { group: 'access', type: 'anyText', default: `rxcrawl/${VERSION}` as string, saved: 'resumed',
     flag: '-A, --user-agent <text>', help: 'the User-Agent header' },

@@ -39,6 +39,8 @@ export interface OptionTypes {
   headers: Kind<Pairs, Record<string, string>>;
   formFields: Kind<Pairs, Record<string, string>>;
   stages: Kind<OneOrMany<Stage>, Stage[]>;
+  /** Its types are made from the table, in options.ts. */
+  sites: Kind<never, never>;
   intercept: Kind<Intercept>;
   normalize: Kind<Normalize>;
   signal: Kind<AbortSignal>;
@@ -114,6 +116,7 @@ export const TYPES: Readonly<Record<keyof OptionTypes, OptionType>> = {
   headers: pairs(':', headersOf),
   formFields: pairs('=', (lines) => Object.fromEntries(lines.map(formField))),
   stages: list(() => v.function('must be RxJS operators')),
+  sites: { schema: () => v.custom(isPlainObject, 'must be an object of options by host'), unset: () => ({}) },
   intercept: callback,
   normalize: callback,
   signal: { schema: () => v.instance(AbortSignal, 'must be an AbortSignal') },
@@ -245,6 +248,10 @@ function formField(line: string): [name: string, value: string] {
   const value = written.startsWith('env:') ? process.env[written.slice(4)] : written;
   if (value === undefined) throw new Error(`it names ${written.slice(4)}, which is not set`);
   return [line.slice(0, equals), value];
+}
+
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !(Symbol.iterator in value);
 }
 
 function isLog(log: unknown): boolean {

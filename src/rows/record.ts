@@ -17,6 +17,7 @@ export function recordOf(request: QueuedRequest, reply: Reply, startedAt: number
     if (reply.location !== undefined) record.location = reply.location;
   }
   if (asset) record.asset = true;
+  if (request.context !== undefined) record.context = request.context;
   record.tries = (request.tries ?? 0) + 1;
   record.fetchedAt = new Date(startedAt).toISOString();
   record.durationMs = Math.round(durationMs);
