@@ -1,37 +1,52 @@
-import { map, Observable, type OperatorFunction } from 'rxjs';
+import { Observable, type OperatorFunction } from 'rxjs';
 import type { Visit } from './types/visit.js';
+
+/** How a stream ended that may not have brought all its leases to `commit`. */
+export type StreamEnd = 'completed' | 'unsubscribed';
 
 export interface Committer {
   finish(visit: Visit): void;
   /**
-   * Runs `subscribe`, and notes which leases enter the stream that it starts. `settle` deals with those that never
-   * came out, and tells whether there were any.
+   * Runs `subscribe`, and notes which leases enter the stream that it starts. `settle` handles those that never came
+   * out, and returns whether there were any.
    */
-  watchStream<T>(subscribe: (settle: () => boolean) => T): T;
+  watchStream<T>(subscribe: (settle: (end: StreamEnd) => boolean) => T): T;
   /** Ends the crawl, and leaves queued whatever was not committed. */
   fail(error: unknown): void;
 }
 
 /**
  * Hands the visit to the frontier's next transaction, frees its slot, and emits so that the loop leases again.
- * When the stream ends it does the same for any lease that an earlier step, such as `filter`, left out.
+ * However the stream ends, it does the same for each lease that did not arrive, as after a `filter` or a `timeout`.
  */
 export function commit(frontier: Committer): OperatorFunction<Visit, void> {
   return (visits) =>
     new Observable((subscriber) =>
-      frontier.watchStream((settle) =>
-        visits.pipe(map((visit) => frontier.finish(visit))).subscribe({
-          next: () => subscriber.next(),
-          error(thrown): void {
-            // Caught further on, it would leave a lease that nothing settles.
-            frontier.fail(thrown);
-            subscriber.error(thrown);
+      frontier.watchStream((settle) => {
+        // An error that is caught further on must still end the crawl, or its page would be lost in silence.
+        const fail = (thrown: unknown): void => {
+          frontier.fail(thrown);
+          subscriber.error(thrown);
+        };
+        const subscription = visits.subscribe({
+          next(visit): void {
+            try {
+              frontier.finish(visit);
+              subscriber.next();
+            } catch (thrown) {
+              fail(thrown);
+            }
           },
+          error: fail,
           complete(): void {
-            if (settle()) subscriber.next();
+            if (settle('completed')) subscriber.next();
             subscriber.complete();
           },
-        }),
-      ),
+        });
+        return (): void => {
+          subscription.unsubscribe();
+          settle('unsubscribed');
+        };
+      }),
     );
 }

@@ -1,11 +1,15 @@
-import { mergeMap, type OperatorFunction } from 'rxjs';
-import type { Lease, Visit } from './types/visit.js';
+import { type OperatorFunction, pipe } from 'rxjs';
+import { convert } from './convert.js';
+import { type Downloader, download } from './download.js';
+import { render } from './render.js';
+import type { AsyncStep, Lease, Visit } from './types/visit.js';
 
-export interface Fetcher {
-  fetch(lease: Lease): Promise<Visit>;
+export interface Fetcher extends Downloader {
+  readonly renderer: AsyncStep | undefined;
+  readonly converter: AsyncStep;
 }
 
-/** Makes a lease's request. A URL's failure comes out as a visit like any other, never as an error. */
+/** The three steps from a lease to a page, for a pipeline that puts nothing between them. */
 export function fetchPage(fetcher: Fetcher): OperatorFunction<Lease, Visit> {
-  return mergeMap((lease) => fetcher.fetch(lease));
+  return pipe(download(fetcher), render(fetcher.renderer), convert(fetcher.converter));
 }

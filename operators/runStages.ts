@@ -1,25 +1,30 @@
 import {
   catchError,
-  defaultIfEmpty,
   defer,
   identity,
+  isObservable,
+  last,
   type MonoTypeOperatorFunction,
   map,
   mergeMap,
-  type Observable,
+  NEVER,
+  Observable,
   of,
-  takeLast,
+  takeUntil,
 } from 'rxjs';
 import { failVisit } from './failure.js';
 import type { Page, Stage } from './types/page.js';
-import type { Reading, Visit } from './types/visit.js';
+import type { FetchedPage, Reading, Visit } from './types/visit.js';
 
-const COMPUTED = ['charset', 'html', 'title', 'text', 'markdown', 'meta', 'links', 'document'] as const;
-const METHODS = ['select', 'selectEach', 'search', 'linksIn', 'json', 'enqueue', 'fetch'] as const;
+const COMPUTED = ['charset', 'html', 'title', 'text', 'markdown', 'meta', 'links', 'document', 'signal'] as const;
+const METHODS = ['select', 'selectEach', 'search', 'linksIn', 'json', 'enqueue', 'fetch', 'retry'] as const;
 
-/** Runs the stages on each page. They may add data, steer, drop the page or throw, which fails it alone. */
+const checked = new WeakSet<Stage>();
+
+/** Runs the stages on each page. They may add data, steer, drop the page, or fail it alone by throwing or hanging. */
 export function runStages<V extends Reading = Visit>(stages: readonly Stage[]): MonoTypeOperatorFunction<V> {
   if (stages.length === 0) return identity;
+  stages.forEach(checkStage);
   return mergeMap((visit) => {
     const { page } = visit;
     if (page === undefined) return of(visit);
@@ -32,13 +37,36 @@ export function runStages<V extends Reading = Visit>(stages: readonly Stage[]): 
       const first = of<Page>(withOwnProperties(page));
       return stages.reduce<Observable<Page>>((pages, stage) => stage(pages).pipe(adoptInto(page)), first);
     }).pipe(
-      takeLast(1),
-      map(() => keepResults(visit, page)),
-      defaultIfEmpty(undefined),
-      map((kept) => kept ?? Object.assign(visit, { dropped: true })),
-      catchError((thrown) => of(failVisit(visit, thrown))),
+      takeUntil(errorWhenOverdue(page)),
+      last(null, undefined),
+      map((kept) => {
+        // The stage may have caught what `retry` threw.
+        if (page.retryError !== undefined) throw page.retryError;
+        return kept === undefined ? Object.assign(visit, { dropped: true }) : keepResults(visit, page);
+      }),
+      catchError((thrown) => of(failVisit(visit, page.retryError ?? thrown))),
     );
   });
+}
+
+/** Refuses a function of the page where an operator is wanted. Only a call can tell them apart. */
+export function checkStage(stage: Stage): void {
+  if (checked.has(stage)) return;
+  let cause: unknown;
+  try {
+    const result = stage(NEVER);
+    if (isObservable(result)) return void checked.add(stage);
+    // An async function has got an Observable for its page, and its rejection would end the process.
+    Promise.resolve(result).catch(() => {});
+  } catch (error) {
+    cause = error;
+  }
+  const name = ['', 'stages', 'default'].includes(stage.name) ? 'a function' : `the function "${stage.name}"`;
+  throw new TypeError(`${name} is not an RxJS operator; for a function of the page, write stage(fn)`, { cause });
+}
+
+function errorWhenOverdue(page: FetchedPage): Observable<never> {
+  return new Observable((subscriber) => page.limitTime((error) => subscriber.error(error)));
 }
 
 /** Spreading copies only an object's own properties, so a page that stages see has all of them as its own. */

@@ -1,14 +1,16 @@
-import { type MonoTypeOperatorFunction, tap } from 'rxjs';
-import type { Visit } from './types/visit.js';
+import type { MonoTypeOperatorFunction } from 'rxjs';
+import { step } from './step.js';
+import type { Step, Visit } from './types/visit.js';
 
 export interface PageStore {
-  save(visit: Visit): void;
+  /** Undefined where the crawl keeps no pages. */
+  readonly save: Step | undefined;
 }
 
 /**
- * Saves the response's headers and body. They are written in the same transaction as the visit's record, its links
- * and its "done" mark, so that a crash leaves all of them or none.
+ * Takes the body's digest, and adds the headers and the body to the visit's transaction. They reach the disk together
+ * with its record, its links and its "done" mark, so that a crash leaves all of them or none.
  */
 export function save(store: PageStore): MonoTypeOperatorFunction<Visit> {
-  return tap((visit) => store.save(visit));
+  return step(store.save);
 }

@@ -1,5 +1,19 @@
 import { EMPTY, expand, merge, mergeMap, type Observable, of, pipe } from 'rxjs';
-import { addFields, commit, dedupe, extract, fetchPage, onlyPages, runStages, save } from '../operators/index.js';
+import {
+  addFields,
+  assets,
+  commit,
+  compare,
+  convert,
+  dedupe,
+  download,
+  extract,
+  onlyPages,
+  render,
+  runStages,
+  save,
+  traps,
+} from '../operators/index.js';
 import type { ContextOf, CrawlTypes } from '../operators/types/record.js';
 import type { Lease } from '../operators/types/visit.js';
 import type { CrawlOptions } from './options/options.js';
@@ -11,24 +25,32 @@ export function crawl<T extends CrawlTypes = CrawlTypes>(
   roots: Roots<NoInfer<ContextOf<T>>>,
   options: CrawlOptions<T> = {},
 ): Crawl<T> {
-  return assemble(roots, options, ({ frontier, fetcher, store, settings }) => {
-    // A visit does all its work in its slot, so a slow stage or disk slows the fetching, and no body outlives it.
-    const steps = pipe(
-      fetchPage(fetcher),
+  return assemble(roots, options, ({ frontier, fetcher, store, settings, comparer, assetFinder, trapDetector }) => {
+    // A step whose option is off adds nothing to the pipe.
+    const read = pipe(
+      download(fetcher),
+      render(fetcher.renderer),
+      convert(fetcher.converter),
       onlyPages(settings.keywords.length > 0),
       runStages(settings.stages),
       addFields(settings.fields),
+    );
+    const keep = pipe(
+      compare(comparer),
       save(store),
       extract(),
+      assets(assetFinder),
+      traps(trapDetector),
       dedupe(frontier),
       commit(frontier),
     );
-    const visit = (lease: Lease): Observable<void> => steps(of(lease));
+    // A visit does all its work in its slot, so a slow stage or disk slows the fetching, and no body outlives it.
+    const visit = (lease: Lease): Observable<void> => keep(read(of(lease)));
 
-    // Each finished visit turns the loop, and so does the alarm, when a host is due or the reader catches up.
-    // A turn leases only as many URLs as there are free slots: the rest wait on disk, and RxJS queues nothing.
-    const turn = (leases: Observable<Lease>, alarm: Observable<void>): Observable<void> =>
+    // The loop goes round for each finished visit, and at the alarm, when a host is due or the reader catches up.
+    // It leases only as many URLs as there are free slots: the rest wait on disk, and RxJS queues nothing.
+    const iterate = (leases: Observable<Lease>, alarm: Observable<void>): Observable<void> =>
       leases === EMPTY ? alarm : merge(leases.pipe(mergeMap(visit, settings.concurrency)), alarm);
-    return of(undefined).pipe(expand(() => turn(frontier.lease(), frontier.alarm())));
+    return of(undefined).pipe(expand(() => iterate(frontier.lease(), frontier.alarm())));
   });
 }

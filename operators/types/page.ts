@@ -21,6 +21,10 @@ export interface Page<T extends CrawlTypes = CrawlTypes> extends Content {
   items: ItemOf<T>[];
   /** Where `keyword` found its words. */
   matches?: Match[] | undefined;
+  /** Aborts when the stages' time is up, and when the crawl stops. */
+  readonly signal: AbortSignal;
+  /** Ends the stage, and has the page fetched again. After `tries` attempts it is `failed` with this reason. */
+  retry(reason?: string): never;
   /** The body, parsed as JSON. */
   json<Value = unknown>(): Value;
   /** Queues a request, whose `url` may be relative to the page. It is committed with this page's visit. */

@@ -13,6 +13,10 @@ export interface FetchedPage extends Page {
   readonly foundLinks: string[];
   /** False where the page says nofollow, and the crawl obeys that. */
   readonly mayFollow: boolean;
+  /** Starts the time that the stages have, and returns a function that stops it. */
+  limitTime(expire: (error: Error) => void): () => void;
+  /** Set once a stage has called `retry`. */
+  readonly retryError: Error | undefined;
 }
 
 /** A response on its way to becoming output, whether it was just fetched or read from a saved crawl. */
@@ -35,3 +39,7 @@ export interface Reading {
 export interface Visit extends Reading {
   readonly lease: Lease;
 }
+
+/** The work of one step, as `assemble` provides it. It returns the visit that goes on. */
+export type Step = (visit: Visit) => Visit;
+export type AsyncStep = (visit: Visit) => Promise<Visit> | Visit;

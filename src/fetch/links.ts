@@ -3,16 +3,13 @@
 import { failVisit } from '../../operators/failure.js';
 import type { Visit } from '../../operators/types/visit.js';
 import type { UrlFilter } from '../frontier/url-filter.js';
-import { assetsIn } from '../html/references/references.js';
-import { isGone } from '../http/failure-kind.js';
 import { entryKey } from '../rows/schema.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { FingerprintMap } from '../url/fingerprint-map.js';
 import { type Link, normalized } from '../url/request.js';
-import type { Fetched } from './lease.js';
+import type { CrawlVisit } from './lease.js';
 import type { CrawledPage } from './page.js';
 import { referrerPolicyOf } from './referrer.js';
-import type { FetcherParts } from './send.js';
 
 /** 12 MB, for 800,000 URLs. */
 const SEEN_CACHE_SLOTS = 2 ** 20;
@@ -30,7 +27,7 @@ export class LinkCollector {
   /** The least depth at which each URL was lately passed on. It spares the store most look-ups. */
   readonly #seen = new FingerprintMap(SEEN_CACHE_SLOTS);
 
-  constructor({ filter, refreshing }: FetcherParts) {
+  constructor(filter: UrlFilter, refreshing: boolean) {
     this.#filter = filter;
     this.#refreshing = refreshing;
   }
@@ -40,15 +37,12 @@ export class LinkCollector {
   }
 
   /** Call it only for a visit that will be committed: from here on its links count as seen. */
-  collect(visit: Visit, fetched: Fetched): FoundLinks {
-    const { settings, limitsDepth } = this.#filter;
-    const found: FoundLinks = { unseen: [], all: limitsDepth ? [] : undefined };
+  collect(visit: CrawlVisit): FoundLinks {
+    const found: FoundLinks = { unseen: [], all: this.#filter.limitsDepth ? [] : undefined };
     // In this order, since the first request for a URL wins.
-    if (fetched.page?.enqueued.length) this.#addEnqueued(found, fetched.page.enqueued, visit.record.depth + 1);
-    if (settings.assets) this.#addAssets(found, visit, fetched);
-    if (!settings.allowTraps) this.#compareTwins(visit, fetched);
-    const barrenShape = this.#barrenShape(visit, fetched);
-    if (visit.links?.length) this.#addLinks(found, visit, fetched, barrenShape);
+    if (visit.content?.enqueued.length) this.#addEnqueued(found, visit.content.enqueued, visit.record.depth + 1);
+    if (visit.assets?.length && !visit.dropped) this.#addAssets(found, visit);
+    if (visit.links?.length) this.#addLinks(found, visit);
     return found;
   }
 
@@ -66,12 +60,13 @@ export class LinkCollector {
     }
   }
 
-  #addLinks({ unseen, all }: FoundLinks, visit: Visit, fetched: Fetched, barrenShape: string | undefined): void {
+  #addLinks({ unseen, all }: FoundLinks, visit: CrawlVisit): void {
     const { settings } = this.#filter;
-    const { page } = fetched;
+    const page = visit.content;
+    const barrenShape = visit.barrenShape ?? undefined;
     const depth = visit.record.depth + 1;
     const links = checkedLinks(visit);
-    const acting = new Set(settings.allowActions ? [] : (page ?? fetched.partial)?.actionLinks);
+    const acting = new Set(settings.allowActions ? [] : (page ?? visit.rendering?.partial)?.actionLinks);
     const canonical = canonicalizer(links, visit, page, settings.render);
     for (const reference of links) {
       const found = canonical(reference);
@@ -89,32 +84,13 @@ export class LinkCollector {
     }
   }
 
-  #addAssets({ unseen }: FoundLinks, visit: Visit, { answer, source, loaded = [] }: Fetched): void {
-    const { record, dropped } = visit;
-    if (dropped || record.outcome !== 'ok' || answer?.body === undefined) return;
-    let found: string[] = [];
-    try {
-      found = assetsIn({ url: record.url, headers: answer.headers, body: answer.body });
-      if (source?.body) found = found.concat(assetsIn({ url: record.url, headers: source.headers, body: source.body }));
-    } catch (thrown) {
-      failVisit(visit, thrown);
-    }
-    const fresh = found.concat(loaded).filter((url) => this.#seen.lower(`asset ${url}`));
-    const policy = fresh.length > 0 ? referrerPolicyOf(answer.headers, answer.body) : undefined;
+  #addAssets({ unseen }: FoundLinks, { assets = [], answer }: CrawlVisit): void {
+    const fresh = assets.filter((url) => this.#seen.lower(`asset ${url}`));
+    const policy = fresh.length > 0 && answer?.body ? referrerPolicyOf(answer.headers, answer.body) : undefined;
     for (const url of fresh) {
       const link = this.#normalized({ url, asset: true, referrer: policy === undefined ? undefined : { policy } });
       if (link) unseen.push(link);
     }
-  }
-
-  #compareTwins({ record, lease: { request } }: Visit, { page }: Fetched): void {
-    if (request.method === undefined && (page || isGone(record))) this.#filter.sessions.observe(request, page);
-  }
-
-  #barrenShape({ record, lease }: Visit, { page }: Fetched): string | undefined {
-    const isJudged = page && record.outcome === 'ok' && record.kind === 'html' && !this.#filter.settings.allowTraps;
-    if (!isJudged || lease.request.method !== undefined) return undefined;
-    return this.#filter.traps.barrenShape(lease.request, page);
   }
 
   #normalized(link: Link): Link | undefined {

@@ -3,6 +3,7 @@ import type { Page } from '../../operators/types/page.js';
 import type { ContextOf, CrawlRecord, CrawlTypes, Match, ResponseHeaders } from '../../operators/types/record.js';
 import type { RequestInput } from '../../operators/types/request.js';
 import type { FetchedPage } from '../../operators/types/visit.js';
+import { messageOf } from '../errors.js';
 import { type ContentSource, HtmlContent } from '../html/content.js';
 import { isHtml, mediaTypeOf } from '../html/media-type.js';
 import { canonicalUrl } from '../url/canonical.js';
@@ -14,8 +15,13 @@ export interface PagePlace extends Pick<CrawlRecord, 'parent' | 'depth' | 'statu
   /** The entries of a feed, which take the place of links. */
   feedLinks?: string[] | undefined;
   obeysNofollow?: boolean;
-  /** Absent where there is no crawl to make the request. */
-  fetch?(url: string, init: RequestInit | undefined): Promise<Response>;
+  /** Absent for a saved page. */
+  crawl?: LiveCrawl;
+}
+
+/** What a stage may ask of a running crawl. */
+export interface LiveCrawl extends Pick<FetchedPage, 'signal' | 'limitTime'> {
+  fetch(url: string, init: RequestInit | undefined): Promise<Response>;
 }
 
 /** A response together with its place in the crawl, and what the stages make of it. */
@@ -28,6 +34,7 @@ export class CrawledPage extends HtmlContent implements FetchedPage {
   data: Record<string, unknown> = {};
   items: unknown[] = [];
   matches: Match[] | undefined;
+  retryError: Error | undefined;
   readonly enqueued: Link[] = [];
   readonly #place: PagePlace;
   readonly #keepRoutes: boolean | undefined;
@@ -104,9 +111,22 @@ export class CrawledPage extends HtmlContent implements FetchedPage {
   }
 
   fetch(url: string | URL, init?: RequestInit): Promise<Response> {
-    const { fetch } = this.#place;
-    if (fetch === undefined) return Promise.reject(new Error('page.fetch is available only during a crawl'));
-    return fetch(this.resolve(String(url)) ?? String(url), init);
+    const { crawl } = this.#place;
+    if (crawl === undefined) return Promise.reject(new Error('page.fetch is available only during a crawl'));
+    return crawl.fetch(this.resolve(String(url)) ?? String(url), init);
+  }
+
+  retry(reason: unknown = 'a stage asked for the page again'): never {
+    this.retryError = new Error(messageOf(reason));
+    throw this.retryError;
+  }
+
+  get signal(): AbortSignal {
+    return this.#place.crawl?.signal ?? new AbortController().signal;
+  }
+
+  limitTime(expire: (error: Error) => void): () => void {
+    return this.#place.crawl?.limitTime(expire) ?? ((): void => {});
   }
 
   canonical(reference: string): string | undefined {

@@ -1,32 +1,19 @@
 // The two ways in which a slot reaches the network: by its own request, and by subrequests.
 
-import type { CrawlRecord } from '../../operators/types/record.js';
 import type { Slot } from '../frontier/slot.js';
 import type { UrlFilter } from '../frontier/url-filter.js';
 import { CompositeExchange, replyOf } from '../http/exchange.js';
 import { intercepted } from '../http/intercept.js';
 import type { Exchange, HttpClient, HttpRequest, Reply } from '../http/types.js';
 import type { Settings } from '../options/settings.js';
-import type { Renderer } from '../render/types.js';
 import type { Store } from '../store/store.js';
 import { hostOf } from '../url/parts.js';
-import type { ContentPool } from '../workers/content-pool.js';
-import type { CrawledPage } from './page.js';
 
 export interface FetcherParts {
   settings: Settings;
   client: HttpClient;
   store: Store;
   filter: UrlFilter;
-  renderer: Renderer | undefined;
-  pool: ContentPool;
-  refreshing: boolean;
-  /** Sees each root's page, before any stage does. */
-  sawRoot(page: CrawledPage): void;
-  /** Sees each root of another type that gave neither a page nor links. */
-  sawRootFile(record: CrawlRecord): void;
-  /** Sees each page when its visit is over. */
-  sawPage(page: CrawledPage): void;
   /** Ends the crawl. */
   fail(error: unknown): void;
 }

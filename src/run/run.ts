@@ -1,4 +1,5 @@
 import type { Observable } from 'rxjs';
+import { UsageError } from '../errors.js';
 import { fetchInternal } from '../fetch/internal-requests.js';
 import { type Parts, pipelineParts } from '../fetch/pipeline-parts.js';
 import type { FetcherParts } from '../fetch/send.js';
@@ -24,6 +25,7 @@ import { openRootSource, type RootSource } from './root-source.js';
 import { findOldRoots, RootFeed, type RootFeedParts } from './roots.js';
 import { Stopper } from './stopper.js';
 
+const NO_LOOP = 'The pipeline ended at once. It must expand() over frontier.lease() merged with frontier.alarm().';
 const PROGRESS_EVERY_MS = 250;
 /** After a signal, how long a stream that nobody reads may hold up the end. */
 const LAST_WRITE_MS = 1000;
@@ -146,26 +148,26 @@ export class Run {
 
     const pool = openContentPool({ ...settings, compares: refreshing });
     this.#closers.push(() => pool.close());
-    const parts: FetcherParts = {
-      settings,
-      client,
-      store,
+    const network: FetcherParts = { settings, client, store, filter, fail: stopper.fail };
+    const parts = pipelineParts({
+      ...network,
+      frontier,
       renderer,
-      refreshing,
       pool,
-      filter,
-      sawRoot: (page) => monitor.sawRoot(page),
-      sawRootFile: (record) => monitor.sawRootFile(record),
+      refreshing,
+      hasRecords: commits.state.lastId > 0,
+      watcher: monitor,
       sawPage: (page) => monitor.selectors.saw(page),
-      fail: stopper.fail,
-    };
+      isStopping,
+    });
     this.#closers.push(() => frontier.stop());
-    const loop = pipeline(pipelineParts(frontier, parts)).subscribe({
+    const loop = pipeline(parts).subscribe({
       error: stopper.fail,
-      complete: () => stopper.end('done'),
+      // A whole crawl's loop never completes: the frontier ends the run. So the user has ended it, or never began it.
+      complete: () => (parts.frontier.iterations > 1 ? stopper.end('signal') : stopper.fail(new UsageError(NO_LOOP))),
     });
     this.#closers.push(() => loop.unsubscribe());
-    await frontier.start((slot) => fetchInternal(parts, slot));
+    await frontier.start((slot) => fetchInternal(network, slot));
     await stopper.stopped;
     await Promise.race([stopper.failed, frontier.awaitUnrepeatable()]);
   }

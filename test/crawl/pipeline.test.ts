@@ -1,10 +1,24 @@
-import { catchError, concatMap, delay, EMPTY, expand, filter, map, merge, mergeMap, of, tap } from 'rxjs';
+import {
+  catchError,
+  concatMap,
+  delay,
+  EMPTY,
+  expand,
+  filter,
+  map,
+  merge,
+  mergeMap,
+  of,
+  take,
+  tap,
+  timeout,
+} from 'rxjs';
 import { expect, test } from 'vitest';
-import { commit, dedupe, extract, fetchPage, follow, runStages, save } from '../../operators/index.js';
+import { commit, dedupe, extract, fetchPage, follow, runStages, save, stage } from '../../operators/index.js';
 import { assemble } from '../../src/index.js';
 import { all, crawled, savedIn, view } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
-import { serve, tree, treePaths } from '../support/site.js';
+import { anchors, SILENCE, serve, tree, treePaths } from '../support/site.js';
 
 const nested = (leases, steps) => leases.pipe(mergeMap((lease) => of(lease).pipe(...steps)));
 const oneByOne = (leases, steps) => leases.pipe(concatMap((lease) => of(lease).pipe(...steps)));
@@ -98,4 +112,107 @@ test('an error in a step ends the crawl even if it is caught after the commit, a
   });
   expect(error).toBeInstanceOf(SyntaxError);
   expect((await crawled(site.url('/0'), { db })).paths).toContain('/7');
+});
+
+/** A loop over `visit`, which gets a lease and the parts. */
+const looped = (root, options, visit, ...after) =>
+  assemble(root, options, (parts) => {
+    const { frontier } = parts;
+    const visits = () => frontier.lease().pipe(mergeMap((lease) => visit(of(lease), parts)));
+    return of(undefined).pipe(
+      expand(() => merge(visits(), frontier.alarm())),
+      ...after,
+    );
+  });
+const plainVisit = (lease, { fetcher, store, frontier }) =>
+  lease.pipe(fetchPage(fetcher), save(store), extract(), commit(frontier));
+
+test.each(['before', 'after'])('a timeout %s the commit fails its page, and hangs nothing', async (place) => {
+  const site = await serve({ '/': anchors('/silent', '/quick'), '/silent': SILENCE, '/quick': 'soon' });
+  const visit = (leases, { fetcher, frontier }) =>
+    leases.pipe(
+      mergeMap((lease) => {
+        const limit = lease.request.url.endsWith('/silent') ? [timeout(50), catchError(() => EMPTY)] : [];
+        const last = place === 'before' ? [...limit, commit(frontier)] : [commit(frontier), ...limit];
+        return of(lease).pipe(fetchPage(fetcher), extract(), ...last);
+      }),
+    );
+  const { ok, at } = view(await all(looped(site.url(), {}, visit)));
+  expect([ok, at('/silent').error.code]).toEqual([['/', '/quick'], 'interrupted']);
+});
+
+test('a loop that lacks expand is refused, and one that is cut short leaves the rest queued', async () => {
+  const site = await serve(tree(50));
+  const once = assemble(site.url('/0'), {}, (parts) =>
+    merge(plainVisit(parts.frontier.lease(), parts), parts.frontier.alarm()),
+  );
+  await expect(all(once)).rejects.toThrow(/must expand/);
+
+  const db = scratch()('db');
+  const first = view(await all(looped(site.url('/0'), { db }, plainVisit, take(15))));
+  expect([...first.ok, ...(await crawled([], { db })).ok].sort()).toEqual(treePaths(50));
+});
+
+test('the options hold for a pipe that lacks their steps', async () => {
+  let price = 5;
+  const site = await serve({ '/': () => `<img src=/pot.gif>${price} euros` });
+  const options = { db: scratch()('db'), assets: true };
+  await all(looped(site.url(), options, plainVisit));
+  price = 6;
+  const { at, paths } = view(await all(looped(site.url(), { ...options, refresh: true }, plainVisit)));
+  expect([at('/').change, paths]).toEqual(['changed', ['/', '/pot.gif']]);
+});
+
+test('retry fetches a page again within its tries, and follows none of its links', async () => {
+  const busy = `<title>Busy</title>${anchors('/help')}`;
+  const site = await serve({
+    '/': anchors('/mends', '/stays'),
+    '/mends': ({ nth }) => (nth < 2 ? busy : 'Pot'),
+    '/stays': busy,
+  });
+  const stages = stage((page) => {
+    try {
+      if (page.title === 'Busy') page.retry('the shop is busy');
+    } catch {}
+  });
+  const { at, paths } = await crawled(site.url(), { stages, tries: 2 });
+  expect([at('/mends').outcome, at('/mends').tries, paths]).toEqual(['ok', 2, ['/', '/mends', '/stays']]);
+  expect(at('/stays')).toMatchObject({ outcome: 'failed', tries: 2, error: { message: 'the shop is busy' } });
+});
+
+test('a stage that hangs fails its page and is told, but waiting for the pace costs it no time', async () => {
+  const site = await serve((path) => (path === '/' ? anchors('/hangs', '/asks') : 'fine'));
+  let reason;
+  const stages = stage(async (page) => {
+    if (page.url.endsWith('/asks')) for (let n = 0; n < 3; n++) await page.fetch(`/api/${n}`);
+    if (!page.url.endsWith('/hangs')) return;
+    await new Promise(() =>
+      page.signal.addEventListener('abort', () => {
+        reason = page.signal.reason;
+      }),
+    );
+  });
+  const { at } = await crawled(site.url(), { stages, timeoutMs: 100, delayMs: 450, robots: false, tries: 9 });
+  expect([at('/hangs').error.message, reason.name, at('/asks').outcome]).toEqual([
+    expect.stringMatching(/did not finish/),
+    'TimeoutError',
+    'ok',
+  ]);
+});
+
+test("a page's signal aborts when the crawl stops, and the page stays queued", async () => {
+  const site = await serve({ '/': 'home' });
+  const [db, stop] = [scratch()('db'), new AbortController()];
+  let signal;
+  const stages = stage((page) => {
+    signal = page.signal;
+    stop.abort();
+    return new Promise(() => {});
+  });
+  const { records } = await crawled(site.url(), { db, stages, signal: stop.signal });
+  expect([records, signal.aborted, (await crawled([], { db })).ok]).toEqual([[], true, ['/']]);
+});
+
+test.each([async (page) => page.select('p'), (page) => page.select('p'), () => {}])('%s is no stage', (work) => {
+  expect(() => runStages([work])).toThrow(/stage\(fn\)/);
 });

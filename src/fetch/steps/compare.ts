@@ -1,0 +1,33 @@
+import type { Step } from '../../../operators/types/visit.js';
+import type { ComparedResult } from '../../frontier/commit/outage.js';
+import type { Settings } from '../../options/settings.js';
+import { changeOf, diffOf, earlierVersion, type Version } from '../../refresh/change.js';
+import { fingerprintOf } from '../../refresh/fingerprint.js';
+import { bodyDigestOf, stepOf } from '../lease.js';
+
+/** Outside a refresh the comparison only decides whether the saved page becomes history, and no record shows it. */
+export function compareStep(settings: Settings, refreshing: boolean): Step {
+  return stepOf((visit) => {
+    const { record, answer, earlier, content } = visit;
+    const comparison: Partial<ComparedResult> = {};
+    visit.comparison = comparison;
+    if (!refreshing && earlier === undefined) return;
+    const now: Version = { record, headers: answer?.headers, body: answer?.body, digest: bodyDigestOf(visit), content };
+    const before = earlier && earlierVersion(earlier, now, settings);
+    const change = changeOf(before, now, settings);
+    comparison.change = change;
+    if (earlier?.record.outcome === 'ok' && change === 'changed') {
+      comparison.fingerprints = { before: fingerprintOf(earlier), now: fingerprintOf(now) };
+    }
+    // A store keeps no code, so what an earlier run's stages made stands for as long as the page does.
+    if (earlier?.byStages && !settings.hasUserStages && change === 'unchanged') {
+      if (earlier.record.data) record.data = { ...earlier.record.data, ...record.data };
+      if (earlier.record.items) record.items = earlier.record.items;
+      comparison.byStages = true;
+    }
+    if (!refreshing || change === undefined) return;
+    record.change = change;
+    // Unlike other fields it is stored with the record, since no single saved page could give it again.
+    if (change !== 'unchanged' && settings.fields.includes('diff')) record.diff = diffOf(before, now, settings);
+  });
+}

@@ -1,0 +1,78 @@
+// The step from a response to the page that stages see.
+import type { CrawlRecord } from '../../../operators/types/record.js';
+import type { Request } from '../../../operators/types/request.js';
+import type { AsyncStep } from '../../../operators/types/visit.js';
+import { type ContentSource, HtmlContent } from '../../html/content.js';
+import { isHtml } from '../../html/media-type.js';
+import type { Answer } from '../../http/types.js';
+import type { Settings } from '../../options/settings.js';
+import type { ContentPool } from '../../workers/content-pool.js';
+import { type CrawlVisit, ownVisit } from '../lease.js';
+import { CrawledPage } from '../page.js';
+import type { FetcherParts } from '../send.js';
+import { SlotCrawl } from '../slot-crawl.js';
+
+/** Feeds are served under their own types, and as often under plain XML or JSON. */
+const FEED_TYPE = /^(?:application|text)\/(?:(?:x-)?(?:rss|atom|rdf|feed)\+)?(?:xml|json)$/;
+
+export type WithBody = Answer & { body: Buffer };
+
+export interface RootWatcher {
+  /** Sees each root's page, before any stage does. */
+  sawRoot(page: CrawledPage): void;
+  /** Sees each root of another type that gave neither a page nor links. */
+  sawRootFile(record: CrawlRecord): void;
+}
+
+export function convertStep(parts: FetcherParts, pool: ContentPool, watcher: RootWatcher): AsyncStep {
+  return (given) => {
+    const visit = ownVisit(given);
+    const { record, answer, lease } = visit;
+    if (record.outcome !== 'ok') return visit;
+    if (hasBody(answer)) read(parts, visit, answer);
+    const { content } = visit;
+    if (content === undefined && lease.request.root && visit.links === undefined) watcher.sawRootFile(record);
+    if (content !== undefined && record.kind === 'html' && record.depth === 0) watcher.sawRoot(content);
+    return (content && pool.prepare(content)?.then(() => visit)) ?? visit;
+  };
+}
+
+function read(parts: FetcherParts, visit: CrawlVisit, answer: WithBody): void {
+  const { settings, filter } = parts;
+  const { record, lease } = visit;
+  const { request } = lease;
+  const { mediaType } = answer;
+  const source = contentSource(settings, request.url, answer);
+  const feedLinks = mayBeFeed(request, mediaType) ? new HtmlContent(source).feedLinks : undefined;
+  if (!filter.readsAsPage(mediaType, request)) {
+    visit.links = feedLinks;
+    return;
+  }
+  const page = new CrawledPage(source, {
+    parent: record.parent,
+    depth: record.depth,
+    status: record.status,
+    contentType: mediaType,
+    context: request.context,
+    feedLinks,
+    obeysNofollow: settings.nofollow,
+    crawl: new SlotCrawl(parts, lease.slot),
+  });
+  visit.page = visit.content = page;
+  record.kind = isHtml(mediaType) ? 'html' : 'data';
+  if (record.kind !== 'html') return;
+  record.charset = page.charset;
+  record.title = page.title;
+}
+
+export function contentSource(settings: Settings, url: string, { body, headers }: WithBody): ContentSource {
+  return { url, body, headers, contentSelector: settings.content, keepRoutes: settings.render, agent: settings.agent };
+}
+
+export function mayBeFeed({ root }: Request, type = ''): boolean {
+  return root !== undefined && FEED_TYPE.test(type);
+}
+
+export function hasBody(answer: Answer | undefined): answer is WithBody {
+  return answer?.body !== undefined;
+}

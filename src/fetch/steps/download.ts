@@ -1,0 +1,105 @@
+// The step from a lease to a response and its record.
+import { failed } from '../../../operators/failure.js';
+import { syntaxOf } from '../../html/references/source-file.js';
+import { describe, failureKind } from '../../http/failure-kind.js';
+import type { HttpRequest, Reply } from '../../http/types.js';
+import { conditionsFor, savedAnswer } from '../../refresh/conditional.js';
+import type { QueuedRequest } from '../../rows/queue.js';
+import { isSuccess, recordOf } from '../../rows/record.js';
+import { readStoredPage, type StoredPage } from '../../rows/stored-page.js';
+import type { CrawlVisit, PageLease } from '../lease.js';
+import { nextHop } from '../redirect.js';
+import { refererFor } from '../referrer.js';
+import { type FetcherParts, send } from '../send.js';
+import { mayBeFeed } from './convert.js';
+
+const INTERRUPTED: Reply = {
+  kind: 'failure',
+  error: { code: 'interrupted', message: 'an earlier run may have sent it, and ended before its answer was saved' },
+  status: undefined,
+  resent: false,
+};
+
+export async function download(parts: FetcherParts, lease: PageLease): Promise<CrawlVisit> {
+  const { slot, request } = lease;
+  const earlier = request.previous === undefined ? undefined : await readStoredPage(parts.store, request.previous);
+  const http = httpRequestFor(parts, request, earlier);
+  const cookies = parts.client.cookieState(request.url);
+  const startedAt = Date.now();
+  const began = performance.now();
+  const mayHaveBeenSent = !slot.isRepeatable && (await slot.markSent());
+  const reply = mayHaveBeenSent ? INTERRUPTED : await send(parts, slot, http);
+  slot.replied(reply);
+
+  const isNotModified = earlier && http.headers && !request.method && reply.kind === 'answer' && reply.status === 304;
+  const answer = isNotModified ? savedAnswer(earlier, reply) : unlessChallenge(reply);
+  const record = recordOf(request, answer, startedAt, performance.now() - began);
+  const visit: CrawlVisit = { lease, record, reply, cookies, earlier };
+  if (isNotModified && earlier.record.bytes !== undefined) record.bytes = earlier.record.bytes;
+  // A file that is too large for memory has not been read.
+  if (isNotModified && earlier.bodyChunks !== undefined) visit.digest = earlier.digest;
+  takeAnswer(parts, visit, answer);
+  if (visit.answer?.body !== undefined) await afterNextRequests();
+  return visit;
+}
+
+/** Makes `reply` the answer that the later steps read, and works out where a redirect leads. */
+export function takeAnswer(parts: FetcherParts, visit: CrawlVisit, reply: Reply): void {
+  const { record } = visit;
+  visit.answer = reply.kind === 'answer' ? reply : undefined;
+  visit.headers = visit.answer?.headers;
+  if (record.outcome !== 'redirect') return;
+  const next = nextHop(parts, visit.lease.request, record, visit.cookies);
+  if (next && 'code' in next) visit.record = failed(record, next.code, next.message);
+  else visit.onward = next;
+}
+
+function unlessChallenge(reply: Reply): Reply {
+  if (failureKind(reply) !== 'challenge') return reply;
+  const { status, resent } = reply;
+  return { kind: 'failure', error: { code: 'challenge', message: describe(reply) }, status, resent };
+}
+
+function httpRequestFor(
+  { filter, settings }: FetcherParts,
+  request: QueuedRequest,
+  earlier: StoredPage | undefined,
+): HttpRequest {
+  const { url, method, body } = request;
+  // Whatever this run asks for, a saved file is never replaced by a mere record of it.
+  const wasSaved = (earlier?.body ?? earlier?.bodyChunks ?? earlier?.isBodyMissing) !== undefined;
+  const isRead = (type: string | undefined): boolean => filter.readsAsPage(type, request) || mayBeFeed(request, type);
+  const wants = (type: string | undefined): boolean =>
+    !filter.isOutside(url) && ((wasSaved && !request.asset) || isRead(type) || filter.wantsBody(type, request));
+  // What a page's scripts make of it may change while the page itself does not.
+  const isConditional =
+    earlier !== undefined && method === undefined && !(settings.render && earlier.record.kind === 'html');
+  const conditions = isConditional ? conditionsFor(earlier, wants(earlier.record.contentType)) : undefined;
+  return {
+    url,
+    method,
+    idempotent: request.idempotent,
+    headers: body === undefined ? conditions : { 'content-type': body.type },
+    referer: request.asset && refererFor(request),
+    body: body && Buffer.from(body.text),
+    wantsBody: (status, type) => isSuccess(status) && method !== 'HEAD' && wants(type),
+    spools: (_, type) => !isRead(type) && syntaxOf(type) === undefined,
+    retry: request.tries !== undefined,
+  };
+}
+
+let pending: Promise<void> | undefined;
+
+/**
+ * Resolves once the requests that take the place of this turn's responses have been written, which takes one turn
+ * of the event loop to lease them and one for undici to send them. The servers then work while we read the pages.
+ */
+function afterNextRequests(): Promise<void> {
+  pending ??= new Promise((resolve) => {
+    setImmediate(() => {
+      pending = undefined;
+      setImmediate(resolve);
+    });
+  });
+  return pending;
+}

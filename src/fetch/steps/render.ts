@@ -1,0 +1,43 @@
+import { failVisit } from '../../../operators/failure.js';
+import type { AsyncStep } from '../../../operators/types/visit.js';
+import { HtmlContent } from '../../html/content.js';
+import { isHtml } from '../../html/media-type.js';
+import type { HttpRequest, Reply } from '../../http/types.js';
+import { renderPage } from '../../render/render-answer.js';
+import type { Renderer } from '../../render/types.js';
+import { recordOf } from '../../rows/record.js';
+import { type CrawlVisit, ownVisit } from '../lease.js';
+import { type FetcherParts, sendSubrequest } from '../send.js';
+import { contentSource, hasBody, type WithBody } from './convert.js';
+import { takeAnswer } from './download.js';
+
+export function renderStep(parts: FetcherParts, renderer: Renderer): AsyncStep {
+  return async (given) => {
+    const visit = ownVisit(given);
+    const { answer: source, record, lease } = visit;
+    if (!hasBody(source) || !isHtml(source.mediaType)) return visit;
+    const began = performance.now() - record.durationMs;
+    const send = (request: HttpRequest): Promise<Reply> => sendSubrequest(parts, lease.slot, request);
+    const {
+      answer,
+      loaded = [],
+      partial,
+    } = await renderPage(renderer, record.url, source, { client: parts.client, send });
+    visit.record = recordOf(lease.request, answer, Date.parse(record.fetchedAt), performance.now() - began);
+    visit.rendering = { source, loaded, partial: partial && followPartial(parts, visit, partial) };
+    takeAnswer(parts, visit, answer);
+    return visit;
+  };
+}
+
+/** A page that rendered only in part has failed, but one broken widget must not end the crawl at its root. */
+function followPartial({ settings }: FetcherParts, visit: CrawlVisit, partial: WithBody): HtmlContent | undefined {
+  const content = new HtmlContent(contentSource(settings, visit.record.url, partial));
+  if (settings.nofollow && content.nofollow) return undefined;
+  try {
+    visit.links = settings.follow === undefined ? content.links : content.linksIn(settings.follow);
+    return content;
+  } catch (thrown) {
+    return void failVisit(visit, thrown);
+  }
+}

@@ -1,0 +1,18 @@
+import type { Step } from '../../../operators/types/visit.js';
+import { bodyDigestOf, stepOf } from '../lease.js';
+
+export const saveStep: Step = stepOf((visit) => {
+  const { answer, earlier, rendering, lease } = visit;
+  if (answer === undefined) return;
+  const content = answer.body ?? answer.file;
+  const digest = bodyDigestOf(visit);
+  const source = content && rendering?.source;
+  visit.saved = {
+    headers: answer.headers,
+    context: lease.request.context,
+    body: content ?? (digest === undefined ? undefined : 'unchanged'),
+    source: source?.body,
+    sourceHeaders: source?.headers,
+    rewritesBody: earlier?.isBodyMissing || undefined,
+  };
+});
