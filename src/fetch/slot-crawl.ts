@@ -1,5 +1,4 @@
 import type { Slot } from '../frontier/slot.js';
-import { Deadline } from '../http/deadline.js';
 import { requestLimitMs } from '../http/time-limit.js';
 import type { HttpRequest, Reply } from '../http/types.js';
 import { formatDuration } from '../text/units.js';
@@ -11,7 +10,6 @@ import { fetchThrough } from './subrequest.js';
 export class SlotCrawl implements LiveCrawl {
   readonly #parts: FetcherParts;
   readonly #slot: Slot;
-  #deadline: Deadline | undefined;
 
   constructor(parts: FetcherParts, slot: Slot) {
     this.#parts = parts;
@@ -23,23 +21,17 @@ export class SlotCrawl implements LiveCrawl {
   }
 
   fetch(url: string, init: RequestInit | undefined): Promise<Response> {
-    const send = (request: HttpRequest): Promise<Reply> => {
-      // Waiting for a host's pace is not the stage's doing, so the clock stops until the request goes out.
-      const onStart = this.#deadline?.hold();
-      return sendSubrequest(this.#parts, this.#slot, { ...request, onStart }).finally(onStart);
-    };
+    const send = (request: HttpRequest): Promise<Reply> => sendSubrequest(this.#parts, this.#slot, request);
     return fetchThrough(send, this.#parts.settings.maxRedirects, url, init);
   }
 
   limitTime(expire: (error: Error) => void): () => void {
-    const limitMs = requestLimitMs(this.#parts.settings.timeoutMs);
-    const deadline = new Deadline(limitMs, () => {
+    return this.#slot.limitTime(() => {
+      const limitMs = requestLimitMs(this.#parts.settings.timeoutMs);
       const error = new DOMException(`the stages did not finish within ${formatDuration(limitMs)}`, 'TimeoutError');
       // In this order, so that the page fails with this error, and not with whatever a stage makes of the signal.
       expire(error);
       this.#slot.abort(error);
     });
-    this.#deadline = deadline;
-    return () => deadline.stop();
   }
 }
