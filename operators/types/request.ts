@@ -1,7 +1,7 @@
 /** A request as a user gives it: as a root, or to `page.enqueue`. */
 export interface RequestInput<Context = unknown> {
   url: string | URL;
-  /** JSON that travels with the request, and is `page.context` there. */
+  /** JSON that travels with the request, and becomes `page.context` and the record's `context`. */
   context?: Context | undefined;
   /** A higher one goes first within its host. The default is 0. */
   priority?: number | undefined;
@@ -9,9 +9,23 @@ export interface RequestInput<Context = unknown> {
   form?: Record<string, string | number | boolean | readonly string[]> | URLSearchParams | undefined;
   /** Makes a POST of this value as JSON. */
   json?: unknown;
+  /** Another method, such as PUT. */
   method?: string | undefined;
+  /** Sent with this request, and with its redirects within the origin. Any that may be a secret ends with the process. */
+  headers?:
+    | Readonly<Record<string, string | number | boolean | null | undefined>>
+    | Iterable<[string, string]>
+    | undefined;
   /** Says that a POST only reads, so that it is retried, resumed and refreshed as a GET is. */
   idempotent?: boolean | undefined;
+}
+
+/** A request's own headers, in a form that is safe to store. */
+export interface OwnHeaders {
+  /** By lower-case name. */
+  plain: Record<string, string>;
+  /** Those that may be secrets. Only the process that has the key can read them. */
+  encrypted?: { keyId: string; text: string } | undefined;
 }
 
 /** A step of a redirect chain, with a digest of the cookies that its request carried. */
@@ -36,6 +50,7 @@ export interface Request {
   /** In upper case. Left out for GET. */
   method?: string | undefined;
   body?: { type: string; text: string } | undefined;
+  headers?: OwnHeaders | undefined;
   idempotent?: true | undefined;
   context?: unknown;
   priority?: number | undefined;

@@ -1,5 +1,6 @@
 import { UsageError } from '../errors.js';
 import type { Log } from '../log.js';
+import { headerProblem, isHeaderValue } from '../url/own-headers.js';
 import { parseProxy } from './connect/proxies.js';
 import { type Lookup, parsePins } from './connect/resolver.js';
 
@@ -37,25 +38,17 @@ export interface HttpOptions {
   lookup?: Lookup | undefined;
 }
 
-const HEADER_NAME = /^[!#$%&'*+.^`|~\w-]+$/;
-const HEADER_VALUE = /^[\t\x20-\x7e\x80-\uffff]*$/;
-const FRAMING_HEADERS = new Set(['content-length', 'transfer-encoding', 'keep-alive', 'upgrade', 'expect']);
-
-function checkHeader(name: string, value: string): void {
-  // A malformed name is not echoed: it may be a secret that lost its "Name:".
-  if (!HEADER_NAME.test(name)) throw new UsageError('--header needs "Name: value", with a valid header name');
-  if (FRAMING_HEADERS.has(name.toLowerCase())) throw new UsageError(`--header cannot set ${name}`);
-  if (!HEADER_VALUE.test(value)) throw new UsageError(`--header ${name} has a line break or a control character`);
-}
-
 export function checkHeaders(headers: Record<string, string>): void {
-  for (const [name, value] of Object.entries(headers)) checkHeader(name, value);
+  for (const [name, value] of Object.entries(headers)) {
+    const problem = headerProblem(name, value);
+    if (problem !== undefined) throw new UsageError(`--header ${problem}`);
+  }
 }
 
 /** Throws a UsageError for an option that makes no sense. It touches neither the disk nor the network. */
 export function checkHttpOptions(options: HttpOptions): void {
   checkHeaders(options.headers);
-  if (!HEADER_VALUE.test(options.userAgent)) {
+  if (!isHeaderValue(options.userAgent)) {
     throw new UsageError('--user-agent has a line break or a control character');
   }
   if (options.user?.includes(':') === false) throw new UsageError('--user needs NAME:PASSWORD');

@@ -113,7 +113,7 @@ class ListParser {
   }
 }
 
-/** Other fields are passed over, so that another program's rows, or a crawl's own records, serve as roots. */
+/** Other fields are skipped, so that another program's rows, or a crawl's own records, serve as roots. */
 function requestIn(line: string): RequestInput {
   let row: Record<string, unknown>;
   try {
@@ -122,8 +122,8 @@ function requestIn(line: string): RequestInput {
     // The parser's own message would quote the line, which may hold a password.
     throw new Error('it is not a whole JSON object.');
   }
-  // A record has its request's method without the body, and sending that could do harm.
-  const wanted = 'outcome' in row && 'fetchedAt' in row ? ['url'] : REQUEST_FIELDS;
+  // A record has a method without its body, which could do harm if sent, and its `headers` are the response's.
+  const wanted = 'outcome' in row && 'fetchedAt' in row ? ['url', 'context'] : REQUEST_FIELDS;
   const fields = Object.entries(row).map(([name, value]) => [name.toLowerCase(), value] as const);
   return Object.fromEntries(fields.filter(([name, value]) => wanted.includes(name) && value !== null)) as never;
 }

@@ -2,13 +2,11 @@ import { UsageError } from '../errors.js';
 import { tokenOfHeader } from '../html/robots-directives.js';
 import { checkHeaders, checkHttpOptions } from '../http/options.js';
 import { isPostgres } from '../store/open.js';
+import { mayBeSecret } from '../url/own-headers.js';
 import { type SiteSettings, siteSettingsOf } from './content.js';
 import { isSet, NAMES, type OptionsOf, readOptions, type Values, withLabel } from './options.js';
 import { siteFinder } from './sites.js';
 import { labelOf, type OptionName, ROWS } from './table.js';
-
-/** Headers that say what the client wants, and never who it is. */
-const HARMLESS_HEADER = /^(?:accept(?:-.+)?|user-agent|referer|from|dnt|cache-control|pragma|sec-.+|host|connection)$/;
 
 /** A crawl's options, checked and with their defaults, and what follows from them. */
 export interface Settings extends Omit<Values, 'refreshDepth'>, SiteSettings {
@@ -51,8 +49,9 @@ export function readSettings(options: OptionsOf<'crawl' | 'check'>, command: 'cr
 /** An `intercept` counts, since signing requests is its commonest use. */
 function hasCredentials({ login, cookies, user, intercept, header, sites }: Values): boolean {
   const headers = [header, ...Object.values(sites).map((site) => site.header ?? {})].flatMap(Object.entries);
-  const isSecret = ([name, value]: [string, string]): boolean => value !== '' && !HARMLESS_HEADER.test(name);
-  return (login ?? cookies ?? user ?? intercept) !== undefined || headers.some(isSecret);
+  return (
+    (login ?? cookies ?? user ?? intercept) !== undefined || headers.some(([name, value]) => mayBeSecret(name, value))
+  );
 }
 
 function checkCombinations(values: Values): void {

@@ -2,16 +2,18 @@
 
 import path from 'node:path';
 import { UsageError } from '../errors.js';
-import { isSet, NAMES, type Values } from '../options/options.js';
+import { isSet, NAMES, SITE_NAMES, type SiteValues, type Values } from '../options/options.js';
+import { mapSites } from '../options/sites.js';
 import { labelOf, type OptionName, ROWS } from '../options/table.js';
 import type { StoreReader, Update } from '../store/store.js';
 import type { State } from './schema.js';
 
 type Options = Partial<Record<OptionName, unknown>>;
+type Sites = Record<string, Options>;
 
 /** The last run's options, as JSON under the key `options` of the table `meta`. */
 export interface SavedOptions {
-  /** Those that were set, with patterns as `/source/flags`. */
+  /** Those that were set, with patterns as `/source/flags`. Each option of a site follows its own row's rule. */
   options: Options;
   /** What to call each secret, piece of code and permission that the run had. */
   withheld: string[];
@@ -42,16 +44,49 @@ export function toSavedOptions(values: Values, hasRootPassword: boolean): SavedO
   const set = NAMES.filter((name) => ROWS[name].saved !== undefined && isSet(values, name));
   const withheld = set
     .filter((name) => ROWS[name].saved === 'withheld')
-    .flatMap((name) =>
-      name === 'header' ? Object.keys(values.header).map((key) => `--header ${key}`) : labelOf(name),
-    );
+    .flatMap((name) => withheldLabels(name, values));
+  for (const [key, site] of Object.entries(values.sites)) {
+    const names = SITE_NAMES.filter((name) => ROWS[name].saved === 'withheld' && name in site);
+    withheld.push(...names.flatMap((name) => withheldLabels(name, site)).map((label) => `${label} for ${key}`));
+  }
   const options: Options = Object.fromEntries(
     set
       .filter((name) => ROWS[name].saved !== 'withheld')
       .map((name) => [name, ROWS[name].type === 'patterns' ? (values[name] as RegExp[]).map(String) : values[name]]),
   );
+  if (isSet(values, 'sites')) options.sites = mapSites(values.sites, (site) => only(site, isStored));
   options.output = typeof values.output === 'string' ? path.resolve(values.output) : undefined;
   return { options, withheld: hasRootPassword ? [...withheld, 'a password in a root'] : withheld };
+}
+
+function withheldLabels(name: OptionName, { header = {} }: SiteValues): string[] {
+  return name === 'header' ? Object.keys(header).map((key) => `--header ${key}`) : [labelOf(name)];
+}
+
+function isStored(name: OptionName): boolean {
+  return ROWS[name].saved === 'resumed' || ROWS[name].saved === 'carried';
+}
+
+function isInherited(name: OptionName, hasRoots: boolean): boolean {
+  return ROWS[name].saved === 'carried' || (ROWS[name].saved === 'resumed' && !hasRoots);
+}
+
+function only(options: Options, isKept: (name: OptionName) => boolean): Options {
+  return Object.fromEntries(Object.entries(options).filter(([name]) => isKept(name as OptionName)));
+}
+
+export function savedSites({ options }: Pick<SavedOptions, 'options'>): Record<string, SiteValues> {
+  return (options.sites ?? {}) as Record<string, SiteValues>;
+}
+
+/** A run's sites, each completed from the saved crawl. So a run may give a site's secrets alone, and lose nothing. */
+export function withInheritedSites(saved: SavedOptions, given: Values['sites'], hasRoots: boolean): Values['sites'] {
+  const sites = new Map<string, Options>(Object.entries(given));
+  for (const [key, site] of Object.entries(savedSites(saved))) {
+    const inherited = only(site, (name) => isInherited(name, hasRoots));
+    if (Object.keys(inherited).length > 0) sites.set(key, { ...inherited, ...sites.get(key) });
+  }
+  return Object.fromEntries(sites) as Values['sites'];
 }
 
 /** The saved options that stand in for those that a run does not give. */
@@ -61,7 +96,7 @@ export function inheritedOptions(saved: SavedOptions, given: Options, hasRoots: 
   const inherits = (name: OptionName): boolean => {
     if (saved.options[name] === undefined || (given[name] ?? undefined) !== undefined) return false;
     if (hasOwnOutput && (name === 'output' || name === 'format')) return false;
-    return ROWS[name].saved === 'carried' || (ROWS[name].saved === 'resumed' && !hasRoots);
+    return isInherited(name, hasRoots);
   };
   return Object.fromEntries(
     NAMES.filter(inherits).map((name) => {
@@ -77,25 +112,47 @@ export function checkAgainstSaved(saved: SavedOptions, now: SavedOptions, hasPee
   // These two decide which pages are kept only where there are keywords.
   const isFixed = (name: OptionName): boolean =>
     name === 'content' || name === 'keywordIn' ? hasKeywords : ROWS[name].fixed === true;
-  const changed = NAMES.filter((name) => asFlags(name, saved.options[name]) !== asFlags(name, now.options[name]));
-  const fixed = changed.find(isFixed);
+  const changes = changesBetween(saved, now);
+  const fixed = changes.find(({ name }) => isFixed(name));
   if (fixed !== undefined) {
-    const was = asFlags(fixed, saved.options[fixed]);
     throw new UsageError(
-      `The saved crawl was made with ${was}. Give the same, or start a new crawl with another --db.`,
+      `The saved crawl was made with ${fixed.was}. Give the same, or start a new crawl with another --db.`,
     );
   }
-  const shared = changed.find((name) => hasPeers && ROWS[name].shared);
+  const shared = changes.find(({ name }) => hasPeers && ROWS[name].shared);
   if (shared !== undefined) {
-    throw new UsageError(`The workers on this crawl are running with ${asFlags(shared, saved.options[shared])}.`);
+    throw new UsageError(`The workers on this crawl are running with ${shared.was}.`);
   }
+}
+
+/** The options whose values differ, for the whole crawl or on a site. `was` is the saved value, as flags. */
+function changesBetween(saved: SavedOptions, now: SavedOptions): { name: OptionName; was: string }[] {
+  const compare = (
+    names: readonly OptionName[],
+    before: Options,
+    after: Options,
+    place = '',
+  ): { name: OptionName; was: string }[] =>
+    names
+      .filter((name) => isStored(name) && asFlags(name, before[name]) !== asFlags(name, after[name]))
+      .map((name) => ({ name, was: asFlags(name, before[name]) + place }));
+  const [sitesBefore, sitesAfter]: [Sites, Sites] = [savedSites(saved), savedSites(now)];
+  const bySite = Object.keys({ ...sitesBefore, ...sitesAfter }).flatMap((key) =>
+    compare(
+      SITE_NAMES,
+      { ...saved.options, ...sitesBefore[key] },
+      { ...now.options, ...sitesAfter[key] },
+      ` for ${key}`,
+    ),
+  );
+  return [...compare(NAMES, saved.options, now.options), ...bySite];
 }
 
 /** Whether saved records may lack what this run's selectors would take. The order of the rules does not count. */
 export function hasNewSelectors(saved: SavedOptions, now: SavedOptions): boolean {
-  const differs = (name: OptionName): boolean =>
-    asFlags(name, saved.options[name]) !== asFlags(name, now.options[name]);
-  return saved.needsReselect === true || differs('select') || differs('each');
+  return (
+    saved.needsReselect === true || changesBetween(saved, now).some(({ name }) => name === 'select' || name === 'each')
+  );
 }
 
 /** Whether this run asks for fields that the last run's output lacks, or takes them from another part of the page. */
@@ -113,13 +170,17 @@ export function lackingWarning(saved: SavedOptions, now: SavedOptions): string |
   return `The last run had ${lacking.join(', ')}, which this one lacks. A store keeps no secret, code or permission.`;
 }
 
-/** A run that gives a URL starts from the defaults, and so may drop a restraint unawares. */
+/** A run that gives a URL starts from the defaults, and so may drop an `exclude` or a delay by accident. */
 export function droppedWarning(saved: SavedOptions, given: Options, inherited: Options): string | undefined {
   const names = (['exclude', 'delayMs'] as const).filter(
     (name) => saved.options[name] && (given[name] ?? inherited[name]) == null,
   );
-  if (names.length === 0) return undefined;
-  const flags = names.map((name) => asFlags(name, saved.options[name])).join(' ');
+  const sites = (given.sites ?? {}) as Sites;
+  const siteDelays = Object.entries(savedSites(saved))
+    .filter(([key, { delayMs }]) => delayMs && sites[key]?.delayMs === undefined)
+    .map(([key, { delayMs }]) => `${asFlags('delayMs', delayMs)} for ${key}`);
+  const flags = [...names.map((name) => asFlags(name, saved.options[name])), ...siteDelays].join(' ');
+  if (flags === '') return undefined;
   return `The last run had ${flags}, which this one drops. Only a run with no URL takes that from the store.`;
 }
 
@@ -129,7 +190,7 @@ export function asFlags(name: OptionName, saved: unknown): string {
   const label = labelOf(name);
   if (type === 'switch') return saved === undefined ? `no ${label}` : label;
   const value = saved ?? (type === 'duration' ? undefined : fallback);
-  if (value === undefined) return `no ${label}`;
+  if (value === undefined || [value].flat().every((item) => item === '')) return `no ${label}`;
   const items = [value].flat().map((item) => `${label} ${item}${type === 'duration' ? 'ms' : ''}`);
   return items.sort().join(' ');
 }

@@ -1,5 +1,6 @@
 // The three ways to read a crawl: by subscribing, by iterating, and in batches.
 import { Observable } from 'rxjs';
+import { Pacer } from '../../operators/pacing.js';
 import type { ContextOf, CrawlRecord, CrawlTypes } from '../../operators/types/record.js';
 import { systemClock } from '../clock.js';
 import { UsageError } from '../errors.js';
@@ -14,7 +15,7 @@ export interface DrainOptions {
   maxWaitMs?: number | undefined;
 }
 
-/** A cold stream of records. Iterating and draining pace the crawl; subscribing, as ever in RxJS, cannot. */
+/** A cold stream of records. Iterating, `drain` and the `sink` operator pace the crawl; a plain subscriber cannot. */
 export interface Crawl<T extends CrawlTypes = CrawlTypes>
   extends Observable<CrawlRecord<T>>,
     AsyncIterable<CrawlRecord<T>> {
@@ -43,12 +44,20 @@ export function assemble<T extends CrawlTypes = CrawlTypes>(
 
 function observe(start: Start): Observable<CrawlRecord> {
   return new Observable((subscriber) => {
-    const run = start(() => {
-      for (let record = run.outbox.take(); record !== undefined; record = run.outbox.take()) {
-        run.outbox.acknowledge();
-        subscriber.next(record);
+    let isEmitting = false;
+    const emitReady = (): void => {
+      // Work that ends at once resumes the pacer from inside this loop.
+      if (isEmitting) return;
+      isEmitting = true;
+      while (!pacer.isPaused && !subscriber.closed) {
+        const record = run.outbox.take();
+        if (record === undefined) break;
+        pacer.emit(subscriber, record, run.outbox.acknowledgeLater());
       }
-    });
+      isEmitting = false;
+    };
+    const pacer = new Pacer(emitReady);
+    const run = start(emitReady);
     run.done.then(
       () => subscriber.complete(),
       (error) => subscriber.error(error),
@@ -72,7 +81,7 @@ class Reader {
     this.run.done.then(end, end);
   }
 
-  /** The next record. Undefined at the end, or when there is none at hand and `mayWait` says no. */
+  /** The next record. Undefined at the end, or when no record is ready and `mayWait` returns false. */
   async take(mayWait: () => boolean = () => true): Promise<CrawlRecord | undefined> {
     for (;;) {
       const record = this.run.outbox.take();
@@ -86,11 +95,11 @@ class Reader {
   };
 }
 
-/** Not a generator, whose `return` would wait behind a `next` that may have long to wait. */
+/** Written by hand, because a generator's `return` would wait for a pending `next`, which may take long. */
 function iterate(reader: Reader): AsyncIterableIterator<CrawlRecord> {
   const { run } = reader;
   return {
-    // Only asking for the next record shows that the last was dealt with: a loop that throws also calls `return`.
+    // Only asking for the next record shows that the last was handled: a loop that throws also calls `return`.
     async next(): Promise<IteratorResult<CrawlRecord>> {
       run.outbox.acknowledge();
       const value = await reader.take();

@@ -1,4 +1,4 @@
-// Settles what a run is to do, from what it was given and what its store remembers.
+// Decides what a run is to do, from what it was given and what its store remembers.
 import fs from 'node:fs';
 import path from 'node:path';
 import { UsageError } from '../errors.js';
@@ -17,6 +17,7 @@ import {
   readSavedOptions,
   type SavedOptions,
   toSavedOptions,
+  withInheritedSites,
   writeSavedOptions,
 } from '../rows/saved-options.js';
 import type { State } from '../rows/schema.js';
@@ -68,10 +69,13 @@ export async function planRun(given: Given, store: Store, state: State): Promise
     before === undefined ? {} : inheritedOptions(before, options, hasRoots, store.cluster !== undefined);
   const flags = NAMES.filter((name) => name in inherited).map((name) => asFlags(name, before?.options[name]));
   if (flags.length > 0) values.log.info?.(`From the saved crawl: ${flags.join(' ')}`);
-  const plan = planFrom(given, before, { ...options, ...(inherited as CrawlOptions) });
+  const sites = before === undefined ? values.sites : withInheritedSites(before, values.sites, hasRoots);
+  const plan = planFrom(given, before, { ...options, ...(inherited as CrawlOptions), sites });
   const isAlone = !store.cluster?.hasPeers();
   if (before && state.lastId > 0 && isAlone && hasNewSelectors(before, plan.now)) plan.now.needsReselect = true;
-  for (const warning of before ? [lackingWarning(before, plan.now), droppedWarning(before, options, inherited)] : []) {
+  for (const warning of before
+    ? [lackingWarning(before, plan.now), droppedWarning(before, { ...options, sites }, inherited)]
+    : []) {
     if (warning !== undefined) values.log.warn?.(warning);
   }
   return plan;
@@ -85,7 +89,7 @@ export async function beginRun(tx: Transaction, { settings, now }: Plan): Promis
   const hasPeers = saved !== undefined && (store.cluster?.hasPeers() ?? false);
   if (saved !== undefined) checkAgainstSaved(saved, now, hasPeers);
   if (hasPeers) {
-    // The saved records are no longer this run's alone to rewrite.
+    // Other workers are using the saved records, so this run must not rewrite them.
     now.needsReselect = undefined;
     return;
   }

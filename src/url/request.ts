@@ -3,9 +3,10 @@ import type { Request, RequestInput } from '../../operators/types/request.js';
 import { messageOf, RxcrawlError, UsageError } from '../errors.js';
 import { canonicalUrl } from './canonical.js';
 import { encodeForm } from './form-encoding.js';
+import { encryptHeaders, headerProblem } from './own-headers.js';
 import { parseRoot } from './root.js';
 
-/** A request that does not know yet where it stands in the crawl. */
+/** A request that has no depth or parent yet. */
 export type Link = Omit<Request, 'depth' | 'parent'>;
 
 export interface UrlRules {
@@ -14,9 +15,20 @@ export interface UrlRules {
   normalize?: ((url: URL) => unknown) | undefined;
 }
 
-/** Of a request's context and body together, since queued requests are held in memory by the thousand. */
+/** The limit for a request's context and body together, since queued requests are held in memory by the thousand. */
 const MAX_CARRIED_CHARACTERS = 1024 * 1024;
-export const REQUEST_FIELDS: readonly string[] = ['url', 'context', 'priority', 'form', 'json', 'method', 'idempotent'];
+export const REQUEST_FIELDS: readonly string[] = [
+  'url',
+  'context',
+  'priority',
+  'form',
+  'json',
+  'method',
+  'headers',
+  'idempotent',
+];
+/** Servers refuse much less than this. */
+const MAX_HEADER_CHARACTERS = 64 * 1024;
 const METHOD = /^(?!(?:CONNECT|TRACE)$)[A-Z-]+$/;
 
 /** Undefined where `normalize` drops the root. */
@@ -26,7 +38,7 @@ export function rootRequest(input: string | URL | RequestInput, rules: UrlRules)
   return url === undefined ? undefined : Object.assign(link, { url, depth: 0, parent: null, root: 'typed' as const });
 }
 
-/** Whether a refresh may send the request again. PUT and DELETE bear repeating, but would undo what happened since. */
+/** Whether a refresh may send the request again. Repeating a PUT or DELETE would undo later changes. */
 export function onlyReads({ method, idempotent }: Pick<Request, 'method' | 'idempotent'>): boolean {
   return method === undefined || method === 'HEAD' || idempotent === true;
 }
@@ -51,6 +63,8 @@ export function toLink(input: string | URL | RequestInput, resolve: (url: string
   }
   if (method !== 'GET') link.method = method;
   if (body) link.body = body;
+  const headers = headersOf(input);
+  if (headers.length > 0) link.headers = encryptHeaders(headers);
   if (input.idempotent && method !== 'GET') link.idempotent = true;
   if (context !== undefined) link.context = JSON.parse(context);
   if (input.priority) link.priority = input.priority;
@@ -77,6 +91,23 @@ function bodyOf({ form, json }: RequestInput, charset: string): Request['body'] 
   if (typeof form !== 'object' || Array.isArray(form)) refuse('needs an object of fields as its "form"');
   const fields = form instanceof URLSearchParams ? [...form] : Object.entries(form).flatMap(toPairs);
   return { type: 'application/x-www-form-urlencoded', text: encodeForm(fields, charset) };
+}
+
+function headersOf({ headers }: RequestInput): [name: string, value: string][] {
+  if (headers == null) return [];
+  const isPair = (entry: unknown): boolean => Array.isArray(entry) && entry.length === 2;
+  const entries =
+    typeof headers !== 'object' ? undefined : Symbol.iterator in headers ? [...headers] : Object.entries(headers);
+  if (!entries?.every(isPair)) refuse('needs an object of names and values as its "headers"');
+  const checked = entries.flatMap(([name, value]): [string, string][] => {
+    if (value == null) return [];
+    const problem = headerProblem(name, String(value));
+    if (problem !== undefined) refuse(`has a header that cannot be sent: ${problem}`);
+    if (typeof value === 'object' || typeof value === 'function') refuse(`needs text in the header "${name}"`);
+    return [[String(name).toLowerCase(), String(value).trim()]];
+  });
+  if (checked.flat().join('').length > MAX_HEADER_CHARACTERS) refuse('can have 64 KB of headers at most');
+  return checked;
 }
 
 function toPairs([name, values]: [string, unknown]): [string, string][] {

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import type { Settle } from '../../../operators/pacing.js';
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import type { Delivery } from '../../frontier/commit/transaction.js';
 import type { Checkpoint } from '../../rows/schema.js';
@@ -6,7 +7,7 @@ import type { StoreReader, Update } from '../../store/store.js';
 import { toLine } from '../../text/escape.js';
 import type { Place, Sink } from './sink.js';
 
-/** Of page content in records that await their reader. */
+/** The crawl pauses while the records that await their reader hold more page content than this. */
 const HEAVY_BYTES = 32 * 1024 * 1024;
 const BYTES_A_VALUE = 32;
 const CHARACTERS_A_WRITE = 1024 * 1024;
@@ -25,7 +26,7 @@ interface Held extends Delivery {
   weight: number;
 }
 
-/** Holds committed records until the output and then the reader have taken them, and keeps their place. */
+/** Holds committed records until the output and then the reader have taken them, and tracks how far each has got. */
 export class Outbox {
   /** Called when the backlog shrinks. */
   onRoom: () => void = () => {};
@@ -42,6 +43,10 @@ export class Outbox {
   #bytes = 0;
   /** The id of the last record that the reader has taken and not acknowledged. */
   #lastTaken: number | undefined;
+  /** The records that a sink is working on, oldest first, each with the checkpoint from before it. */
+  readonly #inWork = new Set<{ before: number }>();
+  /** The checkpoint from before the first record whose work failed. */
+  #beforeFailure = Infinity;
   #onAcknowledged: () => void = () => {};
   #writing: Promise<void> | undefined;
   #isClosed = false;
@@ -106,9 +111,23 @@ export class Outbox {
     this.#onAcknowledged();
   }
 
+  /** For the record just taken, whose work may end after that of later records. The checkpoint waits for all of them. */
+  acknowledgeLater(): Settle {
+    const work = { before: this.#checkpoint.delivered };
+    this.#inWork.add(work);
+    this.acknowledge();
+    return (isDone): void => {
+      if (!isDone) this.#beforeFailure = Math.min(this.#beforeFailure, work.before);
+      this.#inWork.delete(work);
+      this.#onAcknowledged();
+    };
+  }
+
   saveCheckpoint({ writes }: Update): void {
-    if (this.#key !== undefined)
-      writes.push({ table: 'meta', key: this.#key, value: JSON.stringify(this.#checkpoint) });
+    if (this.#key === undefined) return;
+    const [oldest] = this.#inWork;
+    const delivered = Math.min(oldest?.before ?? this.#checkpoint.delivered, this.#beforeFailure);
+    writes.push({ table: 'meta', key: this.#key, value: JSON.stringify({ ...this.#checkpoint, delivered }) });
   }
 
   /** Resolves once the backlog is down to `records`, or the outbox is closed. */
@@ -120,12 +139,12 @@ export class Outbox {
     }
   }
 
-  /** Resolves once the reader is done with every record, or the outbox is closed. */
+  /** Resolves once the reader is done with every record, or the outbox is closed. It always waits for a sink's work. */
   async end(): Promise<void> {
     await this.shrinkTo(0);
     this.isEnding = true;
     this.#hooks.ready();
-    while (!this.#isClosed && this.#lastTaken !== undefined) {
+    while (this.#inWork.size > 0 || (!this.#isClosed && this.#lastTaken !== undefined)) {
       await new Promise<void>((resolve) => {
         this.#onAcknowledged = resolve;
       });
@@ -142,7 +161,7 @@ export class Outbox {
 
   async close(): Promise<void> {
     this.abandon();
-    // A file's write is soon over. A stream's may never be.
+    // A file's write ends soon, but a stream's write may never end.
     if (this.#sink?.mark !== undefined) await this.#writing;
     await this.#sink?.close();
   }
@@ -186,7 +205,7 @@ function checkpointKey(reader: string): string {
 function weightOf(record: CrawlRecord): number {
   const field = record.html ?? record.text ?? record.markdown ?? record.links ?? record.meta ?? record.diff;
   const page = field === undefined ? 0 : (record.bytes ?? 0);
-  return page + sizeOf(record.title) + sizeOf(record.data) + sizeOf(record.items);
+  return page + sizeOf(record.title) + sizeOf(record.data) + sizeOf(record.items) + sizeOf(record.context);
 }
 
 function sizeOf(json: unknown): number {
