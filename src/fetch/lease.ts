@@ -2,11 +2,10 @@
 import { failVisit } from '../../operators/failure.js';
 import type { Lease, Step, Visit } from '../../operators/types/visit.js';
 import { UsageError } from '../errors.js';
-import type { Onward } from '../frontier/commit/redirects.js';
 import type { Slot } from '../frontier/slot.js';
 import type { HtmlContent } from '../html/content.js';
 import type { Answer, Reply } from '../http/types.js';
-import type { QueuedRequest } from '../rows/queue.js';
+import type { Onward, QueuedRequest } from '../rows/queue.js';
 import { digestOf, type Result } from '../rows/schema.js';
 import type { StoredPage } from '../rows/stored-page.js';
 import type { CrawledPage } from './page.js';

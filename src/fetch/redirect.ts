@@ -1,7 +1,7 @@
 import type { CrawlError } from '../../operators/types/record.js';
 import type { Request } from '../../operators/types/request.js';
-import type { Onward } from '../frontier/commit/redirects.js';
 import { redirectsToGet } from '../http/redirects.js';
+import type { Onward } from '../rows/queue.js';
 import { entryKey, parseEntryKey } from '../rows/schema.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { type Link, normalized } from '../url/request.js';

@@ -1,11 +1,12 @@
 import type { Observable } from 'rxjs';
 import { type Clock, systemClock } from '../clock.js';
 import type { Settings } from '../options/settings.js';
+import { readState } from '../rows/read.js';
 import type { State } from '../rows/schema.js';
 import { Alarm } from './alarm.js';
 import { CommitBatch, type CommitBatchParts } from './commit/batch.js';
 import { needsMaintenance } from './commit/maintenance.js';
-import { readState, type Transaction } from './commit/transaction.js';
+import type { Transaction } from './commit/transaction.js';
 import { Handover } from './handover.js';
 import { Scheduler } from './scheduler.js';
 import type { Completion, Slot } from './slot.js';

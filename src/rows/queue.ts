@@ -1,12 +1,13 @@
-import type { Request } from '../../operators/types/request.js';
+import type { Hop, Request } from '../../operators/types/request.js';
 import { isIdempotent } from '../http/failure-kind.js';
 import { hostOf } from '../url/parts.js';
+import type { Link } from '../url/request.js';
 import { idKey } from './schema.js';
 
 /** A request in the queue, with what scheduling has learnt about it. */
 export interface QueuedRequest extends Request {
-  /** Its sequence number, unique within the crawl. */
-  turn: number;
+  /** Its serial number, unique within the crawl. */
+  serial: number;
   /** No page limit holds it back: its URL was visited before, or it is an asset. */
   revisit?: true | undefined;
   /** The id of the record that this visit will replace. */
@@ -23,6 +24,17 @@ export interface QueuedRequest extends Request {
   deferred?: number | undefined;
 }
 
+/** Where a redirect leads. */
+export interface Onward {
+  link: Link;
+  /** The chain so far. */
+  hops: Hop[];
+  /** A digest of the cookies that the target would get now. */
+  cookies: string;
+  /** The target is earlier in the same chain, and its cookies have changed since. */
+  again: boolean;
+}
+
 /** Whether the request may be sent again when it is not known what became of it. */
 export function isRepeatable({ method, idempotent }: Request): boolean {
   return idempotent === true || isIdempotent(method);
@@ -36,12 +48,12 @@ export function isRepeatable({ method, idempotent }: Request): boolean {
  * attempts sample the whole path and a stretch of bad URLs cannot hide the good ones behind it.
  */
 export function queueKey(request: QueuedRequest): string {
-  const { url, revisit, priority, depth, hops, deferred, turn } = request;
+  const { url, revisit, priority, depth, hops, deferred, serial } = request;
   const place =
     deferred === undefined
       ? `${revisit ? 0 : 1}${priorityKey(priority)}${digits(depth, 5)}${hops ? 0 : 1}`
-      : `2${digits(deferred, 5)}${digits(attemptsOf(request), 5)}${priorityKey(priority)}${digits(scatter(turn), 7)}`;
-  return `${hostOf(url)} ${place}${idKey(turn)}`;
+      : `2${digits(deferred, 5)}${digits(attemptsOf(request), 5)}${priorityKey(priority)}${digits(scatter(serial), 7)}`;
+  return `${hostOf(url)} ${place}${idKey(serial)}`;
 }
 
 /** The order of `queueKey` within a host, without making the keys. */
@@ -50,10 +62,16 @@ export function compareQueued(a: QueuedRequest, b: QueuedRequest): number {
   if (a.deferred === undefined && b.deferred === undefined) {
     const revisitsFirst = Number(b.revisit === true) - Number(a.revisit === true);
     const redirectsFirst = Number(b.hops !== undefined) - Number(a.hops !== undefined);
-    return revisitsFirst || byPriority || a.depth - b.depth || redirectsFirst || a.turn - b.turn;
+    return revisitsFirst || byPriority || a.depth - b.depth || redirectsFirst || a.serial - b.serial;
   }
   const byPath = (a.deferred ?? 0) - (b.deferred ?? 0);
-  return byPath || attemptsOf(a) - attemptsOf(b) || byPriority || scatter(a.turn) - scatter(b.turn) || a.turn - b.turn;
+  return (
+    byPath ||
+    attemptsOf(a) - attemptsOf(b) ||
+    byPriority ||
+    scatter(a.serial) - scatter(b.serial) ||
+    a.serial - b.serial
+  );
 }
 
 /**
@@ -72,8 +90,8 @@ function attemptsOf({ tries = 0, refusals = 0 }: QueuedRequest): number {
 }
 
 /** Fibonacci hashing, which spreads consecutive numbers evenly. */
-function scatter(turn: number): number {
-  return Math.imul(turn, 0x9e3779b1) >>> 0;
+function scatter(serial: number): number {
+  return Math.imul(serial, 0x9e3779b1) >>> 0;
 }
 
 function digits(value: number, length: number): string {

@@ -1,5 +1,5 @@
-// What the store's tables hold, as JSON. Any change but a new optional field is a change of FORMAT, and needs a
-// migration.
+// What the store's tables hold, as JSON. Any change but a new optional field is a change of FORMAT, and needs an
+// upgrade in store/migration.ts.
 //
 //   meta       'state' -> State; 'reader NAME' -> Checkpoint; 'session KIND' -> '', see sessions.ts
 //   urls       entryKey(request) -> Entry: the seen set
@@ -13,9 +13,10 @@
 //   details    idKey(id) -> Details
 //   bodies     BodyRef.key -> the decompressed bytes
 //   digests    a body's digest -> DigestRow
-//   held       what a refresh has not yet replaced: see outage.ts
+//   held       what a refresh has not yet replaced: see refresh/held.ts
 //   roots      entry key -> '', or the Request where a root is more than a URL
 //   traps      see ../traps
+//   learnt     'OWNER KEY' -> what a feature has learnt: see learnt.ts
 
 import { hash } from 'node:crypto';
 import type { Change, CrawlRecord, Fields, ResponseHeaders } from '../../operators/types/record.js';
@@ -27,7 +28,8 @@ import type { Link } from '../url/request.js';
 /** The fields of a request that its entry keeps as they are, for whenever it is queued again. */
 export type Carried = Omit<Link, 'url' | 'root' | 'hops' | 'sitemap'>;
 
-export interface Entry {
+/** All that the crawl knows of one URL. */
+export interface Entry extends RedirectMarks, RefreshMarks, Alias {
   state: 'skipped' | 'queued' | 'redirecting' | 'done' | 'alias';
   /** By the shortest path known. */
   depth: number;
@@ -36,44 +38,54 @@ export interface Entry {
   root?: Request['root'];
   carried?: Carried | undefined;
   reason?: SkipReason | undefined;
-  /** The sequence number of its queued request. */
-  turn?: number | undefined;
-  /** Its current record. */
-  id?: number | undefined;
-  /** The records that it had before, oldest first. */
-  versions?: number[] | undefined;
-  /** The record of a later fetch that failed, and left the current record standing. */
-  failedId?: number | undefined;
-  /** The generation of the refresh in which it was last fetched. */
-  round?: number | undefined;
-  /** The last refresh that left it out, because sending it again might act. */
-  unsentIn?: number | undefined;
-  /** The sequence number of a request that must not be sent twice, from just before it goes out. */
+  /** The serial number of its queued request. */
+  serial?: number | undefined;
+  /** The serial number of a request that must not be sent twice, set just before the request goes out. */
   sent?: number | undefined;
+  /** The id of its current record. */
+  id?: number | undefined;
   /** Its last fetch failed in a way that another might not. */
   failed?: true | undefined;
-  /** The entry that it redirects to. */
-  onward?: string | undefined;
-  /** It is a cookie redirect. Cookies last one run, and this is the last run that went through it. */
-  gateway?: number | undefined;
-  /** Set while a chain is passing through it: the other chains that reached it meanwhile, and await the outcome. */
-  followers?: Hop[][] | undefined;
   /** For an asset that a page also links to: the depth of that link. */
   linkedAt?: number | undefined;
+}
+
+interface RedirectMarks {
+  /** The key of the entry that this URL redirects to. */
+  onward?: string | undefined;
+  /** Set for a cookie redirect: the last run that passed through it. Cookies last one run. */
+  passedInRun?: number | undefined;
+  /** Set while one chain is passing through this URL: the other chains that have reached it meanwhile. */
+  waitingChains?: Hop[][] | undefined;
+}
+
+interface RefreshMarks {
+  /** The ids of its earlier records, oldest first. */
+  versions?: number[] | undefined;
+  /** The record of a later fetch that failed, and so did not replace the current record. */
+  failedId?: number | undefined;
+  /** The number of the last refresh that fetched it. */
+  refreshedIn?: number | undefined;
+  /** The number of the last refresh that left it out, because sending it again might act. */
+  unsentIn?: number | undefined;
   /** The store lost its page, which is being fetched again for the same record. */
   isLost?: true | undefined;
   /** It is queued only to see whether its site still works. */
   isRootCheck?: true | undefined;
-  /** For an alias: the spelling that is requested in its place. */
+}
+
+interface Alias {
+  /** The spelling that is requested in place of this one. */
   of?: string | undefined;
-  /** For an alias: another spelling, in case that one may not be fetched. */
+  /** A further spelling, to try if `of` may not be fetched. */
   spare?: Request | undefined;
 }
 
 /** Where a body is. Records with equal bodies refer to one copy. */
 export interface BodyRef {
   key: string;
-  digest: string;
+  /** Absent for a body that is not shared, and has no row in `digests`. */
+  digest?: string | undefined;
   /** It is too large for memory, and is read in chunks. */
   isLarge?: true | undefined;
 }
@@ -88,7 +100,6 @@ export interface DigestRow {
 }
 
 export interface StoredBodies {
-  /** In format 1, a record with `hasBody` has its body under its own key. */
   body?: BodyRef | undefined;
   /** What the server sent, where `body` is a rendered page. */
   source?: BodyRef | undefined;
@@ -130,6 +141,8 @@ export interface Result extends Details, Pick<RecordRow, 'byStages'> {
   stored?: StoredBodies | undefined;
   /** Against the earlier record, if there is one. The record itself says so only under a refresh. */
   change?: Change | undefined;
+  /** For a page that has changed. Only the refresh reads them. */
+  fingerprints?: { before: unknown; now: unknown } | undefined;
 }
 
 /** What a rescan looks for, besides skipped URLs that now pass the filter and pages that are due for a refresh. */
@@ -153,42 +166,53 @@ export interface LeftHost {
   reason: string;
 }
 
-export interface State {
-  /** By flag: the options that decide which pages belong to the crawl, and which may never change. */
-  fixed: Record<string, unknown>;
-  /** By flag: the options that may change between runs, but which all the workers of one run must share. */
-  limits: Record<string, unknown>;
+/** The one row for the crawl as a whole. Every commit reads and writes it. */
+export interface State extends QueueState, RulesState, RefreshState, SkipExamples {
+  fixed?: Record<string, unknown>;
+  limits?: Record<string, unknown>;
   totals: Totals;
   /** Counts the starts that found no other worker. */
   run: number;
-  lastTurn: number;
+  /** The last serial number given to a request, and the last id given to a record. */
+  lastSerial: number;
   lastId: number;
+  /** The crawl began in an earlier format, so its rows are read through the migration. */
+  hasOldRows?: true | undefined;
+}
+
+interface QueueState {
+  /** Queued requests that no page limit holds back. */
+  revisits: number;
+  /** Hosts with queued URLs, and how many of them this run will not serve. */
+  waitingHosts: number;
+  leftHosts: number;
+  /** The first few hosts that were left for refusing or staying silent. */
+  unreachable: LeftHost[];
+  hasShortcuts: boolean;
+  /** The scope grew after some URL was skipped for being outside it. */
+  widened: boolean;
+  /** Set during a pass over all URLs, which queues those that the options now call for. */
+  rescan?: (RescanGoals & { after: string }) | undefined;
+}
+
+/** The rules under which URLs were queued. */
+interface RulesState {
   scopeSize: number;
   /** The parts of the scope up to here belong to another kind of scope. */
   scopeStart?: number | undefined;
   /** The last run's options that decide what is queued, each group as JSON. */
   queuedUnder?: Record<'scope' | 'filters' | 'types' | 'assets', string> | undefined;
-  /** Some run was logged in, so the links that it found may act even for one that is not. */
+  /** Some run was logged in, so the links that it found may act even for a run that is not. */
   hadCredentials?: true | undefined;
   ignoreParam?: string[] | undefined;
-  actionExamples?: string[] | undefined;
-  sessionExample?: string | undefined;
-  traps?: Trap[] | undefined;
-  /** Queued requests that no page limit holds back. */
-  revisits: number;
-  waitingHosts: number;
-  /** Those of the waiting hosts that this run will not serve. */
-  leftHosts: number;
-  /** The first few that were left for refusing or staying silent. */
-  unreachable: LeftHost[];
-  hasShortcuts: boolean;
-  /** The scope grew after some URL was skipped for being outside it. */
-  widened: boolean;
-  /** A rescan: a pass over all URLs, to queue those that the options now call for. */
-  sweep?: (RescanGoals & { after: string }) | undefined;
-  /** Counts the refreshes. */
-  round: number;
-  /** Set until the refresh has run to its end. A null depth is none. */
+  /** The crawl is rendered, so `#/cart` is a page of its own. */
+  keepsRoutes?: boolean | undefined;
+}
+
+interface RefreshState {
+  /** How many refreshes have begun. */
+  refreshes: number;
+  /** Set until the refresh has run to its end. A null depth is no limit. */
   refresh?: { depth: number | null; afterId: number } | undefined;
   /** The records after this id are from the last refresh, or later. */
   refreshAfterId?: number | undefined;
@@ -199,6 +223,13 @@ export interface State {
   outage?: string | undefined;
   /** Whether any root has given a page since the last refresh began. */
   rootFetched?: boolean | undefined;
+}
+
+/** For the summary: examples of what a guess left out. */
+interface SkipExamples {
+  actionExamples?: string[] | undefined;
+  sessionExample?: string | undefined;
+  traps?: Trap[] | undefined;
 }
 
 /** How far one reader has got through the records. */

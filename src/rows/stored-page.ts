@@ -1,6 +1,6 @@
 import type { CrawlRecord, ResponseHeaders } from '../../operators/types/record.js';
-import { isSecretHeader } from '../http/wire/head.js';
 import type { StoreReader } from '../store/store.js';
+import { readRow } from './read.js';
 import { type Details, idKey, type RecordRow } from './schema.js';
 
 export interface StoredPage {
@@ -10,11 +10,11 @@ export interface StoredPage {
   body: Buffer | undefined;
   /** In place of `body`, for one that is too large for memory. */
   bodyChunks?: (() => AsyncIterable<Buffer>) | undefined;
-  /** The same for equal bodies. Pages saved in format 1 have none. */
+  /** The same for equal bodies. */
   digest?: string | undefined;
   /** The body was saved, and damage to the store has taken it. */
   isBodyMissing?: boolean | undefined;
-  /** A user's stages had a hand in its data or items. */
+  /** A user's stages may have made its data or items. */
   byStages?: boolean | undefined;
   context?: unknown;
   /** What the server sent, where `body` is a rendered page. */
@@ -24,8 +24,7 @@ export interface StoredPage {
 /** Undefined for a page that a stage dropped. */
 export async function readStoredPage(store: StoreReader, id: number): Promise<StoredPage | undefined> {
   const key = idKey(id);
-  const [json] = await store.get('records', [key]);
-  const row: RecordRow | undefined = json === undefined ? undefined : JSON.parse(json);
+  const row = await readRow(store, 'records', key);
   return row === undefined || row.hidden ? undefined : completeRow(store, key, row, true);
 }
 
@@ -36,33 +35,20 @@ export async function completeRow(
   withBody: boolean,
 ): Promise<StoredPage> {
   const { record, byStages } = row;
-  const bodyKey = row.hasBody && withBody ? (row.body?.key ?? key) : undefined;
+  const bodyKey = withBody ? row.body?.key : undefined;
   const [[json], body, source] = await Promise.all([
     store.get('details', [key]),
     bodyKey === undefined || row.body?.isLarge ? undefined : store.body(bodyKey, row.body?.digest),
     withBody && row.source ? store.body(row.source.key, row.source.digest) : undefined,
   ]);
   const { headers, sourceHeaders, context }: Details = JSON.parse(json ?? '{}');
-  const page: StoredPage = {
-    record,
-    headers: headers && withoutSecrets(headers),
-    body,
-    digest: row.body?.digest,
-    byStages,
-    context,
-  };
+  const page: StoredPage = { record, headers, body, digest: row.body?.digest, byStages, context };
   if (source && sourceHeaders) page.source = { headers: sourceHeaders, body: source };
   if (bodyKey === undefined) return page;
   if (row.body?.isLarge && (await hasAny(store.bodyChunks(bodyKey))))
     page.bodyChunks = (): AsyncIterable<Buffer> => store.bodyChunks(bodyKey);
   if (headers === undefined || (body ?? page.bodyChunks) === undefined) page.isBodyMissing = true;
   return page;
-}
-
-/** Format 1 stored some of them. */
-function withoutSecrets(headers: ResponseHeaders): ResponseHeaders {
-  for (const name in headers) if (isSecretHeader(name)) delete headers[name];
-  return headers;
 }
 
 async function hasAny(chunks: AsyncIterable<Buffer>): Promise<boolean> {

@@ -6,7 +6,7 @@ import { admit } from '../frontier/commit/admit.js';
 import type { Transaction } from '../frontier/commit/transaction.js';
 import { Trust } from '../http/trust.js';
 import type { Settings } from '../options/settings.js';
-import { type Entry, entryKey, type State } from '../rows/schema.js';
+import { entryKey, type State } from '../rows/schema.js';
 import { type Store, scan } from '../store/store.js';
 import { originOf } from '../url/parts.js';
 import { rootRequest } from '../url/request.js';
@@ -160,17 +160,6 @@ export function withPassword(input: RootInput): URL | undefined {
   const text = String(typeof input === 'string' || input instanceof URL ? input : input.url);
   const typed = text.includes('@') ? parseRoot(text).typed : undefined;
   return typed?.username || typed?.password ? typed : undefined;
-}
-
-/** A store of format 1 has no table of roots, and marks them among its URLs. */
-export async function findOldRoots(store: Store, amend: RootFeedParts['amend']): Promise<void> {
-  for await (const rows of scan(store, 'urls')) {
-    const roots = rows.filter(([, json]) => (JSON.parse(json) as Entry).root === 'typed');
-    if (roots.length === 0) continue;
-    await amend((tx) => {
-      for (const [url] of roots) keepRoot(tx, plainRoot(url));
-    });
-  }
 }
 
 function keepRoot({ update }: Transaction, request: Request): void {

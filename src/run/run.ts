@@ -4,13 +4,14 @@ import { fetchInternal } from '../fetch/internal-requests.js';
 import { type Parts, pipelineParts } from '../fetch/pipeline-parts.js';
 import type { FetcherParts } from '../fetch/send.js';
 import { maintain } from '../frontier/commit/maintenance.js';
-import { readState } from '../frontier/commit/transaction.js';
 import { StoredFrontier } from '../frontier/frontier.js';
 import { UrlFilter } from '../frontier/url-filter.js';
 import { openHttpClient } from '../http/client.js';
 import type { CrawlOptions } from '../options/options.js';
 import type { Settings } from '../options/settings.js';
 import type { Ending, Progress, Summary } from '../options/summary.js';
+import { refreshHook } from '../refresh/held-hook.js';
+import { readState } from '../rows/read.js';
 import type { State } from '../rows/schema.js';
 import { connect, noteClosing } from '../store/open.js';
 import type { Store } from '../store/store.js';
@@ -22,7 +23,7 @@ import { finishOutput, prepareOutput } from './output/output.js';
 import { reselect } from './output/reselect.js';
 import { beginRun, type Given, type Plan, planRun, readGiven } from './plan.js';
 import { openRootSource, type RootSource } from './root-source.js';
-import { findOldRoots, RootFeed, type RootFeedParts } from './roots.js';
+import { RootFeed, type RootFeedParts } from './roots.js';
 import { Stopper } from './stopper.js';
 
 const NO_LOOP = 'The pipeline ended at once. It must expand() over frontier.lease() merged with frontier.alarm().';
@@ -106,6 +107,7 @@ export class Run {
       filter,
       outbox,
       state,
+      refresh: refreshHook,
       committed: (tx) => {
         monitor.committed(tx);
         final.committed(tx);
@@ -122,7 +124,6 @@ export class Run {
     const amend: RootFeedParts['amend'] = (work) => commits.amend(work);
     const roots: RootFeed = new RootFeed({ source, settings, store, stopper, amend });
 
-    if (plan.before?.isOld) await findOldRoots(store, amend);
     await amend((tx) => beginRun(tx, plan));
     const refreshing = commits.state.refresh !== undefined;
     monitor.isRefresh = refreshing;
@@ -143,7 +144,7 @@ export class Run {
     const isStopping = (): boolean => stopper.isStopping;
     if (plan.now.needsReselect && !(await reselect(plan, store, commits, monitor, isStopping))) return;
     final.isCaughtUp = await output.replay(outbox, isStopping);
-    while (commits.state.sweep !== undefined && !stopper.isStopping) await amend(maintain);
+    while (commits.state.rescan !== undefined && !stopper.isStopping) await amend(maintain);
     if (stopper.isStopping) return;
 
     const pool = openContentPool({ ...settings, compares: refreshing });

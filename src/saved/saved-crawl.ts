@@ -4,16 +4,15 @@ import type { Content } from '../../operators/types/content.js';
 import type { CrawlRecord, ResponseHeaders } from '../../operators/types/record.js';
 import type { Changes, Totals, Trap } from '../../operators/types/totals.js';
 import { rework } from '../fetch/rework.js';
-import type { HostRow } from '../frontier/commit/host-rows.js';
-import { findEntry } from '../frontier/commit/spellings.js';
-import { readState } from '../frontier/commit/transaction.js';
 import { type ExportSettings, readExportSettings } from '../options/content.js';
 import { type ContentOptions, DEFAULTS, type OptionsOf } from '../options/options.js';
+import type { HostRow } from '../rows/host.js';
+import { findEntry, readState, scanRows, scanUrls } from '../rows/read.js';
 import { readSavedOptions } from '../rows/saved-options.js';
-import { type Entry, idKey, type LeftHost, parseEntryKey, type RecordRow, type State } from '../rows/schema.js';
+import type { Entry, LeftHost, RecordRow, State } from '../rows/schema.js';
 import { readStoredPage } from '../rows/stored-page.js';
 import { connect } from '../store/open.js';
-import { type Store, scan } from '../store/store.js';
+import type { Store } from '../store/store.js';
 import { parseRoot } from '../url/root.js';
 import { type CrawlSelectors, crawlSelectors, withCrawlItems } from './crawl-items.js';
 import { type RereadPage, reread } from './reread.js';
@@ -101,23 +100,13 @@ export class SavedCrawl {
 
   /** Every URL that the crawl has met, in alphabetical order. */
   async *urls(): AsyncGenerator<UrlStatus> {
-    for await (const rows of scan(this.store, 'urls')) {
-      const pages = rows
-        .map(([key, json]) => ({ ...parseEntryKey(key), entry: JSON.parse(json) as Entry }))
-        .filter(({ sitemap, entry }) => !sitemap && entry.state !== 'alias');
-      const records = await this.store.get(
-        'records',
-        pages.map(({ entry }) => idKey(entry.id ?? 0)),
-      );
-      for (const [i, { url, entry }] of pages.entries()) yield statusOf(url, entry, records[i]);
-    }
+    for await (const { url, entry, row } of scanUrls(this.store)) yield statusOf(url, entry, row);
   }
 
   async *hosts(): AsyncGenerator<HostStatus> {
-    for await (const rows of scan(this.store, 'hosts')) {
-      for (const [host, json] of rows) {
-        const { pages, failed, bytes, queued }: HostRow = JSON.parse(json);
-        yield { host, pages, failed, bytes, queued };
+    for await (const rows of scanRows(this.store, 'hosts')) {
+      for (const { key, row } of rows) {
+        yield { host: key, pages: row.pages, failed: row.failed, bytes: row.bytes, queued: row.queued };
       }
     }
   }
@@ -156,8 +145,8 @@ export async function prepareReading(
 }
 
 /** In a rendered crawl, `#/cart` is a page of its own. */
-export function keepsRoutes({ fixed }: State): boolean {
-  return fixed['--render'] === true;
+export function keepsRoutes(state: State): boolean {
+  return state.keepsRoutes === true;
 }
 
 export function isSelected(
@@ -179,10 +168,10 @@ async function withWholeBody({
   return { record, headers, body: bodyChunks ? await buffer(bodyChunks()) : body, content };
 }
 
-function statusOf(url: string, { state, depth, parent, reason }: Entry, json: string | undefined): UrlStatus {
+function statusOf(url: string, { state, depth, parent, reason }: Entry, row: RecordRow | undefined): UrlStatus {
   if (state === 'skipped' || state === 'queued') return { url, state, depth, parent, reason };
-  if (json === undefined) return { url, state: 'redirect', depth, parent };
-  const { record }: RecordRow = JSON.parse(json);
+  if (row === undefined) return { url, state: 'redirect', depth, parent };
+  const { record } = row;
   const code = record.outcome === 'failed' ? record.error.code : undefined;
   return { url, state: record.outcome, depth, parent, status: record.status, reason: code };
 }

@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { Log } from '../log.js';
 import { claimFolder } from './level/folder.js';
 import { LevelStore } from './level/store.js';
+import { migrated } from './migration.js';
 import type { Store } from './store.js';
 import { temporaryFolder } from './temporary.js';
 
@@ -27,7 +28,16 @@ export function isPostgres(db: string): boolean {
 
 export async function connect({ db, crawl }: StoreAddress, use: StoreUse): Promise<Store> {
   if (db === undefined) return openTemporary();
-  if (isPostgres(db)) return (await import('./postgres/open.js')).openPostgresStore(db, crawl, use);
+  const store = isPostgres(db)
+    ? await (await import('./postgres/open.js')).openPostgresStore(db, crawl, use)
+    : await openFolder(db, use);
+  return migrated(store).catch(async (error) => {
+    await store.close();
+    throw error;
+  });
+}
+
+async function openFolder(db: string, use: StoreUse): Promise<Store> {
   await closing.get(path.resolve(db));
   const store = await LevelStore.open(db, { durable: true, format: claimFolder(db, use.crawler !== undefined) });
   if (store.damage !== undefined) use.log.warn?.(store.damage.message);

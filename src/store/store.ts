@@ -16,6 +16,7 @@ export const ORDERED_TABLES = [
   'digests',
   'held',
   'traps',
+  'learnt',
 ] as const;
 
 export type OrderedTable = (typeof ORDERED_TABLES)[number];
@@ -89,11 +90,11 @@ export interface Store extends StoreReader {
 }
 
 /** The version of what is stored, in either kind of store. */
-export const FORMAT = 2;
+export const FORMAT = 3;
 
-/** Gives the format of the store `name`, if it is one that we can read. */
+/** Returns the format of the store `name`, if it is one that we can read. */
 export function checkFormat(format: unknown, name: string): number {
-  if (format === 1 || format === FORMAT) return format;
+  if (format === 1 || format === 2 || format === FORMAT) return format;
   if (typeof format !== 'number' || format < FORMAT) throw new RxcrawlError(`${name} is not an rxcrawl store.`);
   throw new RxcrawlError(`The store ${name} has format ${format}, from a newer rxcrawl; this one reads ${FORMAT}.`);
 }

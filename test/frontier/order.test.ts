@@ -7,7 +7,7 @@ import { hub, Simulation } from './simulation.js';
 const order = (web) => web.requests.filter(({ kind }) => kind === 'page').map(({ path }) => path);
 
 test('a request with no priority has the key that it had in stores of format 1', () => {
-  const request = { url: 'https://shop.test/tea', depth: 2, turn: 36 };
+  const request = { url: 'https://shop.test/tea', depth: 2, serial: 36 };
   expect(queueKey(request)).toBe('shop.test 100002100000010');
   expect(queueKey({ ...request, revisit: true, hops: [], priority: 0, tries: 2 })).toBe('shop.test 000002000000010');
 });
@@ -16,7 +16,7 @@ test('keys sort in the store as requests do in memory', () => {
   const maybe = (value) => fc.option(value, { nil: undefined, freq: 2 });
   const request = fc.record({
     url: fc.constant('https://shop.test/'),
-    turn: fc.nat(2 ** 40),
+    serial: fc.nat(2 ** 40),
     depth: fc.nat(40),
     priority: maybe(fc.oneof(fc.integer({ min: -2, max: 2 }), fc.double({ noNaN: true, noDefaultInfinity: true }))),
     revisit: maybe(fc.constant(true)),

@@ -84,6 +84,7 @@ test('a store of format 1 goes on with the roots and the options that it has', a
   const store = await connect({ db, crawl: 'default' }, { crawler: { output: '' }, log: {} });
   await store.update(async (update) => {
     const state = JSON.parse((await update.get('meta', ['state']))[0]);
+    Object.assign(state, { lastTurn: state.lastSerial, lastSerial: undefined, queuedUnder: undefined });
     state.fixed = { '--scope': 'host', '--exclude': ['/\\/8/'], '--keyword': null };
     state.limits = { '--max-pages': 4, '--per-host': 6, '--delay': '5ms', '--no-robots': true };
     update.writes.push(

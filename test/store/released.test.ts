@@ -46,6 +46,7 @@ function opensWhole({ restore, formatOf }) {
     const before = await read(db);
     expect(before.at('/')).toMatchObject({
       title: '茶 shop',
+      kind: 'html',
       body: PAGES['/'],
       headers: { 'content-type': expect.any(String) },
     });

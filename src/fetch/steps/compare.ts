@@ -1,15 +1,15 @@
 import type { Step } from '../../../operators/types/visit.js';
-import type { ComparedResult } from '../../frontier/commit/outage.js';
 import type { Settings } from '../../options/settings.js';
 import { changeOf, diffOf, earlierVersion, type Version } from '../../refresh/change.js';
 import { fingerprintOf } from '../../refresh/fingerprint.js';
+import type { Result } from '../../rows/schema.js';
 import { bodyDigestOf, stepOf } from '../lease.js';
 
 /** Outside a refresh the comparison only decides whether the saved page becomes history, and no record shows it. */
 export function compareStep(settings: Settings, refreshing: boolean): Step {
   return stepOf((visit) => {
     const { record, answer, earlier, content } = visit;
-    const comparison: Partial<ComparedResult> = {};
+    const comparison: Partial<Result> = {};
     visit.comparison = comparison;
     if (!refreshing && earlier === undefined) return;
     const now: Version = { record, headers: answer?.headers, body: answer?.body, digest: bodyDigestOf(visit), content };

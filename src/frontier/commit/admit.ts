@@ -1,16 +1,14 @@
-// The one way into the queue, for roots, links, redirect targets, assets and sitemap entries alike.
-import { isDeepStrictEqual } from 'node:util';
 import type { Hop, Request } from '../../../operators/types/request.js';
 import type { SkipReason } from '../../../operators/types/totals.js';
 import { isHtml } from '../../html/media-type.js';
+import { identityKey } from '../../rows/read.js';
 import { type Carried, type Entry, entryKey, idKey, parseEntryKey, type RescanGoals } from '../../rows/schema.js';
 import { count } from '../../rows/totals.js';
 import { withoutTokens } from '../../url/actions.js';
 import { withoutSessionIds } from '../../url/identity.js';
 import { originOf } from '../../url/parts.js';
-import { onlyReads } from '../../url/request.js';
 import { folderOf } from '../scope.js';
-import { identityKey, keyAmongSpellings } from './spellings.js';
+import { keyAmongSpellings } from './spellings.js';
 import type { Transaction } from './transaction.js';
 
 const ACTION_EXAMPLES = 3;
@@ -21,7 +19,7 @@ export async function admit(tx: Transaction, requests: readonly Request[]): Prom
   await admitWithKeys(tx, requests);
 }
 
-/** Also gives each request's entry key, which may be that of another spelling. */
+/** Also returns each request's entry key, which may be that of another spelling. */
 export async function admitWithKeys(tx: Transaction, requests: readonly Request[]): Promise<string[]> {
   const all = tx.settings.sitemap ? requests.concat(requests.filter(({ root }) => root).flatMap(sitemapsOf)) : requests;
   const keys = all.map(entryKey);
@@ -65,7 +63,7 @@ export function requestOf(key: string, { depth, parent = null, root, carried }: 
 function meetAgain(tx: Transaction, key: string, entry: Entry, request: Request): void {
   const { depth, parent, root } = request;
   const isNewRoot = root !== undefined && entry.root !== root && entry.root !== 'typed';
-  if (request.context !== undefined) renewContext(tx, key, entry, request);
+  if (request.context !== undefined && entry.id !== undefined) tx.refresh.renewContext(tx, key, entry, request);
   const isNewlyNamed = (request.named || root) && !(entry.carried?.named || entry.root);
   if (isNewlyNamed && entry.reason === 'action' && root !== 'typed') tx.refused.push(request.url);
   const hasNewFields = mergeCarried(entry, request);
@@ -81,16 +79,6 @@ function meetAgain(tx: Transaction, key: string, entry: Entry, request: Request)
     }
   }
   reconsider(tx, key, entry, {}, request.hops);
-}
-
-/** A refreshed listing may have something new to say to its detail page, which must then be read again. */
-function renewContext(tx: Transaction, key: string, entry: Entry, request: Request): void {
-  const { context, parent, hops } = request;
-  const isSameSource = tx.state.refresh !== undefined && entry.id !== undefined && parent === entry.parent;
-  if (!isSameSource || !onlyReads(request) || isDeepStrictEqual(context, entry.carried?.context)) return;
-  entry.carried = { ...entry.carried, context };
-  tx.urls.set(key, entry);
-  if (entry.state === 'done') enqueue(tx, key, entry, hops);
 }
 
 /** The first request to be queued wins. But one link that raises no doubt about a URL lifts the doubt. */
@@ -131,33 +119,14 @@ export function requeueAsPage(tx: Transaction, key: string, entry: Entry): void 
 /** The media type of a visited URL whose body was not downloaded. */
 export async function unreadType(tx: Transaction, { state, id, carried }: Entry): Promise<string | undefined> {
   const row = state === 'done' && id !== undefined && !carried?.method ? await tx.records.fetch(idKey(id)) : undefined;
-  if (row?.record.outcome !== 'ok' || row.hasBody || row.record.kind === 'html') return undefined;
+  if (row?.record.outcome !== 'ok' || row.body || row.record.kind === 'html') return undefined;
   return row.record.contentType ?? 'application/octet-stream';
 }
 
 /** Queues a known URL if the options now call for it; on request, also one that failed or that robots.txt disallowed. */
 export function reconsider(tx: Transaction, key: string, entry: Entry, also: RescanGoals, hops?: Hop[]): void {
   if (entry.state === 'skipped' && (entry.reason !== 'robots' || also.robots)) applyFilter(tx, key, entry, hops);
-  if (entry.state !== 'done') return;
-  // A request that may act is sent again only on the user's word.
-  const isSafe = onlyReads(entry.carried ?? {});
-  const isRetry = also.failed && entry.failed && (isSafe || tx.settings.retryFailed);
-  if (!isRetry && !isDueForRefresh(tx, entry)) return;
-  countUnsent(tx, key, entry, !isRetry && !isSafe);
-  if (isRetry || isSafe) enqueue(tx, key, entry, hops);
-}
-
-/** Counts each request that a refresh leaves out once, and takes it off the count if it is sent after all. */
-function countUnsent({ state, urls }: Transaction, key: string, entry: Entry, isUnsent: boolean): void {
-  if (state.changes === undefined || isUnsent === (entry.unsentIn === state.round)) return;
-  state.changes.unsent = (state.changes.unsent ?? 0) + (isUnsent ? 1 : -1);
-  entry.unsentIn = isUnsent ? state.round : undefined;
-  urls.set(key, entry);
-}
-
-function isDueForRefresh({ state: { refresh, round } }: Transaction, entry: Entry): boolean {
-  if (refresh === undefined || entry.gateway !== undefined) return false;
-  return (entry.round ?? 0) < round && entry.depth <= (refresh.depth ?? entry.depth);
+  else if (entry.state === 'done' && tx.refresh.isDue(tx, key, entry, also)) enqueue(tx, key, entry, hops);
 }
 
 function applyFilter(tx: Transaction, key: string, entry: Entry, hops: Hop[] | undefined): void {

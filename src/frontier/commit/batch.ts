@@ -1,15 +1,14 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { QueuedRequest } from '../../rows/queue.js';
 import { type Entry, entryKey, type State } from '../../rows/schema.js';
-import type { Store, Update } from '../../store/store.js';
+import type { Update } from '../../store/store.js';
 import type { Host } from '../hosts/host.js';
 import type { HostQueue } from '../hosts/queue.js';
 import type { Slot } from '../slot.js';
-import type { UrlFilter } from '../url-filter.js';
 import type { HostNote } from './host-rows.js';
 import { maintain, needsMaintenance } from './maintenance.js';
 import { applyOutcomes, type Outcome } from './outcomes.js';
-import { type Delivery, Transaction } from './transaction.js';
+import { type Delivery, Transaction, type TransactionParts } from './transaction.js';
 
 /** Where committed records wait for their reader. */
 export interface RecordOutlet {
@@ -22,9 +21,7 @@ export interface RecordOutlet {
   saveCheckpoint(update: Update): void;
 }
 
-export interface CommitBatchParts {
-  store: Store;
-  filter: UrlFilter;
+export interface CommitBatchParts extends TransactionParts {
   outbox: RecordOutlet;
   state: State;
   committed(tx: Transaction): void;
@@ -152,8 +149,8 @@ export class CommitBatch {
       await tx.urls.load(requests.map(entryKey));
       for (const request of requests) {
         const entry = tx.urls.get(entryKey(request)) as Entry;
-        if (entry.sent === request.turn) wereSent.add(request);
-        tx.urls.set(entryKey(request), Object.assign(entry, { sent: request.turn }));
+        if (entry.sent === request.serial) wereSent.add(request);
+        tx.urls.set(entryKey(request), Object.assign(entry, { sent: request.serial }));
       }
     });
     return { requests, wereSent: committed.then(() => wereSent) };
@@ -161,8 +158,8 @@ export class CommitBatch {
 
   /** Every commit also saves how far the reader has got, and passes on its new records. */
   async #transact(work: Work): Promise<Transaction> {
-    const { store, filter, outbox, committed } = this.#parts;
-    const tx = await Transaction.commit(store, filter, async (tx) => {
+    const { outbox, committed } = this.#parts;
+    const tx = await Transaction.commit(this.#parts, async (tx) => {
       await work(tx);
       outbox.saveCheckpoint(tx.update);
     });

@@ -1,3 +1,4 @@
+import type { HostRow, LeaveReason, StoredPaths } from '../../rows/host.js';
 import type { QueuedRequest } from '../../rows/queue.js';
 import type { State } from '../../rows/schema.js';
 import type { Update } from '../../store/store.js';
@@ -5,35 +6,6 @@ import { hostOf } from '../../url/parts.js';
 import { Rows } from './rows.js';
 
 const MAX_NAMED_HOSTS = 20;
-
-/** A row of the table `hosts`. */
-export interface HostRow {
-  queued: number;
-  pages: number;
-  failed: number;
-  bytes: number;
-  /** The health-check URL: a page that answered, by which to tell a ban from a bad page. */
-  canary?: string | undefined;
-  paths?: StoredPaths | undefined;
-  /** The run that left this host's URLs queued, and why. */
-  left?: (LeaveReason & { run: number }) | undefined;
-  /** A pause that outlasts the host's move to another process. `until` is by the system's clock, which they share. */
-  paused?: { run: number; until: number; ms: number } | undefined;
-}
-
-/** Which kinds of URL have worked on a host, and which are failing. */
-export interface StoredPaths {
-  worked: string[];
-  deferred: { name: string; rank: number; hasWorked: boolean; isWalled: boolean }[];
-  lastRank: number;
-}
-
-/** Why a run leaves a host's URLs queued. Empty for a page limit. */
-export interface LeaveReason {
-  reason?: string | undefined;
-  /** Set where only failing paths are left: the first of them. */
-  path?: string | undefined;
-}
 
 /** What the scheduler has learned about a host and wants kept. */
 export interface HostNote {
@@ -106,7 +78,7 @@ export class HostRows {
     row.failed += change.failed;
     row.bytes += change.bytes;
     const { healthCheckUrl, paths, pauseMs, leave } = change.note ?? {};
-    row.canary ??= healthCheckUrl;
+    row.healthCheckUrl ??= healthCheckUrl;
     row.paths = paths ?? row.paths;
     if (pauseMs !== undefined) row.paused = { run: state.run, until: Date.now() + pauseMs, ms: pauseMs };
     if (leave !== undefined) row.left = { run: state.run, ...leave };
@@ -120,7 +92,7 @@ export class HostRows {
       state.leftHosts++;
       if (leave?.reason !== undefined && state.unreachable.length < MAX_NAMED_HOSTS) {
         const { reason, path } = leave;
-        const isPartial = path !== undefined && row.canary !== undefined;
+        const isPartial = path !== undefined && row.healthCheckUrl !== undefined;
         state.unreachable.push({ host, reason: isPartial ? `${reason}, for URLs like ${path}` : reason });
       }
     }
@@ -144,3 +116,5 @@ export function pauseMsOf({ paused }: HostRow, state: State): number {
 export function isLeft(row: HostRow, state: State): boolean {
   return row.left?.run === state.run;
 }
+
+export type { HostRow, LeaveReason, StoredPaths };

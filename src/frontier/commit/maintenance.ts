@@ -18,7 +18,7 @@ const RESCANNED_AT_ONCE = 4000;
 const PAGES_REREAD_AT_ONCE = 200;
 
 export function needsMaintenance(state: State): boolean {
-  return state.hasShortcuts || state.sweep !== undefined || isTimeToWiden(state);
+  return state.hasShortcuts || state.rescan !== undefined || isTimeToWiden(state);
 }
 
 /** A rescan reads every URL, so the one for a wider scope waits until there is nothing else to do. */
@@ -29,19 +29,19 @@ function isTimeToWiden(state: State): boolean {
 /** Call it before anything else in an update: it reads what earlier updates wrote. */
 export async function maintain(tx: Transaction): Promise<void> {
   const { state } = tx;
-  if (state.sweep === undefined && isTimeToWiden(state)) startRescan(state, {});
+  if (state.rescan === undefined && isTimeToWiden(state)) startRescan(state, {});
   if (state.hasShortcuts) await updateDepths(tx);
-  if (state.sweep !== undefined) await rescan(tx, state.sweep);
+  if (state.rescan !== undefined) await rescan(tx, state.rescan);
 }
 
 /** Starts from the first URL, and keeps the goals of any rescan that was cut short. */
 export function startRescan(state: State, goals: RescanGoals): void {
   const set = Object.entries(goals).filter(([, value]) => value !== undefined && value !== false);
-  state.sweep = { ...state.sweep, ...Object.fromEntries(set), after: '' };
+  state.rescan = { ...state.rescan, ...Object.fromEntries(set), after: '' };
   state.widened = false;
 }
 
-async function rescan(tx: Transaction, place: NonNullable<State['sweep']>): Promise<void> {
+async function rescan(tx: Transaction, place: NonNullable<State['rescan']>): Promise<void> {
   const limit = place.assets ? PAGES_REREAD_AT_ONCE : RESCANNED_AT_ONCE;
   const rows = await tx.update.range('urls', { after: place.after, limit });
   for (const [key, json] of rows) tx.urls.learn(key, json);
@@ -55,13 +55,12 @@ async function rescan(tx: Transaction, place: NonNullable<State['sweep']>): Prom
     reconsider(tx, key, entry, place);
     place.after = key;
   }
-  if (rows.length < limit) tx.state.sweep = undefined;
+  if (rows.length < limit) tx.state.rescan = undefined;
 }
 
 async function rescanRecord(tx: Transaction, key: string, entry: Entry, goals: RescanGoals): Promise<void> {
   const row = await currentRow(tx, entry);
   if (row === undefined) return;
-  // Format 1 did not mark every record that is now worth another try.
   if (goals.failed && isWorthRetrying(row.record)) entry.failed = true;
   const unread = goals.files ? await unreadType(tx, entry) : undefined;
   if (unread !== undefined && tx.filter.wantsBody(unread, requestOf(key, entry))) enqueue(tx, key, entry);
@@ -69,7 +68,7 @@ async function rescanRecord(tx: Transaction, key: string, entry: Entry, goals: R
   const rowKey = idKey(entry.id as number);
   const { lostAfter } = goals;
   const mayBeLost = lostAfter !== undefined && (rowKey > lostAfter || (row.body?.key ?? '') > lostAfter);
-  if (!row.hasBody || !(mayBeLost || goals.assets)) return;
+  if (!row.body || !(mayBeLost || goals.assets)) return;
   const { record, headers, body, isBodyMissing } = await completeRow(tx.update, rowKey, row, true);
   if (isBodyMissing && onlyReads(entry.carried ?? {})) {
     entry.isLost = true;

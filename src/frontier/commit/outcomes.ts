@@ -3,14 +3,13 @@ import type { Request } from '../../../operators/types/request.js';
 import type { SkipReason } from '../../../operators/types/totals.js';
 import { systemClock } from '../../clock.js';
 import { isHtml } from '../../html/media-type.js';
-import type { QueuedRequest } from '../../rows/queue.js';
+import type { Onward, QueuedRequest } from '../../rows/queue.js';
 import { type Entry, entryKey, idKey, type Result } from '../../rows/schema.js';
 import { hostOf } from '../../url/parts.js';
 import type { Link } from '../../url/request.js';
 import { admit, requestOf, requeueAsPage, skip } from './admit.js';
-import { endRootCheck, noteDisallowed, saveOrHold } from './outage.js';
-import { endChain, endWaitingChains, followRedirect, isBeingPassed, type Onward } from './redirects.js';
-import { markDone } from './save-result.js';
+import { endChain, endWaitingChains, followRedirect, isBeingPassed } from './redirects.js';
+import { markDone, saveResult } from './save-result.js';
 import { spareSpelling } from './spellings.js';
 import type { Transaction } from './transaction.js';
 
@@ -87,14 +86,14 @@ export function requestFrom(link: string | Link, parent: string, depth: number):
 
 /** False where another worker has taken over the request, or has meanwhile used up the page limit. */
 function isCurrent(tx: Transaction, { kind, request }: Outcome, entry: Entry): boolean {
-  if (entry.turn !== request.turn || !tx.update.owns(hostOf(request.url))) return false;
+  if (entry.serial !== request.serial || !tx.update.owns(hostOf(request.url))) return false;
   return kind !== 'visited' || request.revisit === true || tx.state.totals.visited < tx.settings.maxPages;
 }
 
 async function applyVisit(tx: Transaction, key: string, entry: Entry, outcome: OutcomeOf<'visited'>): Promise<void> {
   const { request, result, onward } = outcome;
   const { record } = result;
-  if (entry.isRootCheck) return endRootCheck(tx, key, entry, record);
+  if (entry.isRootCheck) return tx.refresh.endRootCheck(tx, key, entry, record);
   const context = entry.carried?.context;
   if (request.previous !== undefined && !isDeepStrictEqual(context, request.context)) {
     return tx.enqueue(entry, { ...request, context });
@@ -110,14 +109,14 @@ async function applyVisit(tx: Transaction, key: string, entry: Entry, outcome: O
     tx.hosts.changeFor(request.url).pages++;
   }
   if (onward !== undefined) return followRedirect(tx, key, entry, result, onward);
-  if (request.hops !== undefined || entry.followers !== undefined) await endChainsAt(tx, entry, request);
+  if (request.hops !== undefined || entry.waitingChains !== undefined) await endChainsAt(tx, entry, request);
   if (entry.linkedAt !== undefined && record.outcome === 'ok' && isHtml(record.contentType)) {
     return requeueAsPage(tx, key, entry);
   }
-  return saveOrHold(tx, key, entry, result);
+  return saveResult(tx, key, entry, result);
 }
 
-/** Gives any request that is to be made in place of the skipped one. */
+/** Returns any request that is to be made in place of the skipped one. */
 async function applySkip(
   tx: Transaction,
   key: string,
@@ -138,20 +137,16 @@ async function applySkip(
     return [];
   }
   await endChainsAt(tx, entry, request);
-  entry.isRootCheck = undefined;
-  if (reason === 'robots' && entry.id !== undefined) noteDisallowed(tx, key, entry);
-  if (reason === 'action' && entry.id !== undefined) noteRefused(tx, request.url);
-  // A saved page that may no longer be fetched keeps its record.
-  if (entry.id !== undefined) markDone(tx, key, entry);
-  else skip(tx, key, entry, reason);
-  const spare = entry.id === undefined ? await spareSpelling(tx, key) : undefined;
-  return spare === undefined ? [] : [spare];
-}
-
-/** A saved page now looks like a link that acts, perhaps because this run is logged in. */
-function noteRefused({ state, refused }: Transaction, url: string): void {
-  refused.push(url);
-  if (state.refresh && state.changes) state.changes.failed = (state.changes.failed ?? 0) + 1;
+  if (entry.id === undefined) {
+    skip(tx, key, entry, reason);
+    const spare = await spareSpelling(tx, key);
+    return spare === undefined ? [] : [spare];
+  }
+  // A saved page may now look like a link that acts, perhaps because this run is logged in.
+  if (reason === 'action') tx.refused.push(request.url);
+  tx.refresh.skipped(tx, key, entry, reason);
+  markDone(tx, key, entry);
+  return [];
 }
 
 async function endChainsAt(tx: Transaction, entry: Entry, { hops = [] }: Request): Promise<void> {

@@ -4,26 +4,14 @@
 
 import { failed } from '../../../operators/failure.js';
 import type { Hop } from '../../../operators/types/request.js';
+import type { Onward } from '../../rows/queue.js';
 import { type Entry, parseEntryKey, type Result } from '../../rows/schema.js';
-import type { Link } from '../../url/request.js';
 import { admitWithKeys, enqueue } from './admit.js';
-import { isPermanent, saveOrHold } from './outage.js';
-import { currentRow } from './save-result.js';
+import { currentRow, isPermanent, saveResult } from './save-result.js';
 import type { Transaction } from './transaction.js';
 
 const RELEASED_AT_ONCE = 1000;
 const MAX_WAITING_CHAINS = 1000;
-
-/** Where a redirect leads. */
-export interface Onward {
-  link: Link;
-  /** The chain so far. */
-  hops: Hop[];
-  /** A digest of the cookies that the target would get now. */
-  cookies: string;
-  /** The target is earlier in the same chain, and its cookies have changed since. */
-  again: boolean;
-}
 
 export async function followRedirect(
   tx: Transaction,
@@ -39,7 +27,7 @@ export async function followRedirect(
   // A root that had a page, and now sends us elsewhere for a while, may lead to a status page or a login service.
   const widensScope =
     entry.root && (isPermanent(result.record) || (await currentRow(tx, entry))?.record.outcome !== 'ok');
-  const turn = tx.state.lastTurn;
+  const serial = tx.state.lastSerial;
   // The target inherits the request's context and the like, and the redirect has decided on its method and body.
   const inherited = { ...entry.carried, method: undefined, body: undefined, twinOf: undefined };
   if (inherited.asset) inherited.referrer = { url: entry.parent ?? undefined, ...inherited.referrer };
@@ -58,20 +46,24 @@ export async function followRedirect(
     tx.redirects.set(targetKey, undefined);
     enqueue(tx, targetKey, target, hops);
     await passCookieRedirects(tx, targetKey, hops);
-  } else if (target.state === 'done' && target.gateway !== undefined && target.gateway !== tx.state.run) {
-    target.gateway = tx.state.run;
+  } else if (target.state === 'done' && target.passedInRun !== undefined && target.passedInRun !== tx.state.run) {
+    target.passedInRun = tx.state.run;
     enqueue(tx, targetKey, target, hops);
   }
-  if ((target.turn ?? 0) > turn) {
-    target.followers ??= [];
+  if ((target.serial ?? 0) > serial) {
+    target.waitingChains ??= [];
     return;
   }
 
   if (await leadsBack(tx, key, targetKey)) {
     result.record = failed(result.record, 'redirect-loop', `${parseEntryKey(targetKey).url} redirects back here`);
-  } else if (!entry.carried?.method && target.followers !== undefined && target.followers.length < MAX_WAITING_CHAINS) {
+  } else if (
+    !entry.carried?.method &&
+    target.waitingChains !== undefined &&
+    target.waitingChains.length < MAX_WAITING_CHAINS
+  ) {
     // The target may yet prove to be a cookie redirect, after which this URL is asked for again.
-    target.followers.push(hops);
+    target.waitingChains.push(hops);
     tx.urls.set(targetKey, target);
     return;
   }
@@ -97,12 +89,12 @@ export function endChain(tx: Transaction, hops: readonly Hop[]): Promise<void> {
 
 /** Ends the chains that waited at a URL which has turned out to be no cookie redirect. The caller writes `entry`. */
 export function endWaitingChains(tx: Transaction, entry: Entry): Promise<void> {
-  const { followers = [] } = entry;
-  entry.followers = undefined;
-  return endChain(tx, followers.flat());
+  const { waitingChains = [] } = entry;
+  entry.waitingChains = undefined;
+  return endChain(tx, waitingChains.flat());
 }
 
-/** Saves some of the held records of chains that a limit has cut short. Tells whether there were any. */
+/** Saves some of the held records of chains that a limit has cut short. Returns whether there were any. */
 export async function releaseRedirects(tx: Transaction): Promise<boolean> {
   const held = await tx.update.range('redirects', { limit: RELEASED_AT_ONCE });
   await release(
@@ -119,21 +111,21 @@ async function release(tx: Transaction, keys: string[]): Promise<void> {
     const entry = tx.urls.get(key) as Entry;
     if (result === undefined) continue;
     tx.redirects.set(key, undefined);
-    if (entry.followers !== undefined) await endWaitingChains(tx, entry);
-    await saveOrHold(tx, key, entry, result);
+    if (entry.waitingChains !== undefined) await endWaitingChains(tx, entry);
+    await saveResult(tx, key, entry, result);
   }
 }
 
 /** Whether a redirect leads to a known cookie redirect that another chain has entered since the run began. */
 export async function isBeingPassed(tx: Transaction, { link, hops }: Onward): Promise<boolean> {
-  return hops.length === 1 && (await tx.urls.fetch(link.url))?.gateway === tx.state.run;
+  return hops.length === 1 && (await tx.urls.fetch(link.url))?.passedInRun === tx.state.run;
 }
 
 /**
  * A cookie redirect that remembers the way back in a cookie may answer one chain with the URL of a waiting chain.
  * The two chains then change places. Any other step from `entry` stays as it is.
  */
-function asReturn({ followers: waiting = [] }: Entry, step: Onward): Onward {
+function asReturn({ waitingChains: waiting = [] }: Entry, step: Onward): Onward {
   const at = waiting.findIndex((hops) => hops.some((hop) => hop.url === step.link.url && hop.cookies !== step.cookies));
   if (step.again || at === -1 || step.hops.length < 2) return step;
   const [hops = []] = waiting.splice(at, 1, step.hops.slice(0, -1));
@@ -144,9 +136,9 @@ function asReturn({ followers: waiting = [] }: Entry, step: Onward): Onward {
 async function passCookieRedirects(tx: Transaction, target: string, hops: Hop[]): Promise<void> {
   for (const { url: key } of hops.slice(hops.findLastIndex((hop) => hop.url === target) + 1)) {
     const entry = (await tx.urls.fetch(key)) as Entry;
-    const { followers: waiting = [] } = entry;
-    entry.gateway = tx.state.run;
-    entry.followers = undefined;
+    const { waitingChains: waiting = [] } = entry;
+    entry.passedInRun = tx.state.run;
+    entry.waitingChains = undefined;
     tx.urls.set(key, entry);
     for (const chain of waiting) await repeatLastHop(tx, chain);
   }
@@ -159,3 +151,5 @@ async function repeatLastHop(tx: Transaction, chain: Hop[]): Promise<void> {
   tx.redirects.set(key, undefined);
   enqueue(tx, key, entry, chain.length > 1 ? chain.slice(0, -1) : undefined);
 }
+
+export type { Onward };

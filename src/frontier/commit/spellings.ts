@@ -1,18 +1,14 @@
 // URLs that differ only in tracking parameters, session ids or the order of parameters are spellings of one page.
 // The first is requested as written. If that is not the plain spelling, an alias under the plain one leads to it.
+
 import type { Request } from '../../../operators/types/request.js';
+import { identityKey } from '../../rows/read.js';
 import { type Entry, entryKey } from '../../rows/schema.js';
-import type { StoreReader } from '../../store/store.js';
-import { identityOf, looseIdentityOf } from '../../url/identity.js';
-import { readState, type Transaction } from './transaction.js';
+import { identityOf } from '../../url/identity.js';
+import type { Transaction } from './transaction.js';
 
 /** These reasons to skip a URL hold for any spelling of it. */
 const SHARED_REASONS = ['scope', 'depth', 'trap', 'session'];
-
-/** The key that all spellings and twins share. Only a page's GET has several. */
-export function identityKey(key: string, ignoreParam: readonly string[]): string {
-  return key.includes(' ') ? key : looseIdentityOf(key, ignoreParam);
-}
 
 /**
  * The key of the spelling that stands for `request`, which is its own if it is the first. A request that differs from
@@ -53,21 +49,4 @@ export async function spareSpelling(tx: Transaction, key: string): Promise<Reque
   return row?.of === key ? row.spare : undefined;
 }
 
-/** The entry of a canonical URL, or of the spelling that the crawl took for it. */
-export async function findEntry(store: StoreReader, url: string): Promise<{ key: string; entry: Entry } | undefined> {
-  const read = async (key: string): Promise<{ key: string; entry: Entry } | undefined> => {
-    const [json] = await store.get('urls', [key]);
-    const entry: Entry | undefined = json === undefined ? undefined : JSON.parse(json);
-    const other = entry?.reason === 'session' ? entry.carried?.twinOf : entry?.of;
-    return other === undefined ? entry && { key, entry } : read(other);
-  };
-  const found = await read(url);
-  if (found !== undefined || !/[?;]/.test(url)) return found;
-  const { ignoreParam = [] } = await readState(store);
-  const identity = identityOf(url, ignoreParam);
-  const spelling = (await read(identity)) ?? (await read(identityKey(url, ignoreParam)));
-  // A twin that the crawl never met may be another page.
-  return spelling && (spelling.key === identity || identityOf(spelling.key, ignoreParam) === identity)
-    ? spelling
-    : undefined;
-}
+export { findEntry } from '../../rows/read.js';

@@ -1,9 +1,20 @@
 import type { CrawlRecord } from '../../../operators/types/record.js';
+import type { Request } from '../../../operators/types/request.js';
+import type { SkipReason } from '../../../operators/types/totals.js';
 import type { Settings } from '../../options/settings.js';
+import { saveLearnt } from '../../rows/learnt.js';
 import { type QueuedRequest, queueKey } from '../../rows/queue.js';
-import { type DigestRow, type Entry, entryKey, type RecordRow, type Result, type State } from '../../rows/schema.js';
-import { noTotals } from '../../rows/totals.js';
-import type { Store, StoreReader, Update } from '../../store/store.js';
+import { readState } from '../../rows/read.js';
+import {
+  type DigestRow,
+  type Entry,
+  entryKey,
+  type RecordRow,
+  type RescanGoals,
+  type Result,
+  type State,
+} from '../../rows/schema.js';
+import type { Store, Update } from '../../store/store.js';
 import type { UrlFilter } from '../url-filter.js';
 import { HostRows } from './host-rows.js';
 import { Rows } from './rows.js';
@@ -14,6 +25,29 @@ export interface Delivery {
   record: CrawlRecord;
 }
 
+/** Handles the URLs that already have a record: a refresh, `--retry-failed`, history and outages. */
+export interface RefreshHook {
+  /** Begins a refresh of the pages within a depth, if one is given. Returns whether URLs have become due. */
+  start(state: State, depth: number | undefined): boolean;
+  /** Whether a visited URL is to be fetched again. */
+  isDue(tx: Transaction, key: string, entry: Entry, goals: RescanGoals): boolean;
+  /** A link to a saved page has brought a context. */
+  renewContext(tx: Transaction, key: string, entry: Entry, request: Request): void;
+  save(tx: Transaction, key: string, entry: Entry, result: Result): Promise<void>;
+  /** Takes the answer for an entry that has `isRootCheck`. */
+  endRootCheck(tx: Transaction, key: string, entry: Entry, record: CrawlRecord): Promise<void>;
+  /** A saved page may no longer be fetched. */
+  skipped(tx: Transaction, key: string, entry: Entry, reason: SkipReason): void;
+  /** Does a bounded piece of the work that waits for the run's end. Returns whether there is more. */
+  finish(tx: Transaction, isComplete: boolean): Promise<boolean>;
+}
+
+export interface TransactionParts {
+  store: Store;
+  filter: UrlFilter;
+  refresh: RefreshHook;
+}
+
 /**
  * The crawl's state during one atomic update. Nothing outside it changes until the update has been committed,
  * because a store may run the update again.
@@ -22,6 +56,7 @@ export class Transaction {
   readonly store: Store;
   readonly update: Update;
   readonly filter: UrlFilter;
+  readonly refresh: RefreshHook;
   readonly settings: Settings;
   readonly state: State;
   readonly urls: Rows<Entry>;
@@ -37,10 +72,11 @@ export class Transaction {
   /** URLs that the guard on actions refused, although the user named them or the crawl has saved them. */
   readonly refused: string[] = [];
 
-  private constructor(store: Store, update: Update, filter: UrlFilter, state: State) {
+  private constructor({ store, filter, refresh }: TransactionParts, update: Update, state: State) {
     this.store = store;
     this.update = update;
     this.filter = filter;
+    this.refresh = refresh;
     this.settings = filter.settings;
     this.state = state;
     this.urls = new Rows(update, 'urls');
@@ -52,26 +88,26 @@ export class Transaction {
   }
 
   /** Runs `work` and commits all that it changed. Resolves with the transaction as it was committed. */
-  static async commit(
-    store: Store,
-    filter: UrlFilter,
-    work: (tx: Transaction) => Promise<void> | void,
-  ): Promise<Transaction> {
+  static async commit(parts: TransactionParts, work: (tx: Transaction) => Promise<void> | void): Promise<Transaction> {
+    const { store, filter } = parts;
+    let noteLearntSaved = (): void => {};
     const committed = await store.update(async (update) => {
-      const tx = new Transaction(store, update, filter, await readState(update));
+      const tx = new Transaction(parts, update, await readState(update));
       await filter.catchUp(update, tx.state);
       await work(tx);
       await tx.#flush();
+      noteLearntSaved = saveLearnt(store, update);
       return tx;
     });
     filter.saved(committed.update, committed.state);
+    noteLearntSaved();
     return committed;
   }
 
   /** Gives a request, and its URL's entry, a new place at the back of its host's queue. */
-  enqueue(entry: Entry, waiting: Omit<QueuedRequest, 'turn'>): void {
+  enqueue(entry: Entry, waiting: Omit<QueuedRequest, 'serial'>): void {
     const request = waiting as QueuedRequest;
-    request.turn = entry.turn = ++this.state.lastTurn;
+    request.serial = entry.serial = ++this.state.lastSerial;
     entry.state = 'queued';
     entry.reason = undefined;
     this.urls.set(entryKey(request), entry);
@@ -81,7 +117,7 @@ export class Transaction {
   }
 
   dequeue(entry: Entry, request: QueuedRequest): void {
-    entry.turn = entry.sent = undefined;
+    entry.serial = entry.sent = undefined;
     if (entry.parent === undefined) entry.parent = request.parent;
     this.urls.set(entryKey(request), entry);
     this.update.writes.push({ table: 'queue', key: queueKey(request), value: undefined });
@@ -100,25 +136,4 @@ export class Transaction {
     this.filter.save(this.update, this.state);
     this.update.writes.push({ table: 'meta', key: 'state', value: JSON.stringify(this.state) });
   }
-}
-
-export async function readState(store: StoreReader): Promise<State> {
-  const [json] = await store.get('meta', ['state']);
-  if (json !== undefined) return JSON.parse(json);
-  return {
-    fixed: {},
-    limits: {},
-    totals: noTotals(),
-    run: 0,
-    lastTurn: 0,
-    lastId: 0,
-    scopeSize: 0,
-    revisits: 0,
-    waitingHosts: 0,
-    leftHosts: 0,
-    unreachable: [],
-    hasShortcuts: false,
-    widened: false,
-    round: 0,
-  };
 }

@@ -156,8 +156,8 @@ export class HostPool {
   #activate(name: string, row: HostRow, state: State): Host {
     const host = this.#takeIdle(name) ?? new Host(name, this.#settings);
     host.pages = row.pages;
-    host.firstPageUrl ??= row.canary;
-    host.healthCheckUrl ??= row.canary;
+    host.firstPageUrl ??= row.healthCheckUrl;
+    host.healthCheckUrl ??= row.healthCheckUrl;
     if (row.paths !== undefined) host.paths.load(row.paths);
     const pauseMs = pauseMsOf(row, state);
     if (pauseMs > 0) host.pace.pausedUntil = Math.max(host.pace.pausedUntil, this.#clock.now() + pauseMs);

@@ -52,7 +52,7 @@ export class HostQueue {
 
   /** Forgets a request that was taken. Returns whether it came from this queue. */
   release(request: QueuedRequest): boolean {
-    const wasHeld = this.#held.delete(request.turn);
+    const wasHeld = this.#held.delete(request.serial);
     if (wasHeld && request.deferred === undefined) this.undeferredOut--;
     return wasHeld;
   }
@@ -90,7 +90,7 @@ export class HostQueue {
       const request: QueuedRequest = JSON.parse(json);
       // No back-off is this long, so the time is by a clock that was ahead of ours.
       if ((request.notBefore ?? 0) > latestRetry + 1) request.notBefore = undefined;
-      if (!this.#held.has(request.turn)) this.#hold(request);
+      if (!this.#held.has(request.serial)) this.#hold(request);
       this.#readUpTo = request;
     }
     if (rows.length === limit) return;
@@ -100,13 +100,13 @@ export class HostQueue {
   }
 
   #hold(request: QueuedRequest): void {
-    this.#held.add(request.turn);
+    this.#held.add(request.serial);
     this.#next.add(request);
   }
 
   /** Leaves the requests past `capacity` to be read again. */
   #trim(capacity: number): void {
-    for (const { turn } of this.#next.truncate(capacity)) this.#held.delete(turn);
+    for (const { serial } of this.#next.truncate(capacity)) this.#held.delete(serial);
     const last = this.#next.last as QueuedRequest;
     if (this.#readUpTo !== undefined && compareQueued(last, this.#readUpTo) < 0) this.#readUpTo = last;
   }

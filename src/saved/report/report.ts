@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { readState } from '../../frontier/commit/transaction.js';
+import { readState } from '../../rows/read.js';
 import { LIVE_FILE, StoreInUseError } from '../../store/level/folder.js';
 import { readRows } from '../reread.js';
 import { type CrawlStatus, type HostStatus, openStore, type SavedCrawl } from '../saved-crawl.js';

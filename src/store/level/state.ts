@@ -17,6 +17,7 @@ const PREFIX: Record<OrderedTable, string> = {
   digests: 'g',
   held: 'l',
   traps: 't',
+  learnt: 'n',
 };
 const MARK_KEY = '#';
 const AFTER_ALL_KEYS = '\x7f';

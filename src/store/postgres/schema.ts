@@ -8,7 +8,8 @@ export const SCHEMA = 'rxcrawl';
 /** The first half of our advisory locks' keys: "rxcr". The second is a crawl's id, or 0 for making the tables. */
 export const LOCK_SPACE = 0x72786372;
 
-const NEW_IN_FORMAT_2 = new Set(['roots', 'digests', 'held', 'traps', 'pieces']);
+/** The format that added each table, where that is not the first. */
+const ADDED_IN: Record<string, number> = { roots: 2, digests: 2, held: 2, traps: 2, pieces: 2, learnt: 3 };
 
 export interface Crawl {
   id: number;
@@ -25,7 +26,7 @@ export function valueTypeOf(table: Write['table']): 'text' | 'bytea' {
 }
 
 export function hasTable(format: number, table: string): boolean {
-  return format >= (NEW_IN_FORMAT_2.has(table) ? 2 : 1);
+  return format >= (ADDED_IN[table] ?? 1);
 }
 
 /** Makes or upgrades the tables, and makes the crawl, where that is needed. */
@@ -99,7 +100,7 @@ async function createSchema(query: Query, place: string): Promise<void> {
   });
 }
 
-/** Each format has only added tables. */
+/** Adds the tables that a format lacks. Its rows are upgraded as they are read. */
 function upgradeFrom(format: number): string {
   const keyed = (type: string): string => `
     head text COLLATE "C" NOT NULL, digest text COLLATE "C" NOT NULL, tail text COLLATE "C" NOT NULL,

@@ -10,10 +10,19 @@
 //   'site HOST'         -> SiteRow
 //   'suspect ENTRY-KEY' -> the cause
 
-import { failed } from '../../../operators/failure.js';
-import type { CrawlRecord } from '../../../operators/types/record.js';
-import { isGone } from '../../http/failure-kind.js';
-import { type Fingerprint, fingerprintOf } from '../../refresh/fingerprint.js';
+import { failed } from '../../operators/failure.js';
+import type { CrawlRecord } from '../../operators/types/record.js';
+import type { SkipReason } from '../../operators/types/totals.js';
+import { enqueue } from '../frontier/commit/admit.js';
+import { releaseBodies, storeBodies } from '../frontier/commit/bodies.js';
+import { currentRow, isPermanent, markDone } from '../frontier/commit/save-result.js';
+import type { Transaction } from '../frontier/commit/transaction.js';
+import { isGone } from '../http/failure-kind.js';
+import { type Entry, idKey, parseEntryKey, type Result } from '../rows/schema.js';
+import { readStoredPage } from '../rows/stored-page.js';
+import { hostOf } from '../url/parts.js';
+import { type Fingerprint, fingerprintOf } from './fingerprint.js';
+import { countFailed, forget, isFailure, replaceRecord, saveBeside } from './held-history.js';
 import {
   type Answer,
   addSign,
@@ -23,14 +32,7 @@ import {
   looksHealthy,
   type Sign,
   signsOf,
-} from '../../refresh/judgement.js';
-import { type Entry, idKey, parseEntryKey, type Result } from '../../rows/schema.js';
-import { readStoredPage } from '../../rows/stored-page.js';
-import { hostOf } from '../../url/parts.js';
-import { enqueue } from './admit.js';
-import { releaseBodies, storeBodies } from './bodies.js';
-import { currentRow, forget, isFailure, markDone, saveBeside, saveResult } from './save-result.js';
-import type { Transaction } from './transaction.js';
+} from './judgement.js';
 
 /** The root is asked again when this many pages are gone, and again at each fourfold. */
 const FIRST_ROOT_CHECK = 4;
@@ -40,12 +42,8 @@ const MAX_ANCESTORS = 50;
 /** Stands for the saved page where its content does not matter. */
 const ANY_PAGE: Fingerprint = { hashes: [], size: 0 };
 
-export interface ComparedResult extends Result {
-  /** For a page that has changed. */
+interface HeldResult extends Result {
   fingerprints?: { before: Fingerprint; now: Fingerprint } | undefined;
-}
-
-interface HeldResult extends ComparedResult {
   /** Set once they have been counted. */
   signs?: Sign[];
 }
@@ -64,9 +62,9 @@ interface SiteRow {
 
 /** Saves a visit's result, or holds it if it would replace a saved page with something else. */
 export async function saveOrHold(tx: Transaction, key: string, entry: Entry, result: Result): Promise<void> {
-  const { round, refresh } = tx.state;
-  if (entry.root && round > 0) await noteRoot(tx, key, entry, result.record);
-  if (entry.id === undefined && !refresh?.afterId) return saveResult(tx, key, entry, result);
+  const { refreshes, refresh } = tx.state;
+  if (entry.root && refreshes > 0) await noteRoot(tx, key, entry, result.record);
+  if (entry.id === undefined && !refresh?.afterId) return replaceRecord(tx, key, entry, result);
   await dropHeld(tx, key);
   if (entry.id === undefined) put(tx, `new ${key}`, entry.parent ?? '');
   else if (!result.record.asset && (await currentRow(tx, entry))?.record.outcome === 'ok') {
@@ -74,7 +72,7 @@ export async function saveOrHold(tx: Transaction, key: string, entry: Entry, res
     site.pages = (site.pages ?? 0) + 1;
   }
   const isHeld = await isDoubtful(tx, entry, result);
-  if (!isHeld && !(await awaitsOriginal(tx, key, result))) return saveResult(tx, key, entry, result);
+  if (!isHeld && !(await awaitsOriginal(tx, key, result))) return replaceRecord(tx, key, entry, result);
 
   const stored = await storeBodies(tx, result, idKey(++tx.state.lastId));
   markDone(tx, key, entry);
@@ -86,7 +84,10 @@ export async function saveOrHold(tx: Transaction, key: string, entry: Entry, res
 async function awaitsOriginal(tx: Transaction, key: string, { digest, dropped }: Result): Promise<boolean> {
   const first = tx.state.refresh && digest && !dropped ? (await tx.digests.fetch(digest))?.first : undefined;
   if (first === undefined || first === key) return false;
-  return (await tx.urls.fetch(first))?.round !== tx.state.round || (await tx.held.fetch(`page ${first}`)) !== undefined;
+  return (
+    (await tx.urls.fetch(first))?.refreshedIn !== tx.state.refreshes ||
+    (await tx.held.fetch(`page ${first}`)) !== undefined
+  );
 }
 
 async function isDoubtful(tx: Transaction, entry: Entry, { record, change, dropped }: Result): Promise<boolean> {
@@ -120,11 +121,13 @@ async function countGone(tx: Transaction, host: string): Promise<void> {
   enqueue(tx, rootKey, root);
 }
 
-/** robots.txt has kept a saved page from being fetched again. */
-export function noteDisallowed(tx: Transaction, key: string, entry: Entry): void {
+/** A saved page was skipped, and so keeps its record. */
+export function noteSkipped(tx: Transaction, key: string, entry: Entry, reason: SkipReason): void {
   const { state } = tx;
-  if (state.refresh === undefined) return;
-  if (state.changes) state.changes.failed = (state.changes.failed ?? 0) + 1;
+  entry.isRootCheck = undefined;
+  if (state.refresh === undefined || (reason !== 'robots' && reason !== 'action')) return;
+  countFailed(state);
+  if (reason === 'action') return;
   if (entry.root === 'typed') state.outage ??= `${hostOf(key)}: its robots.txt now disallows ${key}`;
   else if (!tx.settings.force && !entry.carried?.asset) put(tx, `disallowed ${key}`, true);
 }
@@ -147,7 +150,7 @@ const STEPS: [prefix: string, work: (tx: Transaction, key: string) => Promise<vo
   ['', async (tx, key): Promise<void> => tx.held.set(key, undefined)],
 ];
 
-/** Does a bounded piece of the work of deciding on the held results. Tells whether there is more. */
+/** Does a bounded piece of the work of deciding on the held results. Returns whether there is more. */
 export async function reviewHeld(tx: Transaction, isComplete: boolean): Promise<boolean> {
   const { review } = tx.state;
   const step = review && STEPS.slice(0, isComplete ? undefined : -1)[review.step];
@@ -267,7 +270,7 @@ async function decide(tx: Transaction, key: string): Promise<void> {
   tx.held.set(`page ${key}`, undefined);
   // Queued again meanwhile, so a newer result is on its way.
   if (entry.state !== 'done') return releaseBodies(tx, result.stored ?? {});
-  if (tx.settings.force || (outage === undefined && !isDeadEnd)) return saveResult(tx, key, entry, result);
+  if (tx.settings.force || (outage === undefined && !isDeadEnd)) return replaceRecord(tx, key, entry, result);
 
   if (outage !== undefined) tx.state.outage ??= `${hostOf(key)}: ${outage}`;
   const message = `the saved page is kept, because ${outage ?? 'it redirects to a page that does not work'}`;
@@ -294,7 +297,7 @@ async function saveCopy(tx: Transaction, key: string): Promise<void> {
   const result = tx.held.get(`copy ${key}`) as Result;
   const entry = (await tx.urls.fetch(key)) as Entry;
   tx.held.set(`copy ${key}`, undefined);
-  return entry.state === 'done' ? saveResult(tx, key, entry, result) : releaseBodies(tx, result.stored ?? {});
+  return entry.state === 'done' ? replaceRecord(tx, key, entry, result) : releaseBodies(tx, result.stored ?? {});
 }
 
 /** A login form or a status page that the outage led to is no part of the site. Any real page will be met again. */
@@ -372,10 +375,6 @@ function hasContent(record: CrawlRecord): boolean {
 
 function isStageError(record: CrawlRecord): boolean {
   return record.outcome === 'failed' && record.error.code === 'stage-error';
-}
-
-export function isPermanent({ status }: CrawlRecord): boolean {
-  return status === 301 || status === 308;
 }
 
 function describe(record: CrawlRecord): string {
