@@ -58,10 +58,10 @@ interface Outline {
   scripts: number;
 }
 
-/** The frontier asks about one answer several times. */
+/** A cache, since the frontier asks about the same answer several times. */
 const verdicts = new WeakMap<Buffer, string | false>();
 
-/** Who sent a bot challenge in place of the page, if this answer is one. */
+/** Who sent the bot challenge, if this answer is a challenge and not the page. */
 export function challengerOf({ headers, mediaType, body }: Answer): string | undefined {
   const named = vendorInHeaders(headers);
   if (named !== undefined || body === undefined || body.length > MAX.bytes || mediaType !== 'text/html') return named;

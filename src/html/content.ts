@@ -19,6 +19,7 @@ import { toMarkdown } from './markdown/convert.js';
 import { refreshHeaderTarget } from './refresh.js';
 import { type Directive, listSays, metaSays } from './robots-directives.js';
 import { referenceOf, type Scan, scan } from './scan/scan.js';
+import { isShell } from './shell.js';
 import { COPY_MAX_BYTES, PageSource, type RawResponse } from './source.js';
 
 /** `url` must be canonical. */
@@ -33,6 +34,7 @@ export interface ContentSource extends RawResponse {
 
 /** What has been worked out about a page, in a form that can pass between threads. */
 export interface Findings {
+  /** The results of `HtmlContent.once`. */
   values: Map<string, unknown>;
   matchedSelectors: Set<string>;
   /** Why the page's tree cannot be built. */
@@ -44,13 +46,7 @@ export interface Findings {
 /** The part of a page that a refresh compares. `isSelected` where the user's selector chose it. */
 export type ComparedPart = Excerpt & { isSelected: boolean };
 
-// Room for "Please enable JavaScript" and a link that says how.
-const SHELL_MAX_LINKS = 2;
-const SHELL_MAX_TEXT = 200;
-const SHELL_MAX_BYTES = 4 * 1024 * 1024;
-const RUNNABLE_SCRIPT = /<script\b(?![^<>]*\btype=["']?[\w/+-]*(?:json|template|html))/i;
-
-/** A tree is many times the size of its page, so of the pages larger than this only one keeps its tree at a time. */
+/** A tree is many times the size of its page, so only one page larger than this keeps its tree at a time. */
 const LARGE_PAGE_BYTES = 256 * 1024;
 let largeTree: WeakRef<Parsed> | undefined;
 
@@ -111,7 +107,7 @@ export class HtmlContent extends PageSource implements Content {
     return this.#links;
   }
 
-  /** Those of `links` whose markup says that following them changes something. */
+  /** The links whose markup says that following them changes something on the server. */
   get actionLinks(): string[] {
     return resolveActions(
       withInlineFrames(this.#scanned, this.base),
@@ -149,13 +145,13 @@ export class HtmlContent extends PageSource implements Content {
 
   /** Whether the page has scripts and next to nothing else, and so needs a browser. */
   get isShell(): boolean {
-    if (this.body.length > SHELL_MAX_BYTES || this.#scanned.references.length > SHELL_MAX_LINKS) return false;
-    if (!this.#isHtml || !RUNNABLE_SCRIPT.test(this.html)) return false;
-    return unlessTooLarge(() => this.wholeText.length <= SHELL_MAX_TEXT) ?? false;
+    return this.#isHtml && isShell(this, () => this.#scanned.references.length);
   }
 
   get markdown(): string {
-    return this.once('markdown', () => (this.#isHtml ? detach(toMarkdown(this.#excerpt(), this.#quickResolve())) : ''));
+    return this.once('markdown', () =>
+      this.#isHtml ? detach(toMarkdown(this.#excerpt(), this.#tree, this.#quickResolve())) : '',
+    );
   }
 
   get meta(): PageMeta {
@@ -207,12 +203,12 @@ export class HtmlContent extends PageSource implements Content {
     );
   }
 
-  /** Calls `reader` with the page's tree, which must not be kept. Throws a `TooLargeError` where there can be none. */
+  /** Calls `reader` with the page's tree, which must not be kept. Throws a `TooLargeError` past the limits on trees. */
   readTree<Value>(reader: (tree: Tree, resolve: Resolve) => Value): Value {
     return reader(this.#tree, this.#quickResolve());
   }
 
-  /** Keeps what `reader` makes of the part that `comparedText` covers. Undefined where the page can have no tree. */
+  /** `once` for a reader of the part that `comparedText` covers. Returns undefined where the page is too large for a tree. */
   readComparedPart<Value>(
     key: string,
     reader: (part: ComparedPart, tree: Tree, resolve: Resolve) => Value,
@@ -242,7 +238,7 @@ export class HtmlContent extends PageSource implements Content {
     return this.#findings;
   }
 
-  /** Takes in what another thread has found, so that it is not worked out again. */
+  /** Keeps what another thread has found, so that it is not computed again. */
   adopt({ values, matchedSelectors, tooLarge, timedOut }: Findings): void {
     const own = this.findings;
     for (const [key, value] of values) own.values.set(key, value);
@@ -251,7 +247,7 @@ export class HtmlContent extends PageSource implements Content {
     own.timedOut ??= timedOut;
   }
 
-  /** Takes the text out of `findings`, where it was only a step towards something else. */
+  /** Drops the text from `findings`, so that a worker does not send back text that it only searched. */
   forgetText(): void {
     this.findings.values.delete('text');
     this.findings.values.delete('wholeText');

@@ -24,7 +24,7 @@ function againstBases(reference: string, element: Element, url: string, expand: 
   return [...bases, reference].reduce((base, next) => URL.parse(next, base)?.href ?? base, url);
 }
 
-/** An entry may have an alternate in each of several types. One that is not HTML counts only if it has no page. */
+/** An entry may have an alternate in each of several types. An alternate that is not HTML counts only if the entry has no page. */
 function linkOf(entry: Element, url: string, expand: XmlBody['expand']): string | undefined {
   const children = entry.children();
   const referenceOf = (link: Element): string => link.attribute('href') ?? linesOf(link).trim();

@@ -46,7 +46,7 @@ function crawlerNamedIn(item: string): string | undefined {
   return label === undefined || TAKES_VALUE.test(label) ? undefined : label;
 }
 
-/** Adds an X-Robots-Tag line to the earlier ones. A crawler that they name must not seem to be meant by this one too. */
+/** Adds an X-Robots-Tag line to the earlier ones. The new line must not inherit a crawler's name from them. */
 export function joinRobotsLines(earlier: string, line: string): string {
   const named = earlier.split(/[,;]/).map(crawlerNamedIn).findLast(Boolean) ?? '*';
   return `${earlier}, ${named === '*' || crawlerNamedIn(line) !== undefined ? '' : '*: '}${line}`;

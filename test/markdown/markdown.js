@@ -5,6 +5,7 @@ export const BASE = 'https://site.test/docs/';
 
 /** The Markdown of a whole page. */
 export function markdown(html) {
-  const excerpt = { roots: [buildTree(html, false).body], omitted: new Set() };
-  return toMarkdown(excerpt, (reference) => URL.parse(reference, BASE)?.href);
+  const tree = buildTree(html, false);
+  const excerpt = { roots: [tree.body], omitted: new Set() };
+  return toMarkdown(excerpt, tree, (reference) => URL.parse(reference, BASE)?.href);
 }

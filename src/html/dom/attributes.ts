@@ -1,6 +1,6 @@
 import type { Element } from './nodes.js';
 
-/** Gives a reference's absolute URL, of any scheme. */
+/** Returns a reference's absolute URL, of any scheme. */
 export type Resolve = (reference: string) => string | undefined;
 
 const URL_ATTRIBUTES = new Set(
@@ -11,7 +11,7 @@ const SRCSET_ATTRIBUTES = new Set(['srcset', 'imagesrcset', 'data-srcset']);
 // A candidate's URL runs to white space and may hold commas; its descriptor runs to the next comma.
 const SRCSET_CANDIDATE = /([^\s,]\S*)(?<!,)(?!\S)([^,]*)|[^\s,]\S*/g;
 
-/** An attribute's value, with any URLs in it made absolute. One that is no URL stays as it was written. */
+/** An attribute's value, with any URLs in it made absolute. A value that is not a URL stays as written. */
 export function resolvedAttribute(element: Element, name: string, resolve: Resolve): string | undefined {
   const value = element.attribute(name);
   if (value === undefined) return undefined;

@@ -104,7 +104,7 @@ export function isText(node: Node): node is Text {
   return !node.isElement;
 }
 
-/** Those of `elements`, which are in document order, that lie inside no other of them. */
+/** Drops each element that is inside another in the list, which must be in document order. */
 export function outermost(elements: readonly Element[]): Element[] {
   let end = 0;
   return elements.filter((element) => {

@@ -86,7 +86,7 @@ export class Query {
     this.#steps = new Budget(MAX_STEPS, `The selector "${selector}" takes too many steps on this page.`);
   }
 
-  /** The matches in the page, or inside `scope`, in document order. Only `:scope` reaches that element or those after it. */
+  /** The matches in the page, or inside `scope`, in document order. Only `:scope` reaches `scope` itself or its later siblings. */
   find(scope?: Element, limit: number = Number.POSITIVE_INFINITY): Element[] {
     const { test, usesScope, siblings } = this.#matcher;
     const elements = this.#elements;

@@ -90,7 +90,7 @@ class Reveals {
     return PANEL_WORDS.test(element.parent?.className.slice(0, 200) ?? '') || this.#outweighsShown(element);
   }
 
-  /** Whether it holds most of the page and its heading, as one that a script shows after loading does. */
+  /** Whether it holds most of the page and its heading, as a wrapper that a script shows after loading does. */
   #wrapsPage(element: Element): boolean {
     const { body } = this.#tree;
     if (element.index <= body.index) return true;

@@ -37,7 +37,7 @@ export class Block {
   links = 0;
   images = 0;
   controls = 0;
-  /** Of a paragraph's text. */
+  /** A hash of a paragraph's text, for finding repeats. */
   hash = 0;
 
   constructor(node: Node, inner: Element, offset: number, proseOffset: number) {
@@ -83,7 +83,7 @@ export interface Outline {
   core: Block;
   /** The `h1` that names the page. */
   title: Block | undefined;
-  /** The longest that is marked as `main`. */
+  /** The longest block that is marked as `main`. */
   main: Block | undefined;
 }
 
@@ -179,7 +179,7 @@ class Outliner {
     return !element.hidden && (isBlockElement(element) || this.#holdsBlock(element));
   }
 
-  /** It is asked in document order, so the search never goes back. */
+  /** Calls come in document order, so the search never goes back. */
   #holdsBlock({ index, end }: Element): boolean {
     const { elements } = this.#tree;
     let next = Math.max(this.#nextBlockIndex, index + 1);
@@ -226,7 +226,7 @@ class Outliner {
   }
 }
 
-/** It looks only at a text's ends and middle, which tell enough and take no longer for a long text. */
+/** Adds a text to a block's counts. It samples only the ends and the middle, so a long text takes no longer. */
 function count(text: string, block: Block): void {
   let start = 0;
   let end = text.length;

@@ -23,7 +23,7 @@ export interface Choice {
   block: Block;
   kept: number;
   keptProse: number;
-  /** Those for its children. None where it is kept or left out whole. */
+  /** The choices for its children. Empty where the block is kept or left out whole. */
   parts: Choice[];
 }
 

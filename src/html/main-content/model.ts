@@ -73,11 +73,26 @@ function squash(value: number): number {
   return value / (1 + Math.abs(value) / 2);
 }
 
+const usedRows = new Uint16Array(INPUTS.length);
+
+/** Takes four rows at a time, which saves most reads and writes of `sum`. Rows with a factor of 0 are skipped. */
 function addProduct(sum: Vector, vector: Vector, matrix: Vector[]): void {
-  for (let row = 0; row < vector.length; row++) {
-    const factor = vector[row] as number;
-    if (factor === 0) continue;
-    const weights = matrix[row] as Vector;
-    for (let i = 0; i < sum.length; i++) (sum[i] as number) += factor * (weights[i] as number);
+  let count = 0;
+  for (let row = 0; row < vector.length; row++) if (vector[row] !== 0) usedRows[count++] = row;
+  const factor = (at: number): number => (at < count ? (vector[usedRows[at] as number] as number) : 0);
+  const weights = (at: number): Vector => matrix[at < count ? (usedRows[at] as number) : 0] as Vector;
+  for (let at = 0; at < count; at += 4) {
+    const a = factor(at),
+      b = factor(at + 1),
+      c = factor(at + 2),
+      d = factor(at + 3);
+    const p = weights(at),
+      q = weights(at + 1),
+      r = weights(at + 2),
+      s = weights(at + 3);
+    for (let i = 0; i < sum.length; i++) {
+      sum[i] =
+        (sum[i] as number) + a * (p[i] as number) + b * (q[i] as number) + c * (r[i] as number) + d * (s[i] as number);
+    }
   }
 }

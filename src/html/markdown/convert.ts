@@ -1,6 +1,6 @@
 import type { Resolve } from '../dom/attributes.js';
 import { outputBudget } from '../dom/limits.js';
-import { type Element, isElement, isText } from '../dom/nodes.js';
+import { type Element, isElement, isText, type Tree } from '../dom/nodes.js';
 import { collapse } from '../dom/readable-text.js';
 import { BLOCK, BOX, HEADING, PREFORMATTED, TABLE_PART } from '../elements.js';
 import type { Excerpt } from '../main-content/index.js';
@@ -22,8 +22,8 @@ type Link = string | undefined;
 const EXPONENT = /^(?:[-+−]?\d|[a-z](?![a-z]))/;
 
 /** GitHub-flavoured Markdown for a part of a page. */
-export function toMarkdown(excerpt: Excerpt, resolve: Resolve): string {
-  return new Converter(excerpt, resolve).convert();
+export function toMarkdown(excerpt: Excerpt, tree: Tree, resolve: Resolve): string {
+  return new Converter(excerpt, tree, resolve).convert();
 }
 
 class Converter {
@@ -42,9 +42,9 @@ class Converter {
   #list: List = { number: undefined, isAlternate: false };
   #lastImage: string | undefined = undefined;
 
-  constructor({ roots, omitted }: Excerpt, resolve: Resolve) {
+  constructor({ roots, omitted }: Excerpt, tree: Tree, resolve: Resolve) {
     this.#roots = roots;
-    this.#typesetsTex = roots[0] !== undefined && typesetsTex(roots[0]);
+    this.#typesetsTex = typesetsTex(tree);
     this.#omitted = omitted;
     this.#resolve = resolve;
   }
@@ -75,7 +75,7 @@ class Converter {
     } else if (element.name === 'script') {
       if (element.parent?.hidden === false && !this.#omitted.has(element)) this.#formula(formulaOf(element));
     } else if (!element.hidden) {
-      // An omitted block still parts the text around it, and an omitted bar of tabs still names its panels.
+      // An omitted block still separates the text around it, and an omitted bar of tabs still names its panels.
       if (element.traits & BLOCK) this.#writer.endParagraph();
       if (isTabBar(element, this.#kinds.of(element))) this.#labelPanels(element);
     }

@@ -1,5 +1,5 @@
 // Formulas as TeX, from the several copies that KaTeX, MathJax and MediaWiki put on a page.
-import { type Element, isElement, isText } from '../dom/nodes.js';
+import { type Element, isElement, isText, type Tree } from '../dom/nodes.js';
 import { collapse } from '../dom/readable-text.js';
 import { find, ownText } from './walk.js';
 
@@ -16,7 +16,7 @@ const IN_TEXT =
 const TYPESETTER = /mathjax|katex/i;
 const MAX_FORMULA_ELEMENTS = 5000;
 
-/** The formula that an element stands for, if it does. One with no TeX is a copy of a formula that follows. */
+/** The formula that an element stands for, if it does. A formula with no TeX is a copy of the formula that follows. */
 export function formulaOf(element: Element): Formula | undefined {
   const { name, className } = element;
   if (name === 'math') return fromMathMl(element);
@@ -43,11 +43,11 @@ export function formulaOf(element: Element): Formula | undefined {
 }
 
 /** Whether the page loads a script that typesets the TeX in its text. */
-export function typesetsTex(element: Element): boolean {
-  if (element.parent !== null) return typesetsTex(element.parent);
-  const loads = (inner: Element): boolean =>
-    inner.name === 'script' && TYPESETTER.test(inner.attribute('src') ?? typeOf(inner) + ownText(inner).slice(0, 200));
-  return find(element, loads) !== undefined;
+export function typesetsTex({ elements }: Tree): boolean {
+  return elements.some(
+    (each) =>
+      each.name === 'script' && TYPESETTER.test(each.attribute('src') ?? typeOf(each) + ownText(each).slice(0, 200)),
+  );
 }
 
 /** Text, cut at the formulas in it. */

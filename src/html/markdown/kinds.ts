@@ -3,7 +3,7 @@ import type { Element } from '../dom/nodes.js';
 /** What generators say of an element by its class, where HTML has no tag for it. */
 export type Kind = 'control' | 'gutter' | 'formula' | 'callout' | 'tabs' | 'title' | 'code line' | 'plain';
 
-/** Whole class names. The first kind that fits is the one. */
+/** Whole class names. The first kind that matches wins. */
 const CLASSES: [Kind, string][] = [
   [
     'control',

@@ -134,7 +134,7 @@ export class Line {
     this.#before = markdown.charCodeAt(markdown.length - 1);
   }
 
-  /** Gives the line and starts the next. */
+  /** Returns the line and starts the next. */
   take(): string {
     this.#hasSpace = true;
     this.#endRun(SPACE);

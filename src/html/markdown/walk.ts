@@ -22,7 +22,7 @@ export function labelOf(element: Element): string | undefined {
   return text.length > MAX_LABEL_LENGTH ? undefined : collapse(text).trim();
 }
 
-/** The first element inside `parent` that fits. This one takes as long as `parent` is large. */
+/** The first element inside `parent` that fits. Unlike the rest of this file, it takes time in proportion to `parent`. */
 export function find(parent: Element, fits: (element: Element) => boolean): Element | undefined {
   for (let node = parent.first; node !== null; node = node.next) {
     const found = isElement(node) ? (fits(node) ? node : find(node, fits)) : undefined;

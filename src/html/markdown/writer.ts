@@ -8,7 +8,7 @@ const MAX_NESTING = 16;
 export interface List {
   /** The next item's number; undefined for bullets. */
   number: number | undefined;
-  /** Whether it takes the second of Markdown's two markers, which is all that parts it from a list just before. */
+  /** Whether it takes the second of Markdown's two markers, which alone separates it from a list just before it. */
   isAlternate: boolean;
 }
 
@@ -106,7 +106,7 @@ export class Writer {
     this.#container = this.#container?.parent;
   }
 
-  /** Gives all that was written, and starts again. */
+  /** Returns all that was written, and starts again. */
   take(): string {
     this.endParagraph();
     const markdown = this.#markdown;

@@ -128,7 +128,7 @@ export class SourceFile {
     return escapes === 'html' ? unescaped : unescapeCss(unescaped);
   }
 
-  /** The distinct canonical http and https URLs of these references. Throws where they come to too much. */
+  /** The distinct canonical http and https URLs of these references. Throws a `TooLargeError` past the limits on links. */
   canonicalUrls(references: string[]): string[] {
     return resolveLinks(references, this.#resolver(), this.#queryCharset, this.markup.source.length);
   }

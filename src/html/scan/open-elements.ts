@@ -23,11 +23,11 @@ export interface StartTag {
 /** All the elements of one name. */
 interface Kind {
   readonly traits: number;
-  /** The depth of the innermost that is open, or 0. */
+  /** The depth of the innermost open element of this name, or 0. */
   depth: number;
 }
 
-/** The numbers are depths: of the nearest such element, itself included, or 0 where there is none. */
+/** `html`, `special`, `scope`, `list` and `template` are each the depth of the nearest such element, itself included, or 0. */
 export interface OpenElement {
   readonly name: string;
   readonly namespace: Namespace;
@@ -39,7 +39,7 @@ export interface OpenElement {
   readonly html: number;
   readonly special: number;
   readonly scope: number;
-  /** What keeps a new list item from ending an open one. */
+  /** A new list item closes no item outside the element at this depth. */
   readonly list: number;
   readonly template: number;
   /** Inside a template that is not a declarative shadow root, and so no part of the page. */

@@ -22,7 +22,7 @@ export class Tag {
     this.#markup = markup;
   }
 
-  /** Reads the tag whose name starts at `from`. Gives the position after it, or -1 where the source ends first. */
+  /** Reads the tag whose name starts at `from`. Returns the position after it, or -1 where the source ends first. */
   read(from: number): number {
     const { source } = this.#markup;
     let at = from;

@@ -15,7 +15,7 @@ const reader = new MarkdownIt({ html: true });
 function score({ parse, text, ...page }) {
   const tree = parse();
   const excerpt = mainContent(tree, weights);
-  const markdown = toMarkdown(excerpt, (reference) => URL.parse(reference, 'https://site.test/')?.href);
+  const markdown = toMarkdown(excerpt, tree, (reference) => URL.parse(reference, 'https://site.test/')?.href);
   const got = wordsOf(readableText([buildTree(reader.render(markdown), false).body]));
   const wanted = wordsOf(text);
   const left = new Map();

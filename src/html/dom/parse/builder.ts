@@ -10,6 +10,7 @@ const LEADING_SPACE = /[\t\n\f\r ]*/y;
 /**
  * Turns tokens into nodes. Most of a page is well nested, and there HTML's rules come down to "open it, fill it, close
  * it", which is done here. Before any other token parse5 is told which elements are open, and then it takes over.
+ * Telling it means writing to its internal stacks. Without that, Markdown of the JDK's pages takes a sixth longer.
  */
 export class Builder {
   readonly #parser: Parser<Nodes>;
@@ -19,7 +20,7 @@ export class Builder {
   readonly #open: Name[] = [];
   /** The innermost open element, or null while parse5 is in a state that only it can handle. */
   #current: Element | null = null;
-  /** Whether that is a row or a group of rows, which holds no content of its own. */
+  /** Whether `#current` is a row or a group of rows, which holds no content of its own. */
   #isBetweenCells = false;
   #inLink = false;
   /** Undefined until parse5 has been asked. */
@@ -30,7 +31,7 @@ export class Builder {
     this.#nodes = nodes;
   }
 
-  /** The name in the end tag that `close` stands for, where there is one. */
+  /** The name of the element that `close` would close. Undefined where only parse5 can close it. */
   get closable(): Name | undefined {
     const open = this.#open;
     return open.length === 0 ? undefined : open[open.length - 1];
@@ -48,7 +49,7 @@ export class Builder {
     this.#current = (this.#current as Element).parent;
   }
 
-  /** Opens an element, or gives false where that needs `startTag`. */
+  /** Opens an element, or returns false where the caller must use `startTag`. */
   open(name: Name, attributes: readonly string[]): boolean {
     if (this.#current === null || !this.#makeRoomFor(name)) return false;
     const element = this.#nodes.element(name.text, 'html', name.traits, attributes);

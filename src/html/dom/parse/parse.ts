@@ -1,4 +1,5 @@
 // Source to nodes. For HTML this is parse5 with a short cut, which is the only code that reaches into parse5's classes.
+// With parse5's public API alone, Markdown of the JDK's pages takes 1.7 times as long.
 import type { Parser, Token, TokenHandler, Tokenizer } from 'parse5';
 import { lazy } from '../../../lazy.js';
 import { BLOCK, FORMATTING, traitsOf } from '../../elements.js';

@@ -65,7 +65,7 @@ export class Shortcut {
     this.#codes = codesOf(source);
   }
 
-  /** Reads on from `start`, and gives the place of the first thing that is left to parse5. */
+  /** Reads on from `start`, and returns the place of the first thing that is left to parse5. */
   read(start: number): number {
     const source = this.#source;
     const builder = this.#builder;
@@ -159,7 +159,7 @@ export class Shortcut {
     return this.#passOn(name, attributes, selfClosing, at);
   }
 
-  /** Gives a start tag to parse5, and then the element's content if that is raw text. */
+  /** Returns a start tag to parse5, and then the element's content if that is raw text. */
   #passOn(name: Name, attributes: readonly string[], selfClosing: boolean, after: number): number {
     const source = this.#source;
     const parser = this.#parser;
