@@ -119,24 +119,16 @@ export function lookUpIn(store: StoreReader, ending: Ending, ownHosts: ReadonlyS
   };
 }
 
-function kindOfFailure({ code, message }: CrawlError): Verdict['kind'] {
-  // The status of a proxy's answer to a tunnel, or of robots.txt.
-  const status = statusIn(message) ?? 0;
+function kindOfFailure({ code, status = 0 }: CrawlError): Verdict['kind'] {
   if (code === 'challenge' || BLOCKING.has(status)) return 'blocked';
   if (code === 'robots-unavailable' && status >= 500) return 'broken';
   return OUR_OWN_LIMITS.has(code) ? 'unchecked' : 'broken';
 }
 
-function statusIn(message: string): number | null {
-  const digits = /\b(?:HTTP|status) (\d{3})\b/.exec(message)?.[1];
-  return digits === undefined ? null : Number(digits);
-}
-
 function onUnvisited(host: HostRow | undefined, isOwn: boolean, ending: Ending): Verdict {
-  const reason = host?.left?.reason;
+  const { reason, status = null, challenger } = host?.left ?? {};
   if (reason === undefined) return { ...unchecked(CUT_SHORT[ending]), isCutShort: true };
-  const status = statusIn(reason);
-  if (BLOCKING.has(status ?? 0) || /challenge/i.test(reason))
+  if (BLOCKING.has(status ?? 0) || challenger !== undefined)
     return { kind: 'blocked', status, reason, isCutShort: isOwn };
   // A host that served some requests and then fell silent may only have had enough of us.
   const hasServed = host !== undefined && host.pages > host.failed;

@@ -228,7 +228,7 @@ export class Scheduler implements SlotOwner {
       next = { kind: 'skipped', request, reason: 'robots' };
     else if (path !== undefined && (request.deferred ?? 0) < path.rank)
       next = { kind: 'retry', request, changes: { deferred: path.rank } };
-    else if (path?.gaveUpFor !== undefined) return void host.leave({ reason: path.gaveUpFor, path: path.name });
+    else if (path?.gaveUpFor !== undefined) return void host.leave({ ...path.gaveUpFor, path: path.name });
     else if (request.sitemap) next = { kind: 'sitemap', url, request, declared: rules?.sitemaps };
     else next = { kind: 'page', url, request };
 
@@ -320,7 +320,7 @@ export class Scheduler implements SlotOwner {
     const { probeAt } = this.#connectivity;
     if (this.#checkSharesAt === NEVER && !this.ready.isEmpty) this.#checkSharesAt = now + SHARES_EVERY_MS;
     // A probe that is already due is waiting for a slot, and the end of any request rings the alarm.
-    const times = [this.#sleeping.first?.until ?? NEVER, this.#checkSharesAt, probeAt > now ? probeAt : NEVER];
-    this.#parts.alarm.ringAt(Math.min(...times));
+    const wakeAt = this.#sleeping.first?.until ?? NEVER;
+    this.#parts.alarm.ringAt(Math.min(wakeAt, this.#checkSharesAt, probeAt > now ? probeAt : NEVER));
   }
 }

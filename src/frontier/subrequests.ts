@@ -99,12 +99,12 @@ export class Subrequests {
 
   /** Starts a waiting request if its host allows. Returns whether its wait is over. */
   #start({ slot, host, isRepeat, go }: Waiter, now: number): boolean {
-    const { settings, alarm, hasFreeSlot } = this.#parts;
+    const { alarm, hasFreeSlot } = this.#parts;
     if (slot.isOver || slot.isAborted) {
       go(false);
       return true;
     }
-    if (!isRepeat && (host.active >= settings.perHost || (slot.subrequests > 0 && !hasFreeSlot()))) return false;
+    if (!isRepeat && (host.active >= host.perHost || (slot.subrequests > 0 && !hasFreeSlot()))) return false;
     const startAt = Math.max(host.nextStart, isRepeat ? slot.pace.nextStart(0) : 0);
     if (startAt > now) {
       alarm.ringAt(startAt);

@@ -47,6 +47,20 @@ export function isIdempotent(method = 'GET'): boolean {
   return IDEMPOTENT_METHODS.has(method);
 }
 
+/** Why a reply is a failure. Code goes by `status` and `challenger`, and `reason` is only shown. */
+export interface Cause {
+  reason: string;
+  status: number | undefined;
+  /** The vendor of a bot challenge. */
+  challenger: string | undefined;
+}
+
+export function causeOf(reply: Reply): Cause {
+  const reason = describe(reply);
+  if (reply.kind === 'failure') return { reason, status: reply.error.status, challenger: undefined };
+  return { reason, status: reply.status, challenger: challengerOf(reply) };
+}
+
 export function describe(reply: Reply): string {
   if (reply.kind === 'failure') return reply.error.message;
   const challenger = challengerOf(reply);

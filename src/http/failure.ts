@@ -1,4 +1,4 @@
-import type { ErrorCode } from '../../operators/types/record.js';
+import type { CrawlError, ErrorCode } from '../../operators/types/record.js';
 import { messageOf } from '../errors.js';
 import { hostOf } from '../url/parts.js';
 import type { Failure } from './types.js';
@@ -7,10 +7,13 @@ import type { Failure } from './types.js';
 export class HttpError extends Error {
   override name = 'HttpError';
   readonly code: ErrorCode;
+  /** The status with which a proxy refused a tunnel. */
+  readonly status: number | undefined;
 
-  constructor(code: ErrorCode, message: string) {
+  constructor(code: ErrorCode, message: string, status?: number) {
     super(message);
     this.code = code;
+    this.status = status;
   }
 }
 
@@ -51,6 +54,8 @@ export function cancelled(): HttpError {
   return new HttpError('connection', 'the request was cancelled');
 }
 
-export function failureOf({ code, message }: HttpError, url: string, status?: number, resent = false): Failure {
-  return { kind: 'failure', error: { code, message: `${hostOf(url)}: ${message}` }, status, resent };
+export function failureOf(cause: HttpError, url: string, status?: number, resent = false): Failure {
+  const error: CrawlError = { code: cause.code, message: `${hostOf(url)}: ${cause.message}` };
+  if (cause.status !== undefined) error.status = cause.status;
+  return { kind: 'failure', error, status, resent };
 }

@@ -1,5 +1,5 @@
 import type { CrawlError } from '../../../operators/types/record.js';
-import { describe, failureKind, isTimeout, isUnanswered, retryAfterMs } from '../../http/failure-kind.js';
+import { causeOf, describe, failureKind, isTimeout, isUnanswered, retryAfterMs } from '../../http/failure-kind.js';
 import type { Reply } from '../../http/types.js';
 import type { Settings } from '../../options/settings.js';
 import { pathKindOf } from '../../url/parts.js';
@@ -34,15 +34,16 @@ export class BackOff {
     const since = host.failingSince(pace, now);
     const isOurNetwork = this.#connectivity.isDownSince(since);
     if (pace.fitsAttemptBy(since + this.#patienceMs(slot, reply) * (isOurNetwork ? NETWORK_PATIENCE : 1), now)) return;
-    const reason = isOurNetwork ? `no host answers (${describe(reply)})` : describe(reply);
+    const cause = causeOf(reply);
+    if (isOurNetwork) cause.reason = `no host answers (${cause.reason})`;
     if (pausedPath !== undefined) {
-      host.paths.giveUp(pausedPath, reason);
+      host.paths.giveUp(pausedPath, cause);
       return;
     }
     // Only this path may be failing, but testing another path now could break a Retry-After. So the next run puts it last.
     if ('request' in task && !host.isDown && !host.isLeaving)
       host.paths.defer(pathKindOf(task.url), task.request.deferred);
-    host.leave({ reason });
+    host.leave(cause);
   }
 
   /** Whether this failure uses up its origin's tries, while no other host has shown that our own network works. */
@@ -96,5 +97,7 @@ export class BackOff {
 
 function errorOf(url: string, reply: Reply): CrawlError {
   if (reply.kind === 'failure' && reply.status === undefined) return reply.error;
-  return { code: 'robots-unavailable', message: `${url} could not be read: ${describe(reply)}` };
+  const { reason, status } = causeOf(reply);
+  const error: CrawlError = { code: 'robots-unavailable', message: `${url} could not be read: ${reason}` };
+  return status === undefined ? error : { ...error, status };
 }

@@ -58,6 +58,8 @@ export interface Attempt {
 /** Everything in memory about one host. */
 export class Host {
   readonly name: string;
+  /** The most requests that it may have out at once. */
+  readonly perHost: number;
   state: HostState = 'up';
   leaveReason: LeaveReason | undefined;
   queue: HostQueue;
@@ -99,11 +101,15 @@ export class Host {
   wakeAt: number = NEVER;
 
   readonly #settings: Settings;
+  readonly #delayMs: number;
 
   constructor(name: string, settings: Settings) {
     this.name = name;
     this.queue = new HostQueue(name);
-    this.pace = new Pace(settings.perHost);
+    const { perHost, delayMs } = settings.forHost(name);
+    this.perHost = perHost;
+    this.#delayMs = delayMs;
+    this.pace = new Pace(perHost);
     this.#settings = settings;
   }
 
@@ -136,19 +142,19 @@ export class Host {
 
   /** When its pace next allows a request of any kind. */
   get nextStart(): number {
-    return this.pace.nextStart(Math.max(this.#settings.delayMs, this.origins.crawlDelayMs));
+    return this.pace.nextStart(Math.max(this.#delayMs, this.origins.crawlDelayMs));
   }
 
   /** Whether its cap and its pace allow a request now that is not from its queue. */
   mayTakeRequest(now: number): boolean {
-    return this.active < this.#settings.perHost && this.nextStart <= now;
+    return this.active < this.perHost && this.nextStart <= now;
   }
 
   /** When the host can next use a free slot. Infinity while it waits for an answer or for the store. */
   readyAt(now: number): number {
     const { queue, nextStart } = this;
     if (this.isLeaving || this.awaitsInternalRequest) return NEVER;
-    if (this.needsHealthCheck) return this.active < this.#settings.perHost ? nextStart : NEVER;
+    if (this.needsHealthCheck) return this.active < this.perHost ? nextStart : NEVER;
     const request = queue.peek(now);
     const path = request && this.deferredPathOf(request);
     if (path === undefined || (request?.deferred ?? 0) < path.rank) {
@@ -173,7 +179,7 @@ export class Host {
   /** A failing path pauses only itself, once this run has seen that the rest of the host works. */
   paceOf(path: DeferredPath | undefined): Pace {
     if (path === undefined || this.isDown || !this.breaker.hasWorked) return this.pace;
-    path.pace ??= new Pace(this.#settings.perHost, this.pace.window);
+    path.pace ??= new Pace(this.perHost, this.pace.window);
     return path.pace;
   }
 

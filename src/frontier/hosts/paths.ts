@@ -1,4 +1,5 @@
 // Tells a path's trouble from its host's. A path here is a kind of URL, such as `/search*?q` or `/api/N/*`.
+import type { Cause } from '../../http/failure-kind.js';
 import { pathKindOf } from '../../url/parts.js';
 import type { StoredPaths } from '../commit/host-rows.js';
 import { Breaker } from './breaker.js';
@@ -30,7 +31,7 @@ export interface DeferredPath {
   isWalled: boolean;
   pace?: Pace | undefined;
   /** Set once its patience has run out: the last failure. */
-  gaveUpFor?: string | undefined;
+  gaveUpFor?: Cause | undefined;
 }
 
 /** How a host's paths have fared lately, within a bounded memory. */
@@ -110,9 +111,9 @@ export class HostPaths {
     return path;
   }
 
-  giveUp(path: DeferredPath, reason: string): void {
+  giveUp(path: DeferredPath, cause: Cause): void {
     if (path.gaveUpFor !== undefined || this.#deferred.get(path.name) !== path) return;
-    path.gaveUpFor = reason;
+    path.gaveUpFor = cause;
     this.defer(path.name, path.rank);
   }
 

@@ -89,8 +89,8 @@ export class Dialer {
       await openTunnel(socket, proxy, resolvesHere ? { ...target, hostname: address as string } : target);
       return socket;
     } catch (error) {
-      const { code, message } = asHttpError(error);
-      throw new HttpError(code, `proxy ${proxy.hostname}:${proxy.port}: ${message}`);
+      const { code, message, status } = asHttpError(error);
+      throw new HttpError(code, `proxy ${proxy.hostname}:${proxy.port}: ${message}`, status);
     }
   }
 

@@ -17,7 +17,7 @@ async function askByConnect(socket: Socket, proxy: ProxyServer, target: Endpoint
     response.push(bytes);
     if (response.head === undefined) continue;
     if (response.head.status < 300) return;
-    throw new HttpError('connection', `tunnel refused with status ${response.head.status}`);
+    throw new HttpError('connection', `tunnel refused with status ${response.head.status}`, response.head.status);
   }
   throw new HttpError('connection', 'connection closed');
 }
