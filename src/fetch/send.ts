@@ -19,35 +19,34 @@ export interface FetcherParts {
 }
 
 export function send(parts: FetcherParts, slot: Slot, request: HttpRequest): Promise<Reply> {
-  const { client, settings } = parts;
-  if (settings.intercept === undefined) return slot.hold(client.send(request));
+  const { client } = parts;
+  const { intercept: hook, maxBodyBytes, timeoutMs } = parts.settings;
+  if (hook === undefined) return slot.hold(client.send(request));
   let previous: Promise<Reply> | undefined;
   const sendFirst = (first: HttpRequest): Exchange => {
     const exchange = client.send(first);
     previous = exchange.reply;
     return exchange;
   };
-  // In the slot's own place among its host's requests, or hooks that all asked for another would wait for ever.
+  // A further request to the same host reuses the slot's place. If it needed another, hooks could all wait for ever.
   const sendAgain = (again: HttpRequest): Promise<Reply> => {
     if (previous === undefined || hostOf(again.url) !== hostOf(request.url)) return sendPaced(parts, slot, again);
     previous = previous.then(async (reply) => {
       await slot.awaitPace(reply);
-      return slot.revoked ? reply : replyOf(client.send({ ...again, isSubrequest: true }));
+      return slot.isOver || slot.isAborted ? reply : replyOf(client.send({ ...again, isSubrequest: true }));
     });
     return previous;
   };
-  return slot.hold(
-    intercepted({ hook: settings.intercept, maxBodyBytes: settings.maxBodyBytes, sendFirst, sendAgain }, request),
-  );
+  return slot.hold(intercepted({ hook, maxBodyBytes, timeoutMs, sendFirst, sendAgain }, request));
 }
 
 /** Sends a further request on behalf of a page, when its host's pace allows. */
 export function sendSubrequest(parts: FetcherParts, slot: Slot, request: HttpRequest): Promise<Reply> {
-  const { intercept: hook, maxBodyBytes } = parts.settings;
+  const { intercept: hook, maxBodyBytes, timeoutMs } = parts.settings;
   const sendAgain = (paced: HttpRequest): Promise<Reply> => sendPaced(parts, slot, paced);
   if (hook === undefined) return sendAgain(request);
   const sendFirst = (first: HttpRequest): Exchange => new CompositeExchange(first.url, () => sendAgain(first));
-  return replyOf(intercepted({ hook, maxBodyBytes, sendFirst, sendAgain }, request));
+  return replyOf(intercepted({ hook, maxBodyBytes, timeoutMs, signal: slot.signal, sendFirst, sendAgain }, request));
 }
 
 function sendPaced({ client, fail }: FetcherParts, slot: Slot, request: HttpRequest): Promise<Reply> {

@@ -22,8 +22,8 @@ export type Intercept = (
 export interface InterceptParts {
   hook: Intercept;
   maxBodyBytes: number;
-  timeoutMs?: number;
-  /** Aborts when the visit is given up. */
+  timeoutMs: number;
+  /** Gives the hook up. For a subrequest, whose exchange no slot releases. */
   signal?: AbortSignal;
   /** Sends in the place that the request already has among its host's. It is called at most once. */
   sendFirst(request: HttpRequest): Exchange;
@@ -94,7 +94,7 @@ class Interception {
     this.#parts = parts;
     this.#request = request;
     this.#exchange = exchange;
-    const limitMs = requestLimitMs(parts.timeoutMs ?? 30_000);
+    const limitMs = requestLimitMs(parts.timeoutMs);
     this.#deadline = new Deadline(limitMs, () =>
       this.#aborter.abort(new HttpError('stage-error', `intercept: not finished after ${limitMs / 1000} s`)),
     );
