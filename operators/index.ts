@@ -15,6 +15,7 @@ export { render } from './render.js';
 export { runStages } from './runStages.js';
 export { save } from './save.js';
 export { select } from './select.js';
+export { type SinkOptions, sink } from './sink.js';
 export { stage } from './stage.js';
 export { traps } from './traps.js';
 export type { Page, Stage } from './types/page.js';

@@ -39,7 +39,6 @@ export function summaryLines(summary: Summary): string[] {
     ...actionLines(totals.skipped.action ?? 0, actionExamples),
     ...sessionLines(totals.skipped.session ?? 0, summary.sessionExample),
     ...trapLines(traps),
-    ...lostHeaderLines(totals),
     ...notes,
     ...outputLines(summary),
     ...hints.map((hint) => `Hint: ${hint}`),
@@ -61,19 +60,6 @@ function actionLines(count: number, examples: string[]): string[] {
 function sessionLines(count: number, example: string | undefined): string[] {
   const opening = `Passed over ${formatAmount(count, 'URL')} that differed only in a session id, such as:`;
   return example === undefined ? [] : [opening, `  ${example}`];
-}
-
-function lostHeaderLines(totals: Totals): string[] {
-  const count = lostHeaderCount(totals);
-  if (count === 0) return [];
-  return [
-    `Left out ${formatAmount(count, 'request')} with secret headers from another run, which a store does not keep. ` +
-      'Give those roots again, or use --refresh so that stages enqueue them again.',
-  ];
-}
-
-export function lostHeaderCount({ skipped }: Totals): number {
-  return (skipped as Record<string, number>).headers ?? 0;
 }
 
 export function trapLines(traps: Summary['traps']): string[] {

@@ -1,4 +1,4 @@
-import { type CrawlOptions, type Progress, printable, RxcrawlError, type Summary } from '../index.js';
+import { type CrawlOptions, formatAmount, type Progress, printable, RxcrawlError, type Summary } from '../index.js';
 import { Display } from './display.js';
 import { createLog, type LogFlags } from './logger.js';
 import { summaryLines } from './summary.js';
@@ -25,7 +25,7 @@ export async function supervise(
 
   for (const name of ['SIGINT', 'SIGTERM'] as const) {
     process.on(name, () => {
-      // Every commit is whole, so a second signal need wait for nothing.
+      // Commits are atomic, so a second signal may exit at once.
       if (interrupted !== undefined) process.exit(EXIT[name]);
       interrupted = EXIT[name];
       stop.abort();
@@ -60,7 +60,14 @@ function say(sentence: string): void {
   process.stderr.write(`rxcrawl: ${printable(sentence)}\n`);
 }
 
-function verdict({ rootProblem, stageProblem, outage, unreachable, partial }: Summary): ExitStatus {
+function verdict({ rootProblem, stageProblem, outage, unreachable, partial, totals }: Summary): ExitStatus {
+  const { headers: lostHeaders = 0 }: Record<string, number | undefined> = totals.skipped;
+  if (lostHeaders > 0) {
+    say(
+      `Left out ${formatAmount(lostHeaders, 'request')} with secret headers from another run, which a store does not keep.`,
+    );
+    say('Give those roots again, or use --refresh so that stages enqueue them again.');
+  }
   for (const { host, reason } of unreachable) say(`The URLs of ${host} were left queued: ${reason}`);
   if (outage !== undefined) {
     say(`A site seems to be in trouble, so some of its saved pages were left as they were: ${outage}`);
@@ -69,5 +76,5 @@ function verdict({ rootProblem, stageProblem, outage, unreachable, partial }: Su
   }
   if (rootProblem !== undefined) throw new RxcrawlError(`No root could be fetched: ${rootProblem}`);
   if (stageProblem !== undefined) throw new RxcrawlError(`Every page failed in a stage, first ${stageProblem}`);
-  return unreachable.length > 0 || partial !== undefined ? EXIT.incomplete : EXIT.done;
+  return unreachable.length > 0 || lostHeaders > 0 || partial !== undefined ? EXIT.incomplete : EXIT.done;
 }

@@ -5,13 +5,14 @@ import type { CrawlRecord } from '../../operators/types/record.js';
 import type { Reading } from '../../operators/types/visit.js';
 import type { HtmlContent } from '../html/content.js';
 import { matchesType } from '../html/media-type.js';
-import type { ContentSettings } from '../options/content.js';
+import type { SiteSettings } from '../options/content.js';
 import type { StoredPage } from '../rows/stored-page.js';
+import { hostOf } from '../url/parts.js';
 import { CrawledPage } from './page.js';
 
 export interface Rework {
-  settings: Pick<ContentSettings, 'keywords' | 'content' | 'fields' | 'stages'> &
-    Partial<Pick<ContentSettings, 'accept' | 'hasUserStages'>>;
+  settings: Pick<SiteSettings, 'keywords' | 'content' | 'fields' | 'stages'> &
+    Partial<Pick<SiteSettings, 'accept' | 'hasUserStages' | 'findSite'>>;
   keepRoutes: boolean;
   /** Awaited once the page is made, before any stage. */
   prepare?(content: HtmlContent): Promise<void> | undefined;
@@ -29,7 +30,8 @@ export async function rework(
   if (body && headers && isPage && !record.asset) {
     const source = { url: record.url, body, headers, contentSelector: settings.content, keepRoutes };
     page = new CrawledPage(source, { ...record, context: stored.context });
-    if (settings.hasUserStages) record = beforeStages(record);
+    const { hasUserStages } = settings.findSite?.(hostOf(record.url)) ?? settings;
+    if (hasUserStages) record = beforeStages(record);
     // Built-in stages add to what the crawl took, so that a forgotten selector is one more column.
     else page.data = { ...record.data };
     await prepare?.(page);

@@ -49,7 +49,7 @@ export type OptionsOf<Command extends CommandName> = {
     | undefined;
 };
 
-/** Until TypeScript has inferred `T` it is `never`, and without this the page in `tap((page) => …)` would be unknown. */
+/** Types the page in `tap((page) => …)` while TypeScript is still inferring `T`, and so takes `T` for `never`. */
 type StageWhileInferring<T> = [T] extends [never] ? Stage : never;
 
 export interface CrawlOptions<T extends CrawlTypes = CrawlTypes> extends Omit<OptionsOf<'crawl'>, 'stages' | 'output'> {
@@ -58,6 +58,22 @@ export interface CrawlOptions<T extends CrawlTypes = CrawlTypes> extends Omit<Op
   /** Operators from page to page. They run after `follow`, the keywords and `select`. */
   stages?: OneOrMany<Stage<T> | StageWhileInferring<T>> | null | undefined;
 }
+
+/** Options whose stages have different types. */
+export type WithStages<Options, Stages extends readonly AnyStage[]> = Omit<Options, 'stages'> & { stages: Stages };
+
+type TypesOf<Each> = Each extends Stage<infer T> ? T : never;
+type Named<T, Key extends keyof CrawlTypes> = T extends Record<Key, infer Type> ? Type : never;
+type Intersection<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+type Field<Key extends string, Union, Type = Union> = [Union] extends [never] ? unknown : Record<Key, Type>;
+
+/** The types of several stages together: `data` has the fields of all, and an item or a context is that of any. */
+export type CombinedTypes<Stages extends readonly AnyStage[], T = TypesOf<Stages[number]>> = CrawlTypes &
+  Field<'data', Named<T, 'data'>, Intersection<Named<T, 'data'>>> &
+  Field<'item', Named<T, 'item'>> &
+  Field<'context', Named<T, 'context'>>;
 
 /** What to keep of each page. These work the same on a crawl and on a saved one. */
 export type ContentOptions<T extends CrawlTypes = CrawlTypes> = Pick<

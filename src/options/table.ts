@@ -1,5 +1,6 @@
 // Every option is one row here. Its checks, its default, its type in `CrawlOptions` and `Settings`, its flag and its
-// line in `--help` all come from the row. The table is plain data, so that types can be read off it.
+// line in `--help` all come from the row, and so does its hover text: the row's comment, or else its `help`.
+// The table is plain data, so that types can be read off it.
 import { VERSION } from '../version.js';
 import type { OptionTypes } from './types.js';
 
@@ -16,7 +17,7 @@ export type SavedRule = 'resumed' | 'carried' | 'withheld';
 
 export interface OptionRow {
   group: keyof typeof GROUPS;
-  /** Where it differs from its group's. */
+  /** The commands that take it, if not those of its group. */
   commands?: readonly CommandName[];
   /** As commander spells it. Without one, the option is for the library and `--config`. */
   flag?: string;
@@ -131,6 +132,7 @@ export const OPTIONS = {
     flag: '--each <css>', help: 'make an item of every match, with the --select rules taken inside it' },
   accept: { group: 'content', type: 'mediaTypes', saved: 'carried', shared: true,
     flag: '--accept <type>', help: 'let this type reach the stages too, such as application/json' },
+  /** Operators from page to page. They run after `follow`, the keywords and `select`. */
   stages: { group: 'content', type: 'stages', saved: 'withheld', site: true,
     flag: '--use <file>', help: 'a module whose default export is a stage' },
   /** Options by host, as in `{ 'shop.example': { delayMs: 500 } }`. There they take the place of the crawl's. */

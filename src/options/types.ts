@@ -1,5 +1,6 @@
 // The kinds of value that options take: how each is checked, and how a flag's text becomes one.
 import * as v from 'valibot';
+import { checkStage } from '../../operators/runStages.js';
 import { parseRule } from '../../operators/select.js';
 import type { Stage } from '../../operators/types/page.js';
 import type { Fields } from '../../operators/types/record.js';
@@ -50,11 +51,11 @@ export interface OptionTypes {
 }
 
 export interface OptionType {
-  /** A message follows the option's name. An error that is thrown follows it after a colon. */
+  /** The schema's message is put after the option's name. So is the message of an error that it throws. */
   schema(row: OptionRow): v.GenericSchema;
-  /** Reads a flag's text, if it is not the value as it stands. Text that makes no sense is left for `schema`. */
+  /** Converts a flag's text, for a kind whose value is not that text. `schema` then checks the result. */
   parse?(text: string): unknown;
-  /** Makes what is checked in place of an option that is unset and has no default. */
+  /** Returns the value of an option that is unset and has no default. */
   unset?(): unknown;
   /** Its flag may be repeated. */
   isList?: true;
@@ -115,7 +116,12 @@ export const TYPES: Readonly<Record<keyof OptionTypes, OptionType>> = {
   selectRules: pairs('=', checkedRules),
   headers: pairs(':', headersOf),
   formFields: pairs('=', (lines) => Object.fromEntries(lines.map(formField))),
-  stages: list(() => v.function('must be RxJS operators')),
+  stages: list(() =>
+    v.pipe(
+      v.function('must be RxJS operators'),
+      checkedBy((stage) => checkStage(stage as Stage)),
+    ),
+  ),
   sites: { schema: () => v.custom(isPlainObject, 'must be an object of options by host'), unset: () => ({}) },
   intercept: callback,
   normalize: callback,
@@ -168,7 +174,7 @@ function choice({ choices = [] }: OptionRow): v.GenericSchema {
   );
 }
 
-function checkedBy(check: (value: string) => void): v.TransformAction<string, string> {
+function checkedBy<Value>(check: (value: Value) => void): v.TransformAction<Value, Value> {
   return v.transform((value) => {
     check(value);
     return value;

@@ -6,7 +6,6 @@ import { isSet, NAMES, SITE_NAMES, type SiteValues, type Values } from '../optio
 import { mapSites } from '../options/sites.js';
 import { labelOf, type OptionName, ROWS } from '../options/table.js';
 import type { StoreReader, Update } from '../store/store.js';
-import type { State } from './schema.js';
 
 type Options = Partial<Record<OptionName, unknown>>;
 type Sites = Record<string, Options>;
@@ -17,23 +16,16 @@ export interface SavedOptions {
   options: Options;
   /** What to call each secret, piece of code and permission that the run had. */
   withheld: string[];
-  /** Taken from a store of format 1. */
-  isOld?: true;
+  /** The last run did not store which fields it asked for. */
+  hasUnknownFields?: true;
   /** Some saved records may have been made with other selectors than these. */
   needsReselect?: true | undefined;
 }
 
 /** Undefined for a crawl that has had no run. */
-export async function readSavedOptions(store: StoreReader, state: State): Promise<SavedOptions | undefined> {
+export async function readSavedOptions(store: StoreReader): Promise<SavedOptions | undefined> {
   const [json] = await store.get('meta', ['options']);
-  if (json !== undefined) return JSON.parse(json);
-  if (state.run === 0) return undefined;
-  // Format 1 has some of the options in its state, by flag.
-  const byFlag = { ...state.fixed, ...state.limits };
-  const options: Options = Object.fromEntries(NAMES.map((name) => [name, byFlag[labelOf(name)] ?? undefined]));
-  options.robots &&= false;
-  options.delayMs &&= Number.parseFloat(String(options.delayMs));
-  return { options, withheld: [], isOld: true };
+  return json === undefined ? undefined : JSON.parse(json);
 }
 
 export function writeSavedOptions({ writes }: Update, saved: SavedOptions): void {
@@ -156,12 +148,12 @@ export function hasNewSelectors(saved: SavedOptions, now: SavedOptions): boolean
 }
 
 /** Whether this run asks for fields that the last run's output lacks, or takes them from another part of the page. */
-export function hasNewFields({ options, isOld }: SavedOptions, now: SavedOptions): boolean {
+export function hasNewFields({ options, hasUnknownFields }: SavedOptions, now: SavedOptions): boolean {
   const [had = [], wanted = []] = [options.fields, now.options.fields] as (string[] | undefined)[];
   const hasMoved = (field: string): boolean =>
     (field === 'text' || field === 'markdown') && options.content !== now.options.content;
-  // Format 1 did not store its fields, and only a visit can make a diff.
-  return !isOld && wanted.some((field) => field !== 'diff' && (!had.includes(field) || hasMoved(field)));
+  // Only a visit can make a diff.
+  return !hasUnknownFields && wanted.some((field) => field !== 'diff' && (!had.includes(field) || hasMoved(field)));
 }
 
 export function lackingWarning(saved: SavedOptions, now: SavedOptions): string | undefined {

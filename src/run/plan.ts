@@ -63,7 +63,7 @@ export function readGiven(roots: unknown, options: CrawlOptions): Given {
 
 export async function planRun(given: Given, store: Store, state: State): Promise<Plan> {
   const { options, values, hasRoots } = given;
-  const before = await readSavedOptions(store, state);
+  const before = await readSavedOptions(store);
   if (before === undefined && !hasRoots) refuseNewCrawl(values.db);
   const inherited =
     before === undefined ? {} : inheritedOptions(before, options, hasRoots, store.cluster !== undefined);
@@ -82,10 +82,10 @@ export async function planRun(given: Given, store: Store, state: State): Promise
 }
 
 /** A run's first update: checks its options against the saved crawl's, and notes what it must look at again. */
-export async function beginRun(tx: Transaction, { settings, now }: Plan): Promise<void> {
-  const { state, store, update } = tx;
+export async function beginRun(tx: Transaction, { now }: Plan): Promise<void> {
+  const { store, update } = tx;
   // Read again, since another worker may have begun meanwhile.
-  const saved = await readSavedOptions(update, state);
+  const saved = await readSavedOptions(update);
   const hasPeers = saved !== undefined && (store.cluster?.hasPeers() ?? false);
   if (saved !== undefined) checkAgainstSaved(saved, now, hasPeers);
   if (hasPeers) {
@@ -95,7 +95,6 @@ export async function beginRun(tx: Transaction, { settings, now }: Plan): Promis
   }
   startRun(tx);
   writeSavedOptions(update, now);
-  state.fixed = { '--render': settings.render };
 }
 
 function planFrom(given: Given, before: SavedOptions | undefined, merged: CrawlOptions): Plan {

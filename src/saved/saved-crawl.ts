@@ -1,11 +1,19 @@
 import { buffer } from 'node:stream/consumers';
-import { defer, type Observable } from 'rxjs';
+import type { Observable } from 'rxjs';
+import { pacedFrom } from '../../operators/pacing.js';
 import type { Content } from '../../operators/types/content.js';
-import type { CrawlRecord, ResponseHeaders } from '../../operators/types/record.js';
+import type { CrawlRecord, CrawlTypes, ResponseHeaders } from '../../operators/types/record.js';
 import type { Changes, Totals, Trap } from '../../operators/types/totals.js';
 import { rework } from '../fetch/rework.js';
 import { type ExportSettings, readExportSettings } from '../options/content.js';
-import { type ContentOptions, DEFAULTS, type OptionsOf } from '../options/options.js';
+import {
+  type AnyStage,
+  type CombinedTypes,
+  type ContentOptions,
+  DEFAULTS,
+  type OptionsOf,
+  type WithStages,
+} from '../options/options.js';
 import type { HostRow } from '../rows/host.js';
 import { findEntry, readState, scanRows, scanUrls } from '../rows/read.js';
 import { readSavedOptions } from '../rows/saved-options.js';
@@ -18,7 +26,10 @@ import { type CrawlSelectors, crawlSelectors, withCrawlItems } from './crawl-ite
 import { type RereadPage, reread } from './reread.js';
 
 /** Which records to read, and what to take from each page. */
-export type ReadOptions = ContentOptions & Pick<OptionsOf<'export'>, 'history' | 'include' | 'exclude'>;
+export type ReadOptions<T extends CrawlTypes = CrawlTypes> = ContentOptions<T> &
+  Pick<OptionsOf<'export'>, 'history' | 'include' | 'exclude'>;
+
+type Records<T extends CrawlTypes> = Observable<CrawlRecord<T>> & AsyncIterable<CrawlRecord<T>>;
 
 /** One URL of a saved crawl. */
 export interface SavedPage {
@@ -75,13 +86,15 @@ export class SavedCrawl {
     this.store = store;
   }
 
-  /** The current record of each URL, in order of arrival. Iterating reads only as fast as the loop runs. */
-  records(options: ReadOptions = {}): Observable<CrawlRecord> & AsyncIterable<CrawlRecord> {
+  /** The current record of each URL, in order of arrival. A loop or a `sink` sets the pace of reading. */
+  records<T extends CrawlTypes = CrawlTypes>(options?: ReadOptions<T>): Records<T>;
+  records<Stages extends readonly AnyStage[]>(options: WithStages<ReadOptions, Stages>): Records<CombinedTypes<Stages>>;
+  records(options: ReadOptions = {}): Records<CrawlTypes> {
     const batches = (): AsyncIterable<RereadPage[]> => this.#read(options, false);
     async function* each(): AsyncGenerator<CrawlRecord> {
       for await (const batch of batches()) for (const { record } of batch) yield record;
     }
-    return Object.assign(defer(each), { [Symbol.asyncIterator]: each });
+    return Object.assign(pacedFrom(each), { [Symbol.asyncIterator]: each });
   }
 
   /** The same, each with its headers, its body and, for HTML, its content. */
@@ -139,7 +152,7 @@ export async function prepareReading(
   given: OptionsOf<'export'>,
 ): Promise<{ state: State; settings: ExportSettings; taken: CrawlSelectors }> {
   const state = await readState(store);
-  const [saved, taken] = await Promise.all([readSavedOptions(store, state), crawlSelectors(store, state)]);
+  const [saved, taken] = await Promise.all([readSavedOptions(store), crawlSelectors(store)]);
   const options = { ...given, content: given.content ?? (saved?.options.content as string | undefined) };
   return { state, settings: withCrawlItems(readExportSettings(options), options, taken), taken };
 }

@@ -7,6 +7,8 @@ import { conditionsFor, savedAnswer } from '../../refresh/conditional.js';
 import type { QueuedRequest } from '../../rows/queue.js';
 import { isSuccess, recordOf } from '../../rows/record.js';
 import { readStoredPage, type StoredPage } from '../../rows/stored-page.js';
+import { decryptHeaders } from '../../url/own-headers.js';
+import { originOf } from '../../url/parts.js';
 import type { CrawlVisit, PageLease } from '../lease.js';
 import { nextHop } from '../redirect.js';
 import { refererFor } from '../referrer.js';
@@ -27,11 +29,13 @@ export async function download(parts: FetcherParts, lease: PageLease): Promise<C
   const cookies = parts.client.cookieState(request.url);
   const startedAt = Date.now();
   const began = performance.now();
+  const isConditional = http.headers !== undefined && request.method === undefined;
+  if (request.headers !== undefined) http.headers = { ...http.headers, ...decryptHeaders(request.headers) };
   const mayHaveBeenSent = !slot.isRepeatable && (await slot.markSent());
   const reply = mayHaveBeenSent ? INTERRUPTED : await send(parts, slot, http);
   slot.replied(reply);
 
-  const isNotModified = earlier && http.headers && !request.method && reply.kind === 'answer' && reply.status === 304;
+  const isNotModified = earlier && isConditional && reply.kind === 'answer' && reply.status === 304;
   const answer = isNotModified ? savedAnswer(earlier, reply) : unlessChallenge(reply);
   const record = recordOf(request, answer, startedAt, performance.now() - began);
   const visit: CrawlVisit = { lease, record, reply, cookies, earlier };
@@ -49,9 +53,14 @@ export function takeAnswer(parts: FetcherParts, visit: CrawlVisit, reply: Reply)
   visit.answer = reply.kind === 'answer' ? reply : undefined;
   visit.headers = visit.answer?.headers;
   if (record.outcome !== 'redirect') return;
-  const next = nextHop(parts, visit.lease.request, record, visit.cookies);
+  const { request } = visit.lease;
+  const next = nextHop(parts, request, record, visit.cookies);
   if (next && 'code' in next) visit.record = failed(record, next.code, next.message);
   else visit.onward = next;
+  if (visit.onward === undefined || request.headers === undefined) return;
+  // Set even when undefined, since the target would otherwise inherit them.
+  const { link } = visit.onward;
+  link.headers = originOf(link.url) === originOf(request.url) ? request.headers : undefined;
 }
 
 function unlessChallenge(reply: Reply): Reply {

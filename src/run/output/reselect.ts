@@ -1,8 +1,9 @@
 // Applies changed `select` and `each` options to the pages that earlier runs saved.
+import { identity } from 'rxjs';
 import type { CommitBatch } from '../../frontier/commit/batch.js';
 import { readExportSettings } from '../../options/content.js';
+import { mapSites } from '../../options/sites.js';
 import { writeSavedOptions } from '../../rows/saved-options.js';
-import type { RecordRow } from '../../rows/schema.js';
 import { type KeyedRow, reread } from '../../saved/reread.js';
 import type { Store } from '../../store/store.js';
 import { formatAmount } from '../../text/units.js';
@@ -20,12 +21,13 @@ export async function reselect(
   isStopping: () => boolean,
 ): Promise<boolean> {
   const { rules, each, content, accept } = settings;
+  const sites = mapSites(settings.sites, (site) => ({ select: site.select, each: site.each }));
   const pages = reread(store, {
-    // As for a user's stages, each page starts with no data and no items.
-    settings: { ...readExportSettings({ select: rules, each, content, accept }), hasUserStages: true },
+    // With any stage of the user's, each page starts with no data and no items.
+    settings: readExportSettings({ select: rules, each, content, accept, sites, stages: identity }),
     keepRoutes: settings.render,
     withBodies: true,
-    takes: ({ hasBody, record }) => hasBody === true && record.outcome === 'ok' && !record.asset,
+    takes: ({ body, record }) => body !== undefined && record.outcome === 'ok' && !record.asset,
     sawPage: (page) => page.content && monitor.selectors.saw(page.content),
   });
   const pending: KeyedRow[] = [];
@@ -40,7 +42,8 @@ export async function reselect(
     for (const { key, row, record, content: page } of batch) {
       if (page === undefined || record.outcome !== 'ok') continue;
       const { data, items } = row.record;
-      const keeps = mayBeByStages(row) && (data ?? items) !== undefined;
+      // A store keeps no code, so what a stage made cannot be made again.
+      const keeps = row.byStages === true && (data ?? items) !== undefined;
       if (keeps) keptCount++;
       const taken = keeps
         ? { data: (record.data ?? data) && { ...record.data, ...data }, items: items ?? record.items }
@@ -59,9 +62,4 @@ export async function reselect(
     );
   }
   return true;
-}
-
-/** A store keeps no code, so what a stage made cannot be made again. Format 1, which has no `body`, does not mark it. */
-function mayBeByStages({ byStages, body }: RecordRow): boolean {
-  return byStages === true || body === undefined;
 }
