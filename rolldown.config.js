@@ -101,5 +101,5 @@ export default defineConfig([
   }),
   // These run on threads of their own, which load nothing else of ours.
   bundle({ resolve: 'src/cli/resolve-hook.ts' }, [], { dir: 'dist/hook', codeSplitting: false }),
-  bundle({ content: 'src/workers/content-worker.ts' }, [], { dir: 'dist/worker', codeSplitting: false }),
+  bundle({ thread: 'src/thread.ts' }, [], { dir: 'dist/worker', codeSplitting: false }),
 ]);

@@ -1,8 +1,9 @@
 import { type Rework, rework } from '../fetch/rework.js';
 import type { HtmlContent } from '../html/content.js';
+import { scanRows } from '../rows/read.js';
 import type { RecordRow } from '../rows/schema.js';
 import { completeRow, type StoredPage } from '../rows/stored-page.js';
-import { type StoreReader, scan } from '../store/store.js';
+import type { StoreReader } from '../store/store.js';
 import { type ContentPool, openContentPool } from '../workers/content-pool.js';
 import type { ContentWork } from '../workers/content-work.js';
 import { mapInOrder, weightOfBody } from './in-order.js';
@@ -35,8 +36,8 @@ export interface Reread extends Rework, RowSelection {
 
 /** Rows of records in order of arrival, many at a time. */
 export async function* readRows(store: StoreReader, { after, takes }: RowSelection): AsyncGenerator<KeyedRow[]> {
-  for await (const batch of scan(store, 'records', after)) {
-    yield batch.map(([key, json]): KeyedRow => ({ key, row: JSON.parse(json) })).filter(({ row }) => takes(row));
+  for await (const batch of scanRows(store, 'records', after)) {
+    yield batch.filter(({ row }) => takes(row));
   }
 }
 

@@ -1,8 +1,10 @@
+// What is read from a page ahead of the stages. A new kind of reading is a row in `READINGS`.
 import { parseRule } from '../../operators/select.js';
-import type { HtmlContent } from '../html/content.js';
+import { type ContentSource, type Findings, HtmlContent } from '../html/content.js';
 import { outlineOf } from '../refresh/outline.js';
+import type { Task } from './task.js';
 
-/** What the built-in stages and fields will ask of each page. */
+/** The settings that say what the built-in stages and fields will ask of each page. */
 export interface ContentWork {
   keywords: (string | RegExp)[];
   keywordIn: 'text' | 'html';
@@ -15,25 +17,89 @@ export interface ContentWork {
   compares?: boolean | undefined;
 }
 
-const TREE_FIELDS = ['text', 'markdown', 'meta'] as const;
-
-export function hasWork({ keywords, fields, rules, each, follow, compares }: ContentWork): boolean {
-  const hasSelectors = rules.length > 0 || each !== undefined || follow !== undefined;
-  return keywords.length > 0 || hasSelectors || compares === true || TREE_FIELDS.some((name) => fields.includes(name));
+interface Reading<Needs = unknown> {
+  /** What the reading needs of the settings, which is sent to the threads. False where the reading is off. */
+  needs(work: ContentWork): Needs | false;
+  /** Asks the page what a stage will, so that its `findings` hold the answer. False ends the page's readings. */
+  read(content: HtmlContent, needs: Needs): unknown;
+  /** Whether the user's settings can make it take any time, however small the page. */
+  mayHang?(needs: Needs): boolean;
+  /** The main thread will read the page's text, which is otherwise not sent back. */
+  keepsText?: true;
 }
 
-/** Makes a function that asks a page all that the stages will, so that its `findings` hold the answers. */
-export function performer(work: ContentWork): (content: HtmlContent) => void {
-  const { keywords, keywordIn, fields, each, follow, compares } = work;
-  const rules = work.rules.map(parseRule);
-  const wanted = TREE_FIELDS.filter((name) => fields.includes(name));
-  return (content) => {
-    if (follow !== undefined) content.linksIn(follow);
-    if (compares) void [content.comparedText, outlineOf(content)];
-    const isKept = keywords.length === 0 || content.search(keywords, keywordIn).length > 0;
-    if (isKept && (rules.length > 0 || each !== undefined)) content.selectEach(each, rules);
-    if (isKept) for (const name of wanted) void content[name];
-    void content.matchedSelectors;
-    if (!compares && !(isKept && wanted.includes('text'))) content.forgetText();
-  };
+const reading = <Needs>(row: Reading<Needs>): Reading => row;
+const field = (name: 'text' | 'markdown' | 'meta'): Reading => ({
+  needs: ({ fields }) => fields.includes(name),
+  read: (content) => content[name],
+});
+
+/** In order. Those after the keywords are skipped for a page that lacks the keywords. */
+const READINGS: Reading[] = [
+  reading({ needs: ({ follow }) => follow ?? false, read: (content, follow) => content.linksIn(follow) }),
+  reading({
+    needs: ({ compares }) => compares === true,
+    read: (content) => [content.comparedText, outlineOf(content)],
+    keepsText: true,
+  }),
+  reading({
+    needs: ({ keywords, keywordIn }) => keywords.length > 0 && { keywords, keywordIn },
+    read: (content, { keywords, keywordIn }) => content.search(keywords, keywordIn).length > 0,
+    mayHang: ({ keywords }) => keywords.some((keyword) => typeof keyword !== 'string'),
+  }),
+  reading({
+    needs: ({ rules, each }) => (rules.length > 0 || each !== undefined) && { each, rules: rules.map(parseRule) },
+    read: (content, { each, rules }) => content.selectEach(each, rules),
+  }),
+  { ...field('text'), keepsText: true },
+  field('markdown'),
+  field('meta'),
+];
+
+/** The readings that are on: each one's place in `READINGS`, and what it needs. */
+export type ReadingPlan = [index: number, needs: unknown][];
+
+export function planReadings(work: ContentWork): ReadingPlan {
+  return READINGS.map((row, index): ReadingPlan[number] => [index, row.needs(work)]).filter(
+    ([, needs]) => needs !== false,
+  );
+}
+
+export function mayHang(plan: ReadingPlan): boolean {
+  return plan.some(([index, needs]) => READINGS[index]?.mayHang?.(needs));
+}
+
+export interface PageInput {
+  source: Omit<ContentSource, 'body'>;
+  /** What the main thread has found already. */
+  known: { title: string; base: string };
+}
+
+export const readPage: Task<ReadingPlan, PageInput, Findings> = {
+  name: 'read',
+  start:
+    (plan) =>
+    ({ source, known }, body) => {
+      const content = new HtmlContent({ body, ...source });
+      content.adopt({ values: new Map(Object.entries(known)), matchedSelectors: new Set() });
+      let keepsText = false;
+      for (const [index, needs] of plan) {
+        const row = READINGS[index] as Reading;
+        keepsText ||= row.keepsText === true;
+        if (attempt(() => row.read(content, needs)) === false) break;
+      }
+      attempt(() => content.matchedSelectors);
+      if (!keepsText) content.forgetText();
+      for (const key of Object.keys(known)) content.findings.values.delete(key);
+      return content.findings;
+    },
+};
+
+function attempt(read: () => unknown): unknown {
+  try {
+    return read();
+  } catch {
+    // The stage that asks the same on the main thread meets the same error, and reports it.
+    return undefined;
+  }
 }

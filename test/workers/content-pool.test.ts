@@ -15,7 +15,7 @@ const WORK = {
 };
 
 function open(work, size) {
-  const pool = openContentPool(work, { threads: 1, startBytes: 0, ...size });
+  const pool = openContentPool(work, { maxThreads: 1, startBytes: 0, ...size });
   onTestFinished(() => pool.close());
   return pool;
 }
@@ -42,7 +42,7 @@ const withoutTree = (content) => {
 };
 
 test('threads give what the main thread would, and leave it nothing to parse', async () => {
-  const pool = open(WORK, { threads: 2 });
+  const pool = open(WORK, { maxThreads: 2 });
   const pages = range(12, (i) => page(i));
   await Promise.all(pages.map((each) => pool.prepare(each)));
   expect(pages.map(withoutTree).map(answers)).toEqual(range(12, (i) => answers(page(i))));
@@ -57,7 +57,7 @@ test('a page without the keywords is not converted', async () => {
 
 test('no thread is used for a plain crawl, or before there is enough work', () => {
   expect(open({ ...NOTHING, fields: ['links', 'html'] }).prepare(page(1))).toBeUndefined();
-  expect(open(WORK, { startBytes: 1e6 }).prepare(page(1))).toBeUndefined();
+  expect(open({ ...WORK, keywords: ['tea'] }, { startBytes: 1e6 }).prepare(page(1))).toBeUndefined();
 });
 
 test('a page past a limit fails alone', async () => {
@@ -78,7 +78,7 @@ test('a page that exhausts the heap of its thread fails alone', async () => {
 });
 
 test('closing lets go of the pages that wait, which can still be read', async () => {
-  const pool = open(WORK);
+  const pool = open({ ...WORK, keywords: ['tea'] });
   const pages = range(20, (i) => page(i));
   const waiting = pages.map((each) => pool.prepare(each));
   await pool.close();

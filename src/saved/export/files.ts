@@ -7,7 +7,7 @@ import { ManagedFolder } from './managed-folder.js';
 /** Writes each saved body, byte for byte, to a file of its own. */
 export async function write(job: ExportJob): Promise<void> {
   const folder = await ManagedFolder.open(job, { collects: true });
-  const pages = job.pages({ takes: ({ hasBody, record }) => hasBody === true && !folder.holds(record.url) });
+  const pages = job.pages({ takes: ({ body, record }) => body !== undefined && !folder.holds(record.url) });
   for await (const { row, record, body, bodyChunks, digest } of pages) {
     const bytes = body ?? bodyChunks?.();
     if (bytes === undefined) continue;

@@ -1,6 +1,6 @@
 // Decides, before an export writes anything, which of a folder's files it must leave as they are.
 import { LRUCache } from 'lru-cache';
-import { findEntry } from '../../frontier/commit/spellings.js';
+import { findEntry } from '../../rows/read.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
 import type { FileList, ListedFile } from './file-list.js';
 import { folded } from './file-names.js';

@@ -1,6 +1,6 @@
 import type { CrawlRecord } from '../../../operators/types/record.js';
-import { findEntry } from '../../frontier/commit/spellings.js';
 import { type ExportSettings, SelectorWatch } from '../../options/content.js';
+import { findEntry } from '../../rows/read.js';
 import type { RecordRow, State } from '../../rows/schema.js';
 import type { Store, StoreReader } from '../../store/store.js';
 import { formatAmount, formatCount } from '../../text/units.js';

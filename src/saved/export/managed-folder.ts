@@ -117,7 +117,6 @@ export class ManagedFolder {
 
   /** Removes the files of pages that are gone, and says what was done. */
   async finish(leftOut?: Record<string, number>): Promise<void> {
-    await this.disk.flush();
     this.#job.noteFiles(this.#files, leftOut);
     if (this.#wasEmpty) return;
     await this.#list.load();

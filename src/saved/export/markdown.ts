@@ -19,8 +19,8 @@ import { ManagedFolder } from './managed-folder.js';
 const UNSAFE_IN_YAML = /[<\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 const asMarkdown: SplitName = (name) => [name.replace(/\.(?:x?html?|md)$/i, ''), '.md'];
-const isPage = ({ hasBody, record }: RecordRow): boolean =>
-  hasBody === true && !record.asset && isHtml(record.contentType ?? 'text/html');
+const isPage = ({ body, record }: RecordRow): boolean =>
+  body !== undefined && !record.asset && isHtml(record.contentType ?? 'text/html');
 
 /** Writes each distinct page to a .md file of its own. */
 export async function write(job: ExportJob): Promise<void> {

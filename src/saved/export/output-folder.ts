@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
 import { crc32 } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import { messageOf, RxcrawlError } from '../../errors.js';
@@ -8,11 +7,7 @@ import { messageOf, RxcrawlError } from '../../errors.js';
 export type FileContent = string | Buffer | AsyncIterable<Buffer>;
 
 const PARTIAL = '.rxcrawl-partial-';
-const WRITES_IN_FLIGHT = 32;
-const MAX_BYTES_IN_BACKGROUND = 1024 * 1024;
 
-// For small files this is much quicker than its twin in fs/promises.
-const writeFile = promisify(fs.writeFile);
 export const isInMemory = (content: FileContent): content is string | Buffer =>
   typeof content === 'string' || Buffer.isBuffer(content);
 
@@ -20,16 +15,15 @@ export const isInMemory = (content: FileContent): content is string | Buffer =>
 export class OutputFolder {
   readonly root: string;
   readonly #realFolders = new LRUCache<string, true>({ max: 1000 });
-  readonly #writes: Promise<void>[] = [];
+  readonly #partial: string;
   readonly #piece = Buffer.allocUnsafe(256 * 1024);
-  #started = 0;
-  #failure: Error | undefined;
 
   constructor(root: string) {
     this.root = root;
+    this.#partial = this.pathOf(`${PARTIAL}0`);
     try {
       fs.mkdirSync(root, { recursive: true });
-      for (let slot = 0; slot < WRITES_IN_FLIGHT; slot++) fs.rmSync(this.pathOf(PARTIAL + slot), { force: true });
+      for (const name of fs.readdirSync(root)) if (name.startsWith(PARTIAL)) fs.rmSync(this.pathOf(name));
     } catch (error) {
       throw cannotWrite(root, error);
     }
@@ -40,47 +34,19 @@ export class OutputFolder {
     return path.join(this.root, name);
   }
 
-  /**
-   * Starts writing a file, once there is room among those in flight. A failure is thrown by a later call or by `flush`.
-   * `beforeNaming` gets the content's checksum.
-   */
+  /** `beforeNaming` gets the content's checksum. */
   async write(name: string, content: FileContent, beforeNaming?: (checksum: number) => void): Promise<void> {
-    const slot = this.#started++ % WRITES_IN_FLIGHT;
-    await this.#writes[slot];
-    if (this.#failure !== undefined) return this.flush();
-    const partial = this.pathOf(PARTIAL + slot);
-    this.#writes[slot] = this.#writeThrough(partial, name, content, beforeNaming).catch((error) => {
-      this.#failure ??= error instanceof RxcrawlError ? error : cannotWrite(this.pathOf(name), error);
-      return fs.promises.rm(partial, { force: true }).catch(() => {});
-    });
-    // A large file is read from the store as it is written, so it must not outlive an export that fails.
-    if (!isInMemory(content) || content.length > MAX_BYTES_IN_BACKGROUND) await this.#writes[slot];
-  }
-
-  async flush(): Promise<void> {
-    await Promise.all(this.#writes);
-    if (this.#failure !== undefined) throw this.#failure;
-  }
-
-  async #writeThrough(
-    partial: string,
-    name: string,
-    content: FileContent,
-    beforeNaming?: (checksum: number) => void,
-  ): Promise<void> {
-    this.#makeFolder(path.posix.dirname(name));
-    let checksum = isInMemory(content) ? crc32(content) : 0;
-    async function* counted(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-      for await (const chunk of chunks) {
-        checksum = crc32(chunk, checksum);
-        yield chunk;
-      }
+    const partial = this.#partial;
+    try {
+      this.#makeFolder(path.posix.dirname(name));
+      const checksum = isInMemory(content) ? writeWhole(partial, content) : await writeInPieces(partial, content);
+      beforeNaming?.(checksum);
+      // This replaces a link, whether symbolic or hard, where writing in place would follow it.
+      fs.renameSync(partial, this.pathOf(name));
+    } catch (error) {
+      await fs.promises.rm(partial, { force: true }).catch(() => {});
+      throw error instanceof RxcrawlError ? error : cannotWrite(this.pathOf(name), error);
     }
-    if (isInMemory(content)) await writeFile(partial, content, { flag: 'wx' });
-    else await fs.promises.writeFile(partial, counted(content), { flag: 'wx' });
-    beforeNaming?.(checksum);
-    // This replaces a link, whether symbolic or hard, where writing in place would follow it.
-    await fs.promises.rename(partial, this.pathOf(name));
   }
 
   /** What has this name. A link is `other`, whatever it leads to. */
@@ -147,6 +113,25 @@ export class OutputFolder {
       throw new Error(`${folder} is a ${found.isSymbolicLink() ? 'symbolic link' : 'file'}`);
     this.#realFolders.set(name, true);
   }
+}
+
+/** Handing four short system calls to Node's file threads costs the main thread more than making them. */
+function writeWhole(file: string, content: string | Buffer): number {
+  const bytes = typeof content === 'string' ? Buffer.from(content) : content;
+  fs.writeFileSync(file, bytes, { flag: 'wx' });
+  return crc32(bytes);
+}
+
+async function writeInPieces(file: string, pieces: AsyncIterable<Buffer>): Promise<number> {
+  let checksum = 0;
+  async function* counted(): AsyncGenerator<Buffer> {
+    for await (const piece of pieces) {
+      checksum = crc32(piece, checksum);
+      yield piece;
+    }
+  }
+  await fs.promises.writeFile(file, counted(), { flag: 'wx' });
+  return checksum;
 }
 
 export function cannotWrite(target: string, error: unknown): RxcrawlError {

@@ -65,7 +65,7 @@ export class PageEvidence {
       return suspect('now gives a page in place of a file');
 
     const title = record.title;
-    const page = row.hasBody ? await completeRow(this.#store, key, row, true) : undefined;
+    const page = row.body !== undefined ? await completeRow(this.#store, key, row, true) : undefined;
     // Of a page that a keyword or a stage dropped, only the size is known.
     const now = page ? fingerprintOf(page) : { hashes: [`${record.bytes} bytes`], size: Number.MAX_SAFE_INTEGER };
     const before = file && (file.fingerprint ?? (page ? this.#fingerprintOnDisk(file, page) : sizeOnly(file)));

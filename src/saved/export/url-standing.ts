@@ -1,8 +1,8 @@
 // What a crawl learnt of a URL for which a folder has a file.
 
-import { findEntry } from '../../frontier/commit/spellings.js';
 import { isGone } from '../../http/failure-kind.js';
-import { type Entry, idKey, type RecordRow } from '../../rows/schema.js';
+import { findEntry, readRow } from '../../rows/read.js';
+import { type Entry, idKey } from '../../rows/schema.js';
 import type { StoreReader } from '../../store/store.js';
 import type { KeyedRow } from '../reread.js';
 
@@ -23,16 +23,16 @@ export async function standingOf(store: StoreReader, url: string): Promise<Stand
   if (entry === undefined) return { kind: 'unmet' };
   if (entry.state === 'skipped') return standingOfSkipped(entry);
   const key = idKey(entry.id ?? 0);
-  const [json] = await store.get('records', [key]);
-  if (json === undefined) return { kind: 'unvisited' };
-  const row: RecordRow = JSON.parse(json);
+  const row = await readRow(store, 'records', key);
+  if (row === undefined) return { kind: 'unvisited' };
   const { record } = row;
   if (record.outcome === 'redirect') {
     const isPermanent = record.status === 301 || record.status === 308;
     return { kind: 'redirect', isPermanent, onward: entry.onward ?? record.location };
   }
   // A page whose stage threw still has its body.
-  if (record.outcome === 'ok' || row.hasBody) return { kind: 'page', isRoot: entry.root !== undefined, key, row };
+  if (record.outcome === 'ok' || row.body !== undefined)
+    return { kind: 'page', isRoot: entry.root !== undefined, key, row };
   if (record.outcome === 'failed') return { kind: 'failing', problem: `failed (${record.error.code})` };
   if (isGone(record)) return { kind: 'gone' };
   return { kind: REFUSALS.includes(record.status) ? 'refused' : 'failing', problem: `answered ${record.status}` };

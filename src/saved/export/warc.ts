@@ -8,8 +8,9 @@ import type { CrawlRecord, ResponseHeaders } from '../../../operators/types/reco
 import type { Request } from '../../../operators/types/request.js';
 import { isSecretHeader } from '../../http/wire/head.js';
 import { lazy } from '../../lazy.js';
-import { type Entry, idKey } from '../../rows/schema.js';
-import { type StoreReader, scan } from '../../store/store.js';
+import { readRow, scanRows } from '../../rows/read.js';
+import { idKey } from '../../rows/schema.js';
+import type { StoreReader } from '../../store/store.js';
 import { hostOf, targetOf } from '../../url/parts.js';
 import { VERSION } from '../../version.js';
 import { mapInOrder, weightOfBody } from '../in-order.js';
@@ -71,9 +72,9 @@ function warcinfo(id: string): WarcRecord {
 function requestBodies(store: StoreReader): (recordKey: string) => Promise<Request['body']> {
   const entryKeys = lazy(async () => {
     const byRecord = new Map<string, string>();
-    for await (const rows of scan(store, 'urls')) {
-      for (const [key, json] of rows) {
-        const { carried, id, versions = [] }: Entry = JSON.parse(json);
+    for await (const rows of scanRows(store, 'urls')) {
+      for (const { key, row } of rows) {
+        const { carried, id, versions = [] } = row;
         if (carried?.body && id !== undefined) for (const each of [id, ...versions]) byRecord.set(idKey(each), key);
       }
     }
@@ -85,8 +86,7 @@ function requestBodies(store: StoreReader): (recordKey: string) => Promise<Reque
     `withheld-${createHmac('sha256', digestKey).update(value).digest('hex').slice(0, 16)}`;
   return async (recordKey) => {
     const key = (await entryKeys()).get(recordKey);
-    const [json = '{}'] = key === undefined ? [] : await store.get('urls', [key]);
-    const body = (JSON.parse(json) as Entry).carried?.body;
+    const body = key === undefined ? undefined : (await readRow(store, 'urls', key))?.carried?.body;
     return body && { type: body.type, text: withoutSecrets(body, withhold) };
   };
 }

@@ -2,12 +2,20 @@ import path from 'node:path';
 import { escapeUTF8 } from 'entities/escape';
 import { UsageError } from '../../../errors.js';
 import { TooLargeError } from '../../../html/dom/limits.js';
-import { SourceFile } from '../../../html/references/source-file.js';
+import { ThreadPool } from '../../../workers/pool.js';
+import { mapInOrder, weightOfBody } from '../../in-order.js';
+import type { RereadPage } from '../../reread.js';
 import { START_PAGE } from '../folder-review.js';
 import type { ExportJob } from '../job.js';
 import { ManagedFolder } from '../managed-folder.js';
-import { Layout, relativeUrl, type Start } from './layout.js';
-import { rewrite, scriptWithCharset } from './rewrite.js';
+import { Layout, type Start } from './layout.js';
+import { scriptWithCharset } from './rewrite.js';
+import { rewriteFile } from './rewrite-task.js';
+import { relativeUrl } from './targets.js';
+
+// Each thread holds a copy of the map of files, and more threads would wait for the main one to read the store.
+const MAX_THREADS = 2;
+const MAX_FILES_FOR_THREADS = 250_000;
 
 /** Writes a copy of the site that works from `file://`. The first pass names the files, and the second links them. */
 export async function write(job: ExportJob): Promise<void> {
@@ -15,33 +23,52 @@ export async function write(job: ExportJob): Promise<void> {
     throw new UsageError('A mirror holds one version of each page, so it cannot take --history.');
   const folder = await ManagedFolder.open(job);
   const layout = await Layout.plan(job, folder);
-  const pages = job.pages({
-    takes: (row) => layout.ownFileOf(row) !== undefined,
-    skipsStages: true,
-  });
-  let tooLarge = 0;
-  for await (const { row, record, headers = {}, body, bodyChunks, isBodyMissing } of pages) {
-    const name = layout.ownFileOf(row) as string;
-    const { url } = record;
-    if (isBodyMissing) folder.spare(url);
-    if (bodyChunks !== undefined) await folder.write(name, row, bodyChunks());
-    if (body === undefined) continue;
-    const file = SourceFile.open({ url, body, headers });
-    const unchanged = (error: unknown): Buffer => {
-      if (!(error instanceof TooLargeError)) throw error;
-      if (tooLarge++ === 0) job.warn(`${url} is past the limits on links. Such pages are copied as they are.`);
-      return body;
-    };
-    const content = file
-      ? await rewrite(file, body, name, layout).catch(unchanged)
-      : scriptWithCharset(body, headers, layout.charsets);
-    await folder.write(name, row, content);
-  }
+  await writeFiles(job, folder, layout);
   const [first] = layout.starts;
   const startPage = startPageName(folder);
   if (first !== undefined) await folder.write(startPage, { record: first.record }, startPageFor(layout.starts));
   await folder.finish();
   if (first !== undefined) job.note(`Start at ${path.join(job.output as string, startPage)}.`);
+}
+
+async function writeFiles(job: ExportJob, folder: ManagedFolder, layout: Layout): Promise<void> {
+  const isMapSmall = layout.files.names.size <= MAX_FILES_FOR_THREADS;
+  const pool = new ThreadPool({ ...job.settings, maxThreads: isMapSmall ? MAX_THREADS : 0 });
+  const rewriter = pool.runner(rewriteFile, layout.files);
+  let tooLarge = 0;
+  async function contentOf({
+    row,
+    record: { url },
+    headers = {},
+    body,
+  }: RereadPage): Promise<Buffer | string | undefined> {
+    if (body === undefined) return undefined;
+    const file = { url, headers, name: layout.ownFileOf(row) as string };
+    try {
+      const first = await rewriter.run(file, body);
+      if (!first.hasReferences) return scriptWithCharset(body, headers, layout.charsets);
+      const spellings = await layout.targetsOfSpellings(first.unsaved);
+      const { bytes } = spellings.size === 0 ? first : await rewriter.run({ ...file, spellings }, body);
+      return bytes === undefined ? body : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    } catch (error) {
+      if (!(error instanceof TooLargeError)) throw error;
+      if (tooLarge++ === 0) job.warn(`${url} is past the limits on links. Such pages are copied as they are.`);
+      return body;
+    }
+  }
+  const files = mapInOrder(
+    job.pages({ takes: (row) => layout.ownFileOf(row) !== undefined, skipsStages: true }),
+    ({ record }) => weightOfBody(record.bytes),
+    async (page) => ({ page, content: page.bodyChunks?.() ?? (await contentOf(page)) }),
+  );
+  try {
+    for await (const { page, content } of files) {
+      if (page.isBodyMissing) folder.spare(page.record.url);
+      if (content !== undefined) await folder.write(layout.ownFileOf(page.row) as string, page.row, content);
+    }
+  } finally {
+    await pool.close();
+  }
 }
 
 function startPageName(folder: ManagedFolder): string {

@@ -9,7 +9,15 @@ import { charsetLabelOf, mediaTypeOf } from '../../../html/media-type.js';
 import type { Place } from '../../../html/references/markup-urls.js';
 import { declaredInCss, refersToNothing, type SourceFile } from '../../../html/references/source-file.js';
 import type { Tokenizer } from '../../../html/scan/tokenizer.js';
-import { type Layout, percentEncode, relativeUrl, type Target } from './layout.js';
+import type { KnownPaths } from './known-paths.js';
+import { percentEncode, relativeUrl, type Target } from './targets.js';
+
+/** Where the references of a mirror's files lead. */
+export interface Links {
+  /** Takes a canonical URL, and any route such as `#/cart` that may name a page of its own. */
+  findTarget(url: string, route: string | undefined): Target | undefined;
+  known: KnownPaths<Replacement>;
+}
 
 /** Puts `text` in the place of a stretch of the source. */
 interface Edit {
@@ -19,7 +27,7 @@ interface Edit {
 }
 
 /** What to write for a reference without its fragment. */
-interface Replacement {
+export interface Replacement {
   url: string;
   /** In place of the reference's own. */
   fragment?: string | undefined;
@@ -33,8 +41,8 @@ const CORS_TAGS = new Set(['link', 'script', 'img', 'video', 'audio']);
 const CORS_ATTRIBUTES = ['integrity', 'crossorigin'];
 
 /** The bytes of the file called `name` in the mirror. Throws where a long base would make them too many. */
-export async function rewrite(file: SourceFile, body: Buffer, name: string, layout: Layout): Promise<Buffer> {
-  const edits = await editsOf(file, name, layout, outputBudget());
+export function rewrite(file: SourceFile, body: Buffer, name: string, links: Links): Buffer {
+  const edits = editsOf(file, name, links, outputBudget());
   // A charset that hides ASCII was decoded to be read. A byte order mark outranks what the file says of its charset.
   const { source, undecoded } = file.markup;
   if (undecoded === undefined)
@@ -47,7 +55,7 @@ export async function rewrite(file: SourceFile, body: Buffer, name: string, layo
   return edits.length === 0 ? body : applyEdits((from, to) => body.subarray(from, to), edits);
 }
 
-async function editsOf(file: SourceFile, name: string, layout: Layout, budget: Budget): Promise<Edit[]> {
+function editsOf(file: SourceFile, name: string, links: Links, budget: Budget): Edit[] {
   const tagEdits = new Map<number, { edits: Edit[]; onlyIfLocal: boolean }>();
   const places = file.places('all', (tokens, start) => {
     const edits = editsOfTag(file, tokens, start);
@@ -55,6 +63,7 @@ async function editsOf(file: SourceFile, name: string, layout: Layout, budget: B
   });
   const edits: Edit[] = [];
   const replacements = new Map<string, Replacement | undefined>();
+  const known = links.known.of(file.base, name);
   for (const place of places) {
     if (file.markup.source[place.start] === '#' && file.base === file.url) continue;
     const written = file.written(place);
@@ -62,14 +71,14 @@ async function editsOf(file: SourceFile, name: string, layout: Layout, budget: B
     const hash = written.indexOf('#');
     const fragment = hash === -1 ? '' : written.slice(hash);
     const key = hash === -1 || ROUTE.test(fragment) ? written : written.slice(0, hash);
-    let replacement = replacements.get(key);
+    let replacement = known.get(key) ?? replacements.get(key);
     if (replacement === undefined && !replacements.has(key)) {
       budget.spend(file.base.length);
       const [url] = file.canonicalUrls([key]);
-      const route = key === written && hash !== -1 ? layout.targetOf(url + fragment) : undefined;
-      const target = url && (route ?? layout.targetOf(url) ?? (await layout.targetOfSpelling(url)));
+      const target = url && links.findTarget(url, key === written && hash !== -1 ? fragment : undefined);
       replacement = url === undefined ? undefined : target ? localUrl(name, target) : absoluteUrl(file, key);
       replacements.set(key, replacement);
+      if (replacement?.isLocal) known.set(key, replacement);
     }
     if (replacement === undefined) continue;
     const tag = replacement.isLocal && place.role !== 'link' ? tagEdits.get(place.tagStart ?? -1) : undefined;
@@ -81,7 +90,7 @@ async function editsOf(file: SourceFile, name: string, layout: Layout, budget: B
   }
   for (const tag of tagEdits.values()) if (!tag.onlyIfLocal) edits.push(...tag.edits);
   for (const { file: frame, body, start, end } of file.inlineFrames()) {
-    const inner = await editsOf(frame, name, layout, budget);
+    const inner = editsOf(frame, name, links, budget);
     if (inner.length === 0) continue;
     const markup = applyEdits((from, to) => body.subarray(from, to), inner).toString();
     edits.push({ start, end, text: asAttribute(markup, /["']/.test(file.markup.source.charAt(start - 1))) });

@@ -1,0 +1,53 @@
+// A thread's side of the pool.
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { type AnyTask, type Batch, CURRENT_JOB, IS_RETIRED, type Replies } from './task.js';
+
+/** Each reply wakes the main thread, and each page that waits for its reply keeps a request from being made. */
+const REPLY_EVERY_MS = 2;
+
+export function serve(tasks: AnyTask[]): void {
+  const port = parentPort as MessagePort;
+  const shared: Int32Array = workerData;
+  const started = new Map<number, ReturnType<AnyTask['start']>>();
+  let replies: Replies = [];
+  let moved: ArrayBuffer[] = [];
+
+  function perform({ id, setupId, input }: Batch['jobs'][number], body: Buffer): void {
+    Atomics.store(shared, CURRENT_JOB, id);
+    try {
+      const output = started.get(setupId)?.(input, body) as { bytes?: Uint8Array | undefined };
+      if (output.bytes !== undefined) {
+        // A Buffer may share its memory with others.
+        output.bytes = new Uint8Array(output.bytes);
+        moved.push(output.bytes.buffer as ArrayBuffer);
+      }
+      replies.push({ id, output });
+    } catch {
+      // The main thread then does the same work, and reports the error.
+      replies.push({ id });
+    }
+    Atomics.store(shared, CURRENT_JOB, 0);
+  }
+
+  function reply(): void {
+    if (replies.length > 0) port.postMessage(replies, moved);
+    [replies, moved] = [[], []];
+  }
+
+  port.on('message', ({ setups, jobs, bodies }: Batch) => {
+    for (const { id, task, setup } of setups) {
+      started.set(id, (tasks.find(({ name }) => name === task) as AnyTask).start(setup));
+    }
+    let repliedAt = performance.now();
+    let offset = 0;
+    for (const job of jobs) {
+      if (Atomics.load(shared, IS_RETIRED) === 1) break;
+      perform(job, Buffer.from(bodies, offset, job.length));
+      offset += job.length;
+      if (performance.now() - repliedAt < REPLY_EVERY_MS) continue;
+      reply();
+      repliedAt = performance.now();
+    }
+    reply();
+  });
+}

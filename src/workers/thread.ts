@@ -1,0 +1,93 @@
+// One worker thread, as the pool sees it.
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { type Batch, CURRENT_JOB, IS_RETIRED, type Replies } from './task.js';
+
+export interface Job {
+  id: number;
+  /** A task and its setup, which a thread is sent once. */
+  work: Batch['setups'][number];
+  input: unknown;
+  body: Buffer;
+  mayHang: boolean;
+  /** Undefined leaves the work to the main thread. */
+  resolve(output: unknown): void;
+  reject(error: Error): void;
+}
+
+export interface ThreadEvents {
+  replied(): void;
+  died(error: unknown): void;
+}
+
+export class Thread {
+  /** Sent, and not yet answered. */
+  readonly jobs: Map<number, Job> = new Map();
+  readonly #shared = new Int32Array(new SharedArrayBuffer(8));
+  readonly #setupsSent = new Set<number>();
+  readonly #worker: Worker;
+  #seen = { id: 0, at: 0 };
+
+  constructor(heapMb: number, events: ThreadEvents) {
+    const manifest = createRequire(import.meta.url).resolve('rxcrawl/package.json');
+    this.#worker = new Worker(path.join(manifest, '../dist/worker/thread.js'), {
+      workerData: this.#shared,
+      // The program's own flags, such as --input-type, may make no sense for a thread.
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: 48, maxOldGenerationSizeMb: heapMb },
+    });
+    this.#worker.on('error', events.died).on('message', (replies: Replies) => {
+      for (const { id, output } of replies) {
+        this.jobs.get(id)?.resolve(output);
+        this.jobs.delete(id);
+      }
+      events.replied();
+    });
+    // The pool's timer keeps the process alive while there are jobs.
+    this.#worker.unref();
+  }
+
+  get currentJob(): Job | undefined {
+    return this.jobs.get(Atomics.load(this.#shared, CURRENT_JOB));
+  }
+
+  get isRetired(): boolean {
+    return this.#shared[IS_RETIRED] === 1;
+  }
+
+  /** How long ago a call of this method first saw the current job. */
+  timeOnJob(now: number): number {
+    const id = Atomics.load(this.#shared, CURRENT_JOB);
+    if (id !== this.#seen.id) this.#seen = { id, at: now };
+    return now - this.#seen.at;
+  }
+
+  send(jobs: Job[]): void {
+    const bodies = Buffer.allocUnsafeSlow(jobs.reduce((sum, { body }) => sum + body.length, 0));
+    const batch: Batch = { setups: [], jobs: [], bodies: bodies.buffer };
+    let offset = 0;
+    for (const job of jobs) {
+      const { id, work, input, body } = job;
+      if (!this.#setupsSent.has(work.id)) batch.setups.push(work);
+      this.#setupsSent.add(work.id);
+      batch.jobs.push({ id, setupId: work.id, input, length: body.length });
+      bodies.set(body, offset);
+      offset += body.length;
+      this.jobs.set(id, job);
+    }
+    this.#worker.postMessage(batch, [batch.bodies]);
+  }
+
+  /** Makes the thread take no further job, and returns all its jobs but `kept`. */
+  retire(kept: Job | undefined): Job[] {
+    Atomics.store(this.#shared, IS_RETIRED, 1);
+    const others = [...this.jobs.values()].filter((job) => job !== kept);
+    for (const { id } of others) this.jobs.delete(id);
+    return others;
+  }
+
+  terminate(): Promise<unknown> {
+    return this.#worker.terminate();
+  }
+}

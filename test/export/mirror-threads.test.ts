@@ -1,0 +1,25 @@
+import { expect, test } from 'vitest';
+import { anchors, range } from '../support/site.js';
+import { filesIn, savedSite } from './support.js';
+
+test('a mirror that is large enough for threads links each page from its own folder', async () => {
+  const paths = range(40, (i) => `/${i % 2 ? 'a' : 'b/c'}/${i}`);
+  const links = anchors('next', '/shop?utm_source=x', '/shop?utm_source=y', 'lost');
+  const { site, file, exported, hostFolder } = await savedSite({
+    '/': anchors('/shop', ...paths),
+    '/shop': 'shop',
+    '/a/next': 'next',
+    '/b/c/next': { status: 301, headers: { location: '/shop' } },
+    ...Object.fromEntries(paths.map((path) => [path, `${links}<p>${path} ${'tea '.repeat(25_000)}`])),
+  });
+  await exported('copy', { format: 'mirror' });
+  const files = filesIn(file('copy'));
+  for (const path of paths) {
+    const hrefs = files[`${hostFolder}${path}.html`].match(/(?<=href=")[^"]*/g);
+    expect(hrefs).toEqual(
+      path.startsWith('/a')
+        ? ['next.html', '../shop.html', '../shop.html', site.url('/a/lost')]
+        : ['../../shop.html', '../../shop.html', '../../shop.html', site.url('/b/c/lost')],
+    );
+  }
+});
