@@ -2,12 +2,10 @@
 import { cost, here, measure } from './measure.js';
 import { withNginx } from './nginx.js';
 import { JDK, POSTGRESQL } from './sites.js';
-import { PARALLEL, RXCRAWL } from './tools.js';
+import { OWN_HOST, PARALLEL, RXCRAWL, SCRAPING } from './tools.js';
 
-// The manuals link to other sites, which no job may reach.
-const OWN_HOST = ['--exclude', '^(?!http://127\\.0\\.0\\.1:)'];
 const COMMANDS = {
-  csv: (root) => [root, '--each', 'h1, h2', '--select', 'name=:scope', '-o', 'out.csv'],
+  csv: (root) => [root, ...SCRAPING],
   markdown: (root) => [root, '--format', 'markdown', '-o', 'out'],
   mirror: (root) => [root, '--format', 'mirror', '-o', 'out'],
   warc: (root) => [root, '-o', 'out.warc.gz'],

@@ -14,7 +14,7 @@ const RUNS = 5;
 const ours = (root, ...flags) => rxcrawl([root, '--per-host', PARALLEL, '-k', ...flags]);
 
 /** A peer that fetched other pages did another job, and its time means nothing. */
-function compare(name, pages, theirs) {
+export function compare(name, pages, theirs) {
   const [missed, extra] = [
     [pages, theirs],
     [theirs, pages],
