@@ -8,7 +8,7 @@ import { type Link, normalized } from '../url/request.js';
 import type { FetcherParts } from './send.js';
 
 /**
- * Extends a chain by one redirect, or says why it must end. Undefined where the target is not to be crawled.
+ * Extends a chain by one redirect, or returns why it must end. Undefined where the target is not to be crawled.
  * A chain may return to a URL whose cookies have changed since `cookiesSent`.
  */
 export function nextHop(
@@ -20,7 +20,7 @@ export function nextHop(
   const target = canonicalUrl(location, undefined, settings.render);
   let url = target && normalized(target, settings);
   if (target === undefined || url === undefined) return undefined;
-  // The site insists on what `normalize` takes away, and only its own spelling gets the page.
+  // The site redirects to a part of the URL that `normalize` removes, so only the site's spelling gets the page.
   if (url === request.url && request.method === undefined) url = target;
 
   const link: Link = redirectsToGet(status, request.method)

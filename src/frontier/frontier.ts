@@ -23,14 +23,14 @@ export interface FrontierParts extends CommitBatchParts {
   settings: Settings;
   clock?: Clock;
   /**
-   * Nothing is queued, waiting, in flight or uncommitted, but for what a limit or a lost host leaves behind.
-   * The frontier goes on working, and says so again after any `commits.amend` that leaves it so.
+   * Nothing is queued, waiting, in flight or uncommitted, apart from URLs that a limit or a lost host leaves queued.
+   * The frontier keeps running, and calls this again after each `commits.amend` that adds no work.
    */
   exhausted(): void;
   failed(error: unknown): void;
 }
 
-/** Joins the scheduler to the store: one loop commits and reads by turns, so that the two never race. */
+/** Joins the scheduler to the store: one loop alternates between commits and reads, so that the two never race. */
 export class StoredFrontier {
   readonly commits: CommitBatch;
   readonly #parts: FrontierParts;
@@ -75,7 +75,7 @@ export class StoredFrontier {
     this.#sync();
   }
 
-  /** Fills the free slots, and gives those that are for pages. Internal requests are made here. */
+  /** Fills the free slots, and returns those that are for pages. Internal requests are made here. */
   lease(): Slot[] {
     this.#alarm.silence();
     const slots = this.#scheduler.grant(this.#hasRoom);
@@ -151,7 +151,7 @@ export class StoredFrontier {
     return (this.isAtPageLimit && state.revisits === 0) || state.waitingHosts === state.leftHosts;
   }
 
-  /** The alarm's time has come. */
+  /** Handles whatever is due when the alarm rings. */
   #advance(): void {
     const now = this.#clock.now();
     this.#scheduler.advance();
@@ -198,7 +198,7 @@ export class StoredFrontier {
     });
   }
 
-  /** Gives the state that it has dealt with. */
+  /** Commits, then reads. Returns the state that it has handled. */
   async #syncOnce(): Promise<State> {
     const { pool } = this.#scheduler;
     if (this.#isStale) await this.#catchUp();

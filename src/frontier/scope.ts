@@ -27,7 +27,7 @@ export class Scope {
     return portless !== site && this.#hasOn(portless, url);
   }
 
-  /** Takes in a root's surroundings, and tells whether the scope has grown since the last commit. */
+  /** Adds a root's site or folder, and returns whether the scope has grown since the last commit. */
   widen(root: string): boolean {
     if (this.#kind === 'any') return false;
     const part = this.#siteOf(root) + (this.#kind === 'path' ? folderOf(root) : '');
@@ -50,7 +50,7 @@ export class Scope {
     state.scopeStart = state.scopeSize;
   }
 
-  /** Adds the new parts to an update, and gives the number that the store will then have. */
+  /** Adds the new parts to an update, and returns the number that the store will then have. */
   save(update: Update, size: number): number {
     let next = size;
     for (const value of this.#unsaved) update.writes.push({ table: 'scope', key: idKey(++next), value });

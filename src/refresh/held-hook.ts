@@ -6,7 +6,7 @@ import type { RefreshHook, Transaction } from '../frontier/commit/transaction.js
 import type { Entry, RescanGoals, State } from '../rows/schema.js';
 import { onlyReads } from '../url/request.js';
 import { endRootCheck, noteSkipped, reviewHeld, saveOrHold } from './held.js';
-import { correctDuplicates } from './held-history.js';
+import { correctDuplicates } from './history.js';
 
 export const refreshHook: RefreshHook = {
   start: startRefresh,

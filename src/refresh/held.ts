@@ -1,5 +1,5 @@
-// Applies the judgement of outages to a saved crawl. A result that would replace a saved page is held until the run
-// ends, and is then judged together with the rest of its host's. The rows of the table `held`:
+// Keeps an outage from replacing saved pages. A result that would replace a saved page is held until the run ends,
+// and is then judged together with its host's other results, by the rules in judgement.ts. The rows of the table `held`:
 //
 //   'copy ENTRY-KEY'    -> Result, for a duplicate whose original may yet change
 //   'count HOST SIGN'   -> Count
@@ -22,7 +22,7 @@ import { type Entry, idKey, parseEntryKey, type Result } from '../rows/schema.js
 import { readStoredPage } from '../rows/stored-page.js';
 import { hostOf } from '../url/parts.js';
 import { type Fingerprint, fingerprintOf } from './fingerprint.js';
-import { countFailed, forget, isFailure, replaceRecord, saveBeside } from './held-history.js';
+import { countFailed, forget, isFailure, replaceRecord, saveBeside } from './history.js';
 import {
   type Answer,
   addSign,
@@ -34,7 +34,7 @@ import {
   signsOf,
 } from './judgement.js';
 
-/** The root is asked again when this many pages are gone, and again at each fourfold. */
+/** The root is fetched again when this many pages are gone, and each time that their number has grown fourfold. */
 const FIRST_ROOT_CHECK = 4;
 const ROWS_AT_ONCE = 100;
 /** How far up from a new page a suspect parent is looked for. */
@@ -56,7 +56,7 @@ interface SiteRow {
   /** The saved pages that have been fetched again. Shares are of these, since a refresh may cover only a part. */
   pages?: number;
   gone?: number;
-  /** Why no page is believed unless it looks healthy. */
+  /** The cause of an outage of the whole site. Only results that look healthy then replace their pages. */
   outage?: string | undefined;
 }
 
@@ -109,7 +109,7 @@ function noteRootHealth(tx: Transaction, host: string, rootFailure: string | und
   return noteSite(tx, host, rootFailure === undefined ? { hasHealthyRoot: true } : { rootFailure });
 }
 
-/** The root was fetched first, and the site may have failed since. */
+/** Counts a missing page, and now and then checks the root again, since the site may have failed after it answered. */
 async function countGone(tx: Transaction, host: string): Promise<void> {
   const site = await noteSite(tx, host, {});
   site.gone = (site.gone ?? 0) + 1;
@@ -238,7 +238,7 @@ async function weighRoot(tx: Transaction, key: string): Promise<void> {
   for (const host of [hostOf(key), hostOf(end.key)]) await noteRootHealth(tx, host, failure);
 }
 
-/** Marks a page that its signs make suspect. Beside a suspect root, a page that is gone is not believed either. */
+/** Marks a page as suspect if its signs point to an outage. A suspect root marks its whole site. */
 async function judge(tx: Transaction, key: string): Promise<void> {
   const host = hostOf(key);
   const cause = await causeAmong(tx, host, (tx.held.get(`page ${key}`) as HeldResult).signs ?? []);
@@ -300,7 +300,7 @@ async function saveCopy(tx: Transaction, key: string): Promise<void> {
   return entry.state === 'done' ? replaceRecord(tx, key, entry, result) : releaseBodies(tx, result.stored ?? {});
 }
 
-/** A login form or a status page that the outage led to is no part of the site. Any real page will be met again. */
+/** A login form or a status page that the outage led to is no part of the site. A real page will be found again later. */
 async function forgetIfSuspect(tx: Transaction, key: string): Promise<void> {
   if (tx.state.outage === undefined) return;
   const entry = await tx.urls.fetch(key);

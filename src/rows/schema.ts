@@ -94,7 +94,7 @@ export interface DigestRow {
   /** The entry whose current record was the first to have this body. */
   first?: string | undefined;
   /** Absent where the body is not stored. */
-  ref?: BodyRef | undefined;
+  ref?: Omit<BodyRef, 'digest'> | undefined;
   /** How many records refer to it. */
   refs: number;
 }

@@ -13,6 +13,7 @@ import type { Transaction } from './transaction.js';
 
 const ACTION_EXAMPLES = 3;
 const TRAPS_NAMED = 20;
+const NOT_CARRIED = new Set(['url', 'depth', 'parent', 'root', 'hops', 'sitemap']);
 
 /** Queues the requests that are new and pass the filter. */
 export async function admit(tx: Transaction, requests: readonly Request[]): Promise<void> {
@@ -43,15 +44,21 @@ export async function admitWithKeys(tx: Transaction, requests: readonly Request[
   return keys;
 }
 
-/** An origin's robots.txt stands for the sitemaps that it names. A site within a folder keeps its own there. */
+/** robots.txt is queued as a sitemap, since it lists the origin's. A site within a folder may have its own there. */
 function sitemapsOf({ url }: Request): Request[] {
   const folder = folderOf(url);
   const paths = folder === '/' ? ['/robots.txt'] : ['/robots.txt', `${folder}sitemap.xml`];
   return paths.map((path) => ({ url: originOf(url) + path, depth: 0, parent: null, sitemap: true }));
 }
 
-function carriedBy({ url, depth, parent, root, hops, sitemap, ...carried }: Request): Carried | undefined {
-  return Object.values(carried).some((value) => value !== undefined) ? carried : undefined;
+/** Undefined for a plain link, which is by far the most common request. */
+function carriedBy(request: Request): Carried | undefined {
+  let carried: Record<string, unknown> | undefined;
+  for (const name in request) {
+    const value = request[name as keyof Request];
+    if (value !== undefined && !NOT_CARRIED.has(name)) carried = { ...carried, [name]: value };
+  }
+  return carried;
 }
 
 /** The request that an entry stands for. */
@@ -81,7 +88,7 @@ function meetAgain(tx: Transaction, key: string, entry: Entry, request: Request)
   reconsider(tx, key, entry, {}, request.hops);
 }
 
-/** The first request to be queued wins. But one link that raises no doubt about a URL lifts the doubt. */
+/** A queued URL keeps its first request's fields, but is no longer suspect once any link to it is not. True if changed. */
 function mergeCarried(entry: Entry, request: Request): boolean {
   const { carried } = entry;
   const given = entry.state === 'skipped' ? carriedBy(request) : undefined;
@@ -92,7 +99,7 @@ function mergeCarried(entry: Entry, request: Request): boolean {
   return JSON.stringify(entry.carried) !== JSON.stringify(carried);
 }
 
-/** A page needs a URL that so far was only linked to. */
+/** A page embeds a URL that so far was only linked to, so its body is now wanted. */
 async function meetAsAsset(tx: Transaction, key: string, entry: Entry, { parent, referrer }: Request): Promise<void> {
   if (entry.carried?.asset) return;
   const unread = await unreadType(tx, entry);
@@ -123,7 +130,7 @@ export async function unreadType(tx: Transaction, { state, id, carried }: Entry)
   return row.record.contentType ?? 'application/octet-stream';
 }
 
-/** Queues a known URL if the options now call for it; on request, also one that failed or that robots.txt disallowed. */
+/** Queues a known URL if the options now call for it. `also` adds URLs that failed or that robots.txt disallowed. */
 export function reconsider(tx: Transaction, key: string, entry: Entry, also: RescanGoals, hops?: Hop[]): void {
   if (entry.state === 'skipped' && (entry.reason !== 'robots' || also.robots)) applyFilter(tx, key, entry, hops);
   else if (entry.state === 'done' && tx.refresh.isDue(tx, key, entry, also)) enqueue(tx, key, entry, hops);

@@ -51,7 +51,7 @@ interface Sending {
 
 /** Gathers the outcomes that await their commit, and commits them together. */
 export class CommitBatch {
-  /** As of the last commit. */
+  /** The crawl's state as of the last commit. */
   state: State;
   /** Requests taken and not yet committed that may count toward the page limit. */
   booked = 0;
@@ -91,7 +91,7 @@ export class CommitBatch {
     this.note(host);
   }
 
-  /** Has the next commit store what is then known of a host, and read its row again. */
+  /** Makes the next commit store the scheduler's notes on a host, and read the host's row again. */
   note(host: Host, extra: HostNote | undefined = this.#notes.get(host)): void {
     this.#notes.set(host, extra);
     this.#hooks.added();

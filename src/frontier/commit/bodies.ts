@@ -2,31 +2,36 @@
 import { type BodyRef, digestOf, parseEntryKey, type Result, type StoredBodies } from '../../rows/schema.js';
 import type { Transaction } from './transaction.js';
 
-/** Stores a result's bodies under `key`, unless equal ones are there. */
+/** Stores a result's bodies under `key`, unless equal ones are there. Also loads the row of the result's digest. */
 export async function storeBodies(tx: Transaction, result: Result, key: string): Promise<StoredBodies> {
   const { body, digest, source, stored, rewritesBody } = result;
-  if (stored !== undefined) return stored;
-  return {
-    body: body && digest ? await store(tx, body, { key, digest }, rewritesBody) : undefined,
-    source: source && (await store(tx, source, { key: `${key}s`, digest: digestOf(source) }, rewritesBody)),
-  };
+  const sourceDigest = source && digestOf(source);
+  if (digest && !tx.digests.has(digest)) await tx.digests.load([digest]);
+  if (sourceDigest) await tx.digests.load([sourceDigest]);
+  return (
+    stored ?? {
+      body: body && digest ? store(tx, body, key, digest, rewritesBody) : undefined,
+      source: source && sourceDigest ? store(tx, source, `${key}s`, sourceDigest, rewritesBody) : undefined,
+    }
+  );
 }
 
-async function store(
+function store(
   tx: Transaction,
   value: NonNullable<Result['body']>,
-  place: { key: string; digest: string },
+  key: string,
+  digest: string,
   rewrites: boolean | undefined,
-): Promise<BodyRef | undefined> {
-  const row = (await tx.digests.fetch(place.digest)) ?? { refs: 0 };
+): BodyRef | undefined {
+  const row = tx.digests.get(digest) ?? { refs: 0 };
   if (value !== 'unchanged' && (row.ref === undefined || rewrites)) {
-    const { key, digest } = row.ref ?? place;
-    row.ref = { key, digest, isLarge: Buffer.isBuffer(value) ? undefined : true };
-    tx.update.writes.push({ table: 'bodies', key, value });
+    row.ref = { key: row.ref?.key ?? key, isLarge: Buffer.isBuffer(value) ? undefined : true };
+    tx.update.writes.push({ table: 'bodies', key: row.ref.key, value });
   }
-  if (row.ref !== undefined) row.refs++;
-  tx.digests.set(place.digest, row);
-  return row.ref;
+  if (row.ref === undefined) return undefined;
+  row.refs++;
+  tx.digests.set(digest, row);
+  return { key: row.ref.key, digest, isLarge: row.ref.isLarge };
 }
 
 export async function releaseBodies(tx: Transaction, { body, source }: StoredBodies): Promise<void> {
@@ -42,14 +47,14 @@ export async function releaseBodies(tx: Transaction, { body, source }: StoredBod
   }
 }
 
-/** Sets `duplicateOf` where another URL had this body first. Empty bodies say nothing of each other. */
-export async function markDuplicate(
+/** Sets `duplicateOf` where another URL had this body first. Empty bodies are no duplicates. The digest must be loaded. */
+export function markDuplicate(
   tx: Transaction,
   key: string,
   { record, digest }: Pick<Result, 'record' | 'digest'>,
-): Promise<void> {
+): void {
   if (digest === undefined || record.outcome !== 'ok' || !record.bytes) return;
-  const row = (await tx.digests.fetch(digest)) ?? { refs: 0 };
+  const row = tx.digests.get(digest) ?? { refs: 0 };
   if (row.first === undefined) tx.digests.set(digest, Object.assign(row, { first: key }));
   else if (row.first !== key) record.duplicateOf = parseEntryKey(row.first).url;
 }

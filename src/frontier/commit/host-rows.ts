@@ -15,7 +15,7 @@ export interface HostNote {
   leave?: LeaveReason | undefined;
 }
 
-/** What one update did to one host. `row` is the result. */
+/** What one update did to one host. `row` is the host's row afterwards. */
 export interface HostChange {
   queued: number;
   pages: number;
@@ -102,7 +102,7 @@ export class HostRows {
   }
 }
 
-/** Whether new requests get past what a host was left for: a page limit, or its failing paths. */
+/** Whether any of the new requests is exempt from the reason for leaving the host: a page limit, or failing paths. */
 export function reopens({ reason, path }: LeaveReason, added: readonly QueuedRequest[]): boolean {
   if (reason === undefined) return added.some(({ revisit }) => revisit);
   return path !== undefined && added.some(({ deferred }) => deferred === undefined);

@@ -1,4 +1,4 @@
-// Work on URLs that are already known. It is done a bounded piece to an update, and its place is part of the commit.
+// Work on URLs that are already known. Each commit does a bounded piece, and stores where the next is to go on.
 
 import type { Request } from '../../../operators/types/request.js';
 import { messageOf } from '../../errors.js';
@@ -14,7 +14,7 @@ import type { Transaction } from './transaction.js';
 
 const DEPTH_UPDATES_AT_ONCE = 200;
 const RESCANNED_AT_ONCE = 4000;
-/** Fewer where each may bring a page's assets with it. */
+/** The limit where each URL's page may be read for its assets. */
 const PAGES_REREAD_AT_ONCE = 200;
 
 export function needsMaintenance(state: State): boolean {
@@ -49,7 +49,7 @@ async function rescan(tx: Transaction, place: NonNullable<State['rescan']>): Pro
   if (readsRecords) await tx.records.load(rows.map(([key]) => idKey(tx.urls.get(key)?.id ?? 0)));
   for (const [key] of rows) {
     const entry = tx.urls.get(key) as Entry;
-    // URLs that were passed before their root had its say are looked at again later.
+    // This root may bring URLs into scope that the rescan has already passed, which takes another rescan.
     if (place.roots && entry.root && tx.filter.scope.widen(parseEntryKey(key).url)) tx.state.widened = true;
     if (readsRecords) await rescanRecord(tx, key, entry, place);
     reconsider(tx, key, entry, place);

@@ -33,7 +33,7 @@ export async function applyOutcomes(tx: Transaction, outcomes: readonly Outcome[
     const { request } = outcome;
     const key = entryKey(request);
     const entry = tx.urls.get(key) as Entry;
-    // Even from an outcome that is thrown away: this process remembers the links as seen.
+    // Take the links even of an outcome that is thrown away, since `dedupe` will not pass them on again.
     collectRequests(outcome, entry, found);
     if (!isCurrent(tx, outcome, entry)) continue;
 

@@ -1,6 +1,6 @@
-// A redirect's record is held back until its chain ends, because the chain may return to the URL with new cookies,
-// and the URL's one record is then that later answer. A URL that hands out cookies and sends the visitor back in this way
-// is a cookie redirect.
+// A cookie redirect is a URL that sets cookies and sends the visitor back to the page that was asked for. That page
+// then answers twice, first with a redirect and then with its content, and must get only one record. So a redirect's
+// record is held until its chain ends.
 
 import { failed } from '../../../operators/failure.js';
 import type { Hop } from '../../../operators/types/request.js';
@@ -24,7 +24,7 @@ export async function followRedirect(
   entry.state = 'redirecting';
   tx.redirects.set(key, result);
 
-  // A root that had a page, and now sends us elsewhere for a while, may lead to a status page or a login service.
+  // A temporary redirect from a root that had a page may lead to a status page or a login, which is not the site.
   const widensScope =
     entry.root && (isPermanent(result.record) || (await currentRow(tx, entry))?.record.outcome !== 'ok');
   const serial = tx.state.lastSerial;
@@ -123,7 +123,7 @@ export async function isBeingPassed(tx: Transaction, { link, hops }: Onward): Pr
 
 /**
  * A cookie redirect that remembers the way back in a cookie may answer one chain with the URL of a waiting chain.
- * The two chains then change places. Any other step from `entry` stays as it is.
+ * This step then continues the waiting chain, and its own chain waits. Any other step is returned unchanged.
  */
 function asReturn({ waitingChains: waiting = [] }: Entry, step: Onward): Onward {
   const at = waiting.findIndex((hops) => hops.some((hop) => hop.url === step.link.url && hop.cookies !== step.cookies));

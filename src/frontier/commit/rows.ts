@@ -30,6 +30,10 @@ export class Rows<T> {
     return this.get(key);
   }
 
+  has(key: string): boolean {
+    return this.#rows.has(key);
+  }
+
   /** The key must have been loaded. */
   get(key: string): T | undefined {
     return this.#rows.get(key);

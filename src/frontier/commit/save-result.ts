@@ -22,14 +22,14 @@ export async function saveFirst(tx: Transaction, key: string, entry: Entry, resu
   deliver(tx, id, result);
 }
 
-/** Stores a result's bodies and counts its record. Returns the row to write. */
+/** Stores a result's bodies, marks a duplicate and counts its record. Returns the row to write. */
 export async function addRecord(tx: Transaction, key: string, id: number, result: Result): Promise<RecordRow> {
   const { record, dropped, byStages } = result;
   let row: RecordRow;
   if (dropped) row = { record: { ...record, title: undefined, data: undefined, items: undefined }, hidden: 'dropped' };
   else {
-    await markDuplicate(tx, key, result);
     const { body, source } = await storeBodies(tx, result, idKey(id));
+    markDuplicate(tx, key, result);
     row = { record, hasBody: body && true, body, source, byStages, by: tx.store.cluster?.member };
   }
   countRecord(tx, row, 1);

@@ -37,7 +37,7 @@ export async function keyAmongSpellings(tx: Transaction, request: Request, ident
   return key;
 }
 
-/** A site may redirect one spelling to another, and then that one must be asked for. */
+/** False where the first spelling redirects to this request, which must then be sent after all. */
 function standsFor(first: Entry, firstKey: string, { hops }: Request): boolean {
   if (first.state === 'skipped') return SHARED_REASONS.includes(first.reason as string);
   return hops === undefined || (first.onward === undefined && !hops.some(({ url }) => url === firstKey));

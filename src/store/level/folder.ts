@@ -26,8 +26,8 @@ export class StoreInUseError extends RxcrawlError {
 }
 
 /**
- * Checks, before LevelDB touches it, that `folder` is a store that we can read, and gives its format.
- * With `create`, an empty folder becomes a store, and gives undefined.
+ * Checks, before LevelDB touches it, that `folder` is a store that we can read, and returns its format.
+ * With `create`, an empty folder becomes a store, and the result is undefined.
  */
 export function claimFolder(folder: string, create: boolean): number | undefined {
   const formatFile = path.join(folder, FORMAT_FILE);

@@ -53,18 +53,18 @@ export class Pages {
   }
 
   async details(keys: string[]): Promise<(string | undefined)[]> {
-    const rows = await Promise.all(keys.map((key) => this.#read([key + DETAILS])));
-    return rows.map(([row]) => row?.toString());
+    return keys.map((key) => this.#read(key + DETAILS)?.toString());
   }
 
   /** A damaged body is a missing one. */
   async *bodyChunks(key: string, digest?: string): AsyncGenerator<Buffer> {
-    const [body, fileRow] = await this.#read([key + BODY, key + FILE]);
+    const body = this.#read(key + BODY);
     if (body !== undefined) {
       if (digest === undefined || hash('sha256', body, 'base64url').startsWith(digest)) yield body;
       else this.#onDamage();
       return;
     }
+    const fileRow = this.#read(key + FILE);
     if (fileRow === undefined) return;
     const file = this.#fileOf(key + FILE);
     const [length, fileDigest] = fileRow.toString().split(' ');
@@ -81,7 +81,7 @@ export class Pages {
     throw new RxcrawlError(`The store's file ${file} is damaged. Run the crawl again to fetch it anew.`);
   }
 
-  /** Gives the mark that now ends the pages. The deletions among `writes` wait for `removeDeleted`. */
+  /** Returns the mark that now ends the pages. The deletions among `writes` wait for `removeDeleted`. */
   async write(writes: Write[], commit: number, last: PagesMark): Promise<PagesMark> {
     let batch: Operation[] = [];
     let bytes = 0;
@@ -148,14 +148,15 @@ export class Pages {
     this.#deleted.clear();
   }
 
-  async #read(keys: string[]): Promise<(Buffer | undefined)[]> {
-    if (keys.every((key) => this.#deleted.has(key))) return [];
+  /** For one row, a read on this thread costs less than a trip to the thread pool. */
+  #read(key: string): Buffer | undefined {
+    if (this.#deleted.has(key)) return undefined;
     try {
-      return await this.database.getMany<string, Buffer>(keys, { valueEncoding: 'buffer' });
+      return this.database.getSync<string, Buffer>(key, { valueEncoding: 'buffer' });
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'LEVEL_CORRUPTION') throw error;
       this.#onDamage();
-      return [];
+      return undefined;
     }
   }
 

@@ -148,7 +148,8 @@ export async function correctDuplicates(tx: Transaction): Promise<boolean> {
     const named = row?.record.duplicateOf;
     if (row?.body === undefined || named === undefined) continue;
     delete row.record.duplicateOf;
-    await markDuplicate(tx, key, { record: row.record, digest: row.body.digest });
+    if (row.body.digest !== undefined) await tx.digests.load([row.body.digest]);
+    markDuplicate(tx, key, { record: row.record, digest: row.body.digest });
     if (row.record.duplicateOf !== named) tx.records.set(id, row);
     if (row.record.duplicateOf === undefined) tx.state.totals.duplicates = (tx.state.totals.duplicates ?? 1) - 1;
   }
