@@ -18,7 +18,8 @@ const ONLY_A_PATH = /^(?:\.|\/(?!\/)|(?!localhost\b)[a-z_][\w-]*(?:[/\\]|$))/i;
 /** Tests everything that a site, or a folder of HTML files, refers to, and lists what does not work. */
 export async function check(roots: Roots, options: CheckOptions = {}): Promise<LinkReport> {
   const settings = readSettings(options, 'check');
-  const { base: _base, offline: _offline, ...crawlOptions } = options;
+  // The checked copy of `sites` has no `stages` or `follow`, which would replace the check's own.
+  const { base: _base, offline: _offline, ...crawlOptions } = { ...options, sites: settings.sites };
   const folder = folderIn(roots);
   if (folder !== undefined) return checkFolder(folder, crawlOptions, settings);
   if (settings.base !== undefined) throw new UsageError('--base is for checking a folder.');

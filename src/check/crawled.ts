@@ -4,12 +4,11 @@ import path from 'node:path';
 import type { CrawlError, CrawlRecord, ErrorCode } from '../../operators/types/record.js';
 import type { SkipReason } from '../../operators/types/totals.js';
 import { crawl } from '../crawl.js';
-import type { HostRow } from '../frontier/commit/host-rows.js';
-import { findEntry } from '../frontier/commit/spellings.js';
 import { isHtml } from '../html/media-type.js';
 import { type CrawlOptions, DEFAULTS } from '../options/options.js';
 import type { Ending, Summary } from '../options/summary.js';
-import { idKey, type RecordRow } from '../rows/schema.js';
+import type { HostRow } from '../rows/host.js';
+import { findEntry, readCurrentRow, readRow } from '../rows/read.js';
 import { connect } from '../store/open.js';
 import type { StoreReader } from '../store/store.js';
 import { temporaryFolder } from '../store/temporary.js';
@@ -80,15 +79,6 @@ export async function withCrawl<T>(
   }
 }
 
-export async function readRow<T>(
-  store: StoreReader,
-  table: 'urls' | 'records' | 'hosts',
-  key: string,
-): Promise<T | undefined> {
-  const [json] = await store.get(table, [key]);
-  return json === undefined ? undefined : JSON.parse(json);
-}
-
 /** `ownHosts` are those of the site that is being checked, without their `www.`. */
 export function lookUpIn(store: StoreReader, ending: Ending, ownHosts: ReadonlySet<string>, rules: UrlRules): LookUp {
   return async (link): ReturnType<LookUp> => {
@@ -97,8 +87,8 @@ export function lookUpIn(store: StoreReader, ending: Ending, ownHosts: ReadonlyS
     const isOwn = ownHosts.has(withoutWww(hostOf(url)));
     const entry = (await findEntry(store, url))?.entry;
     if (entry?.reason !== undefined) return SKIPPED[entry.reason] ?? ACTS;
-    const row = entry?.id === undefined ? undefined : await readRow<RecordRow>(store, 'records', idKey(entry.id));
-    if (row === undefined) return onUnvisited(await readRow<HostRow>(store, 'hosts', hostOf(url)), isOwn, ending);
+    const row = await readCurrentRow(store, entry);
+    if (row === undefined) return onUnvisited(await readRow(store, 'hosts', hostOf(url)), isOwn, ending);
 
     const { record } = row;
     if (record.outcome === 'redirect') return { kind: 'redirect', location: record.location };

@@ -5,13 +5,14 @@ import { RxcrawlError } from '../errors.js';
 import { isHtml } from '../html/media-type.js';
 import type { CrawlOptions } from '../options/options.js';
 import type { Settings } from '../options/settings.js';
-import { type Entry, idKey, parseEntryKey, type RecordRow } from '../rows/schema.js';
+import { readRow, scanUrls } from '../rows/read.js';
+import { type Entry, idKey } from '../rows/schema.js';
 import { completeRow } from '../rows/stored-page.js';
-import { type StoreReader, scan } from '../store/store.js';
+import type { StoreReader } from '../store/store.js';
 import { FingerprintMap } from '../url/fingerprint-map.js';
 import { hostOf, withoutWww } from '../url/parts.js';
 import { parseRoot, type RootInput, type Roots } from '../url/root.js';
-import { type FileData, lookUpIn, readRow, withCrawl } from './crawled.js';
+import { type FileData, lookUpIn, withCrawl } from './crawled.js';
 import { Findings, type LinkReport, type Referrer } from './findings.js';
 import { anchorsOf, FileLinks } from './links.js';
 import { Verdicts } from './verdicts.js';
@@ -106,7 +107,7 @@ function readLinks({ render, depth }: Settings, hosts: Set<string>, visited: Fin
   });
 }
 
-/** Gives the hosts of the roots. */
+/** Judges the links of every page, and returns the hosts of the roots. */
 async function judgePages(
   store: StoreReader,
   findings: Findings,
@@ -114,33 +115,26 @@ async function judgePages(
   { depth: maxDepth, render }: Settings,
 ): Promise<Set<string>> {
   const rootHosts = new Set<string>();
-  for await (const rows of scan(store, 'urls', undefined, 100)) {
-    const entries = rows
-      .map(([key, json]) => ({ ...parseEntryKey(key), entry: JSON.parse(json) as Entry }))
-      .filter(({ sitemap, entry }) => !sitemap && entry.state !== 'alias' && entry.depth <= maxDepth);
-    const keys = entries.map(({ entry }) => idKey(entry.id ?? 0));
-    const records = await store.get('records', keys);
-    for (const [at, { url, entry }] of entries.entries()) {
-      if (entry.root) rootHosts.add(hostOf(url));
-      if (entry.depth === 0 && !(await isRedirectTarget(store, url, entry))) {
-        await findings.judgeStart(url, entry.parent ?? undefined, verdicts);
-      }
-      const row: RecordRow | undefined = JSON.parse(records[at] ?? 'null') ?? undefined;
-      const { links, mentions = [] } = (row?.record.data ?? {}) as Partial<FileData>;
-      if (row === undefined || links === undefined) continue;
-      if (isHtml(row.record.contentType)) findings.countPage();
-      const mentionsOf: Referrer['mentionsOf'] = async (problems) => {
-        const noted = new Set(mentions.map(({ target }) => target));
-        if ([...problems.keys()].every((target) => noted.has(target))) return mentions;
-        const { body, headers = {} } = await completeRow(store, keys[at] as string, row, true);
-        return body === undefined ? mentions : new FileLinks({ url, body, headers }, render).mentionsOf(problems);
-      };
-      await findings.testLinks({ name: url, links, mentionsOf }, verdicts);
+  for await (const { url, entry, row } of scanUrls(store)) {
+    if (entry.depth > maxDepth) continue;
+    if (entry.root) rootHosts.add(hostOf(url));
+    if (entry.depth === 0 && !(await isRedirectTarget(store, url, entry))) {
+      await findings.judgeStart(url, entry.parent ?? undefined, verdicts);
     }
+    const { links, mentions = [] } = (row?.record.data ?? {}) as Partial<FileData>;
+    if (row === undefined || links === undefined) continue;
+    if (isHtml(row.record.contentType)) findings.countPage();
+    const mentionsOf: Referrer['mentionsOf'] = async (problems) => {
+      const noted = new Set(mentions.map(({ target }) => target));
+      if ([...problems.keys()].every((target) => noted.has(target))) return mentions;
+      const { body, headers = {} } = await completeRow(store, idKey(entry.id as number), row, true);
+      return body === undefined ? mentions : new FileLinks({ url, body, headers }, render).mentionsOf(problems);
+    };
+    await findings.testLinks({ name: url, links, mentionsOf }, verdicts);
   }
   return rootHosts;
 }
 
 async function isRedirectTarget(store: StoreReader, url: string, { parent }: Entry): Promise<boolean> {
-  return typeof parent === 'string' && (await readRow<Entry>(store, 'urls', parent))?.onward === url;
+  return typeof parent === 'string' && (await readRow(store, 'urls', parent))?.onward === url;
 }

@@ -1,12 +1,14 @@
 // The real frontier in virtual time: an hour of a crawl takes milliseconds, and comes out the same on a busy machine.
+
 import { parseRobots } from '../../src/fetch/robots/rules.js';
 import { admit } from '../../src/frontier/commit/admit.js';
 import { startRun } from '../../src/frontier/commit/runs.js';
-import { readState } from '../../src/frontier/commit/transaction.js';
 import { StoredFrontier } from '../../src/frontier/frontier.js';
 import { UrlFilter } from '../../src/frontier/url-filter.js';
 import { failureKind } from '../../src/http/failure-kind.js';
 import { readSettings } from '../../src/options/settings.js';
+import { refreshHook } from '../../src/refresh/held-hook.js';
+import { readState } from '../../src/rows/read.js';
 import { recordOf } from '../../src/rows/record.js';
 import { view } from '../support/crawl.js';
 
@@ -127,6 +129,7 @@ export class Simulation {
       filter,
       outbox,
       state,
+      refresh: refreshHook,
       clock,
       exhausted,
       failed,

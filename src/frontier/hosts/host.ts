@@ -1,6 +1,7 @@
 import type { Settings } from '../../options/settings.js';
+import type { LeaveReason } from '../../rows/host.js';
 import type { QueuedRequest } from '../../rows/queue.js';
-import type { HostNote, LeaveReason } from '../commit/host-rows.js';
+import type { HostNote } from '../commit/host-rows.js';
 import { Breaker } from './breaker.js';
 import type { Failure } from './failures.js';
 import { HostOrigins } from './origins.js';

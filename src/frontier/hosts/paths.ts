@@ -1,7 +1,7 @@
 // Tells a path's trouble from its host's. A path here is a kind of URL, such as `/search*?q` or `/api/N/*`.
 import type { Cause } from '../../http/failure-kind.js';
+import type { StoredPaths } from '../../rows/host.js';
 import { pathKindOf } from '../../url/parts.js';
-import type { StoredPaths } from '../commit/host-rows.js';
 import { Breaker } from './breaker.js';
 import type { Pace } from './pace.js';
 

@@ -1,8 +1,9 @@
 import type { Clock } from '../../clock.js';
 import type { Settings } from '../../options/settings.js';
+import type { HostRow } from '../../rows/host.js';
 import type { State } from '../../rows/schema.js';
 import type { Store } from '../../store/store.js';
-import { type HostChange, type HostRow, isLeft, pauseMsOf, reopens } from '../commit/host-rows.js';
+import { type HostChange, isLeft, pauseMsOf, reopens } from '../commit/host-rows.js';
 import { Host } from './host.js';
 
 /** Hosts with work that may be in memory at once. The rest wait in the store. */
@@ -63,7 +64,7 @@ export class HostPool {
 
   /** Marks a host's queue for a refill from the store, if it is running out. */
   noteIfLow(host: Host): void {
-    if (host.queue.isLow(this.#capacity) && this.#busy.get(host.name) === host) this.#low.add(host);
+    if (host.queue.isLow(this.#capacityOf(host)) && this.#busy.get(host.name) === host) this.#low.add(host);
   }
 
   committed(changes: ReadonlyMap<string, HostChange>, state: State): void {
@@ -74,11 +75,11 @@ export class HostPool {
       else if (known !== undefined) {
         if (known.isLeaving && reopens(known.leaveReason ?? {}, added)) known.on('reset');
         known.pages = row.pages;
-        known.queue.committed(row.queued, added, this.#capacity);
+        known.queue.committed(row.queued, added, this.#capacityOf(known));
         this.#queueChanged(known);
       } else if (this.#busy.size < 4 * this.#settings.concurrency && this.#mayServe(name, row, state)) {
         const host = this.#activate(name, row, state);
-        host.queue.committed(row.queued, added, this.#capacity);
+        host.queue.committed(row.queued, added, this.#capacityOf(host));
         this.#queueChanged(host);
       }
     }
@@ -128,16 +129,16 @@ export class HostPool {
   async refillQueues(): Promise<void> {
     const hosts = [...this.#low];
     this.#low.clear();
-    await Promise.all(hosts.map((host) => host.queue.refill(this.#store, this.#capacity, this.#clock)));
+    await Promise.all(hosts.map((host) => host.queue.refill(this.#store, this.#capacityOf(host), this.#clock)));
     for (const host of hosts) {
       if (host.queue.stored === 0 && this.#busy.get(host.name) === host) this.retire(host);
       else this.#queueChanged(host);
     }
   }
 
-  get #capacity(): number {
+  #capacityOf({ perHost }: Host): number {
     const share = Math.floor(REQUESTS_IN_MEMORY / (this.#busy.size || 1));
-    return Math.max(2 * Math.min(this.#settings.perHost, MAX_REQUESTS_A_HOST), Math.min(MAX_REQUESTS_A_HOST, share));
+    return Math.max(2 * Math.min(perHost, MAX_REQUESTS_A_HOST), Math.min(MAX_REQUESTS_A_HOST, share));
   }
 
   #queueChanged(host: Host): void {
