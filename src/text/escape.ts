@@ -23,6 +23,26 @@ export function toJson(value: unknown, indent?: number): string {
   return json.replace(UNESCAPED_CONTROLS, unicodeEscape);
 }
 
+const LONG_TEXT = 2048;
+/** All that a line escapes, but for quotes, backslashes and line feeds; and surrogates, which may be unpaired. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what is sought
+const RARE_ESCAPES = /[\0-\t\v-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]/;
+
 export function toLine(record: CrawlRecord): string {
-  return `${toJson(record)}\n`;
+  if (!isLongText(record.markdown) && !isLongText(record.text)) return `${toJson(record)}\n`;
+  let members = '';
+  for (const [name, value] of Object.entries(record)) {
+    if (value === undefined) continue;
+    // For a page's text this takes half the time of JSON.stringify.
+    const json =
+      isLongText(value) && !RARE_ESCAPES.test(value)
+        ? `"${value.replaceAll('\\', '\\\\').replaceAll('"', '\\"').replaceAll('\n', '\\n')}"`
+        : toJson(value);
+    members += `${members === '' ? '' : ','}${toJson(name)}:${json}`;
+  }
+  return `{${members}}\n`;
+}
+
+function isLongText(value: unknown): value is string {
+  return typeof value === 'string' && value.length > LONG_TEXT;
 }

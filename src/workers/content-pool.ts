@@ -1,29 +1,30 @@
 import type { Findings, HtmlContent } from '../html/content.js';
-import { type ContentWork, mayHang, type PageInput, planReadings, readPage } from './content-work.js';
+import { hostOf } from '../url/parts.js';
+import { type ContentWork, mayHang, type PageInput, planReadings, readPage, type SiteWork } from './content-work.js';
 import { type PoolOptions, ThreadPool, TimeLimitError } from './pool.js';
 
 export interface ContentPool {
   /**
    * Does the built-in work on a page on another thread, so that the stages find it done. It never rejects, and gives
-   * undefined where the work is better left to the main thread. `work` is for a host that has its own, and must be the
-   * same object for all the host's pages.
+   * undefined where the work is better left to the main thread.
    */
-  prepare(content: HtmlContent, work?: ContentWork): Promise<void> | undefined;
+  prepare(content: HtmlContent): Promise<void> | undefined;
   close(): Promise<void>;
 }
 
-type Prepare = (content: HtmlContent) => Promise<void> | undefined;
+type Prepare = ContentPool['prepare'];
 
-export function openContentPool(
-  common: ContentWork & Pick<PoolOptions, 'timeoutMs'>,
-  options: PoolOptions = {},
-): ContentPool {
-  const pool = new ThreadPool({ timeoutMs: common.timeoutMs, ...options });
-  const preparers = new WeakMap<ContentWork, Prepare>();
+export function openContentPool(work: ContentWork, options: PoolOptions = {}): ContentPool {
+  const pool = new ThreadPool({ timeoutMs: work.timeoutMs, ...options });
+  const common = preparerFor(pool, work);
+  const bySite = new Map<SiteWork, Prepare>();
   return {
-    prepare(content: HtmlContent, work: ContentWork = common): Promise<void> | undefined {
-      if (!preparers.has(work)) preparers.set(work, preparerFor(pool, { ...common, ...work }));
-      return preparers.get(work)?.(content);
+    prepare(content: HtmlContent): Promise<void> | undefined {
+      const site = work.findSite?.(hostOf(content.url));
+      if (site === undefined) return common(content);
+      const { rules, each, follow } = site;
+      if (!bySite.has(site)) bySite.set(site, preparerFor(pool, { ...work, rules, each, follow }));
+      return bySite.get(site)?.(content);
     },
     close: () => pool.close(),
   };

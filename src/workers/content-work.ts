@@ -15,7 +15,12 @@ export interface ContentWork {
   follow?: string | undefined;
   /** Whether a refresh will read `comparedText` and the outline. */
   compares?: boolean | undefined;
+  timeoutMs?: number | undefined;
+  /** Returns the same object for all of a site's pages. */
+  findSite?: ((host: string) => SiteWork | undefined) | undefined;
 }
+
+export type SiteWork = Pick<ContentWork, 'rules' | 'each' | 'follow'>;
 
 interface Reading<Needs = unknown> {
   /** What the reading needs of the settings, which is sent to the threads. False where the reading is off. */

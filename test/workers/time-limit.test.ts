@@ -42,12 +42,17 @@ test('a crawl gives the reading of a page ten times its timeout', async () => {
 });
 
 test("a host's own work takes the place of the crawl's", async () => {
+  const site = { rules: [], follow: '.next' };
   const common = { keywords: [], keywordIn: 'text', fields: [], rules: [] };
-  const pool = openContentPool(common, { startBytes: 0 });
+  const pool = openContentPool(
+    { ...common, findSite: (host) => (host === 'shop.example' ? site : undefined) },
+    { startBytes: 0 },
+  );
   onTestFinished(() => pool.close());
-  const page = read(`<a class=next href=/n>${'next '.repeat(500)}</a>`);
-  expect(pool.prepare(page)).toBeUndefined();
-  await pool.prepare(page, { ...common, follow: '.next' });
+  const html = `<a class=next href=/n>${'next '.repeat(500)}</a>`;
+  const page = read(html, { url: 'http://shop.example/' });
+  expect(pool.prepare(read(html))).toBeUndefined();
+  await pool.prepare(page);
   page.findings.tooLarge = 'parsed again';
   expect(page.linksIn('.next')).toHaveLength(1);
 });

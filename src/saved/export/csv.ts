@@ -6,6 +6,7 @@ import { type Options, stringify } from 'csv-stringify/sync';
 import { parseRule } from '../../../operators/select.js';
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import { toLine, unicodeEscape } from '../../text/escape.js';
+import { dataRowTest } from '../crawl-items.js';
 import type { ExportJob } from './job.js';
 import { inChunks, writeChunks } from './output.js';
 
@@ -33,7 +34,7 @@ const FIXED: Column[] = [
   ...(['tries', 'fetchedAt', 'durationMs', 'change'] as const).map(plain),
 ];
 /** These come last, and only where some record has them. */
-const OCCASIONAL = ['method', 'duplicateOf', 'asset'] as const;
+const OCCASIONAL = ['method', 'duplicateOf', 'asset', 'context'] as const;
 
 /** The header comes first, so the names of the columns take a pass of their own. */
 export async function write(job: ExportJob): Promise<void> {
@@ -80,6 +81,7 @@ class Table {
   readonly #selectedNames: string[];
   readonly #selectsItems: boolean;
   readonly #dialect: Options;
+  readonly #isDataRow: (record: CrawlRecord) => boolean;
   #hasItems: boolean;
 
   constructor({ settings, taken, format }: ExportJob) {
@@ -89,6 +91,7 @@ class Table {
     const { fields } = settings;
     const each = keepsItems ? taken.each : settings.each;
     const selectedNames = keepsItems ? taken.select.map((rule) => parseRule(rule).name) : settings.selectedNames;
+    this.#isDataRow = dataRowTest(settings, taken);
     this.#fields = fields.map(plain);
     this.#selectsItems = each !== undefined;
     this.#hasItems = this.#selectsItems;
@@ -97,6 +100,7 @@ class Table {
 
   noteColumns(record: CrawlRecord): void {
     for (const name in record.data) this.#dataNames.add(name);
+    if (this.#isDataRow(record)) for (const name in record.data) this.#itemNames.add(name);
     for (const name of OCCASIONAL) if (record[name] !== undefined) this.#occasional.add(name);
     for (const item of record.items ?? []) {
       this.#hasItems = true;
@@ -114,7 +118,7 @@ class Table {
       return escapesControls ? text.replace(TERMINAL_CONTROLS, unicodeEscape) : text;
     };
     const linesOf = (record: CrawlRecord): string => {
-      const rows = this.#hasItems ? (record.items ?? []).map(valuesOf) : [record.data];
+      const rows = this.#hasItems && !this.#isDataRow(record) ? (record.items ?? []).map(valuesOf) : [record.data];
       return lines(rows.map((values) => columns.map(([, read]) => read(record, values))));
     };
     return inChunks(batches, linesOf, BYTE_ORDER_MARK + lines([columns.map(([header]) => header)]));

@@ -37,6 +37,8 @@ const WIRE_HEADERS = new Set(
   'content-length content-encoding transfer-encoding trailer content-md5 digest content-digest repr-digest'.split(' '),
 );
 const SECRET_FIELD = /(?:^|_)(?:pass(?:wd|phrase|code)?|pwd?|otp|pin|api_key)(?:$|_)/;
+/** Handing a shorter record to zlib's threads costs more than compressing it. */
+const MIN_BYTES_FOR_THREAD = 4096;
 const gzip = promisify(zlib.gzip);
 
 /** A WARC 1.1 file. With gzip each record is a member of its own, so that readers can seek. */
@@ -186,7 +188,10 @@ async function pack({ fields, head: headFor, payload }: WarcRecord, compresses: 
   const start = [Buffer.from(`WARC/1.1\r\n${lines(all)}\r\n`), head];
   if (typeof payload === 'function') return streamed(start, payload, compresses);
   const whole = Buffer.concat([...start, payload ?? NOTHING, END_OF_RECORD]);
-  return [compresses ? await gzip(whole) : whole];
+  if (!compresses) return [whole];
+  return [
+    whole.length < MIN_BYTES_FOR_THREAD ? zlib.gzipSync(whole) : await gzip(whole, { chunkSize: whole.length >> 1 }),
+  ];
 }
 
 async function* streamed(
