@@ -274,8 +274,8 @@ async function decide(tx: Transaction, key: string): Promise<void> {
 
   if (outage !== undefined) tx.state.outage ??= `${hostOf(key)}: ${outage}`;
   const message = `the saved page is kept, because ${outage ?? 'it redirects to a page that does not work'}`;
-  const { url, parent, depth, status, tries, fetchedAt, durationMs } = record;
-  const bare = { url, parent, depth, outcome: 'failed', status, tries, fetchedAt, durationMs } as CrawlRecord;
+  const { url, parent, depth, status, context, tries, fetchedAt, durationMs } = record;
+  const bare = { url, parent, depth, outcome: 'failed', status, context, tries, fetchedAt, durationMs } as CrawlRecord;
   entry.onward = undefined;
   entry.failed = isFailure(record) || undefined;
   tx.urls.set(key, entry);

@@ -107,7 +107,6 @@ export interface StoredBodies {
 
 export interface RecordRow extends StoredBodies {
   record: CrawlRecord;
-  hasBody?: true | undefined;
   /** A user's stages saw the page, so a run without them cannot make its data or items again. */
   byStages?: true | undefined;
   /** `dropped` by a stage; a failed `refresh` that leaves the earlier record standing; or a version in `history`. */
@@ -168,8 +167,6 @@ export interface LeftHost {
 
 /** The one row for the crawl as a whole. Every commit reads and writes it. */
 export interface State extends QueueState, RulesState, RefreshState, SkipExamples {
-  fixed?: Record<string, unknown>;
-  limits?: Record<string, unknown>;
   totals: Totals;
   /** Counts the starts that found no other worker. */
   run: number;

@@ -3,6 +3,7 @@ import type { Settings } from '../../options/settings.js';
 import { changeOf, diffOf, earlierVersion, type Version } from '../../refresh/change.js';
 import { fingerprintOf } from '../../refresh/fingerprint.js';
 import type { Result } from '../../rows/schema.js';
+import { hostOf } from '../../url/parts.js';
 import { bodyDigestOf, stepOf } from '../lease.js';
 
 /** Outside a refresh the comparison only decides whether the saved page becomes history, and no record shows it. */
@@ -13,14 +14,15 @@ export function compareStep(settings: Settings, refreshing: boolean): Step {
     visit.comparison = comparison;
     if (!refreshing && earlier === undefined) return;
     const now: Version = { record, headers: answer?.headers, body: answer?.body, digest: bodyDigestOf(visit), content };
-    const before = earlier && earlierVersion(earlier, now, settings);
-    const change = changeOf(before, now, settings);
+    const onHost = settings.forHost(hostOf(record.url));
+    const before = earlier && earlierVersion(earlier, now, onHost);
+    const change = changeOf(before, now, onHost);
     comparison.change = change;
     if (earlier?.record.outcome === 'ok' && change === 'changed') {
       comparison.fingerprints = { before: fingerprintOf(earlier), now: fingerprintOf(now) };
     }
     // A store keeps no code, so what an earlier run's stages made stands for as long as the page does.
-    if (earlier?.byStages && !settings.hasUserStages && change === 'unchanged') {
+    if (earlier?.byStages && !onHost.hasUserStages && change === 'unchanged') {
       if (earlier.record.data) record.data = { ...earlier.record.data, ...record.data };
       if (earlier.record.items) record.items = earlier.record.items;
       comparison.byStages = true;

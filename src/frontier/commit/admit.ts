@@ -6,7 +6,9 @@ import { type Carried, type Entry, entryKey, idKey, parseEntryKey, type RescanGo
 import { count } from '../../rows/totals.js';
 import { withoutTokens } from '../../url/actions.js';
 import { withoutSessionIds } from '../../url/identity.js';
+import { areLost } from '../../url/own-headers.js';
 import { originOf } from '../../url/parts.js';
+import { onlyReads } from '../../url/request.js';
 import { folderOf } from '../scope.js';
 import { keyAmongSpellings } from './spellings.js';
 import type { Transaction } from './transaction.js';
@@ -71,6 +73,7 @@ function meetAgain(tx: Transaction, key: string, entry: Entry, request: Request)
   const { depth, parent, root } = request;
   const isNewRoot = root !== undefined && entry.root !== root && entry.root !== 'typed';
   if (request.context !== undefined && entry.id !== undefined) tx.refresh.renewContext(tx, key, entry, request);
+  if (request.headers !== undefined) renewHeaders(tx, key, entry, request);
   const isNewlyNamed = (request.named || root) && !(entry.carried?.named || entry.root);
   if (isNewlyNamed && entry.reason === 'action' && root !== 'typed') tx.refused.push(request.url);
   const hasNewFields = mergeCarried(entry, request);
@@ -88,7 +91,17 @@ function meetAgain(tx: Transaction, key: string, entry: Entry, request: Request)
   reconsider(tx, key, entry, {}, request.hops);
 }
 
-/** A queued URL keeps its first request's fields, but is no longer suspect once any link to it is not. True if changed. */
+/** A request that is given again brings the secret headers that were lost with an earlier process. */
+function renewHeaders(tx: Transaction, key: string, entry: Entry, request: Request): void {
+  // `mergeCarried` handles a skipped entry.
+  if (entry.state === 'skipped' || !areLost(entry.carried?.headers) || areLost(request.headers)) return;
+  entry.carried = { ...entry.carried, headers: request.headers };
+  tx.urls.set(key, entry);
+  const isWanted = (tx.state.refresh !== undefined && onlyReads(request)) || (tx.settings.retryFailed && entry.failed);
+  if (entry.state === 'done' && isWanted) enqueue(tx, key, entry, request.hops);
+}
+
+/** A queued URL keeps its first request's fields, but one harmless link to it lifts any suspicion. True if changed. */
 function mergeCarried(entry: Entry, request: Request): boolean {
   const { carried } = entry;
   const given = entry.state === 'skipped' ? carriedBy(request) : undefined;

@@ -116,5 +116,3 @@ export function pauseMsOf({ paused }: HostRow, state: State): number {
 export function isLeft(row: HostRow, state: State): boolean {
   return row.left?.run === state.run;
 }
-
-export type { HostRow, LeaveReason, StoredPaths };

@@ -151,5 +151,3 @@ async function repeatLastHop(tx: Transaction, chain: Hop[]): Promise<void> {
   tx.redirects.set(key, undefined);
   enqueue(tx, key, entry, chain.length > 1 ? chain.slice(0, -1) : undefined);
 }
-
-export type { Onward };

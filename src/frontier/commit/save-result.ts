@@ -30,7 +30,7 @@ export async function addRecord(tx: Transaction, key: string, id: number, result
   else {
     const { body, source } = await storeBodies(tx, result, idKey(id));
     markDuplicate(tx, key, result);
-    row = { record, hasBody: body && true, body, source, byStages, by: tx.store.cluster?.member };
+    row = { record, body, source, byStages, by: tx.store.cluster?.member };
   }
   countRecord(tx, row, 1);
   return row;

@@ -48,5 +48,3 @@ export async function spareSpelling(tx: Transaction, key: string): Promise<Reque
   const row = await tx.urls.fetch(identityKey(key, tx.settings.ignoreParam));
   return row?.of === key ? row.spare : undefined;
 }
-
-export { findEntry } from '../../rows/read.js';
