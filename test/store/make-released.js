@@ -32,7 +32,8 @@ async function crawl(site, ...flags) {
 }
 await crawl(PAGES);
 const { format } = JSON.parse(fs.readFileSync(path.join(folder, 'rxcrawl.json'), 'utf8'));
-if (format > 1) await crawl(CHANGED_PAGES, '--refresh', '--assets', '--each', 'li', '--select', 'name=b');
+// Two pages turn alike, which without --force would count as an outage.
+if (format > 1) await crawl(CHANGED_PAGES, '--refresh', '--force', '--assets', '--each', 'li', '--select', 'name=b');
 
 // BullMQ makes its own tables again, and their claims start afresh. A worker's name would tell of this machine.
 const dump = await run('pg_dump', [url, '-t', 'rxcrawl.crawl*', '--inserts', '-O', '-x']);
