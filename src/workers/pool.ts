@@ -32,8 +32,8 @@ const START_BYTES = 2 * MB;
 const HUGE_PAGE_BYTES = 4 * MB;
 // Passing a page to a thread and back costs as much as reading this much of it.
 const MIN_PAGE_BYTES = 2048;
-// Enough to keep a thread at work while the main one is busy.
-const JOBS_PER_THREAD = 16;
+// Room for all that an export has in flight, so that jobs go in few messages: each wakes the thread.
+const JOBS_PER_THREAD = 32;
 // A tree takes up to forty times the size of its page, so large pages take turns however many threads there are.
 const LARGE_PAGE_BYTES = MB;
 const MAX_LARGE_BYTES_OUT = 8 * MB;
