@@ -49,9 +49,11 @@ export function sink<T, Returned>(
     new Observable((subscriber) => {
       const jobs = new Jobs<T>(work, concurrency, subscriber as Subscriber<unknown>);
       subscriber.add(() => jobs.abandon());
-      // A record that ends the stream, as by `take` or a `map` that throws, may not have reached the work whole.
+      // A stream that was made from a record, such as of its items, may end during that record's emission.
+      const outer = currentEmissions();
+      // Any other record that ends the stream, as by `take` or a `map` that throws, may not have reached the work whole.
       const failCurrent = (): void => {
-        for (const emission of currentEmissions()) emission.fail();
+        for (const emission of currentEmissions()) if (!outer.includes(emission)) emission.fail();
       };
       subscribeWithin(subscriber, source, {
         next: (value) => jobs.add(value),

@@ -1,9 +1,10 @@
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { concatMap, filter, lastValueFrom, map, NEVER, of, pipe, take, tap, toArray } from 'rxjs';
+import { concatMap, filter, lastValueFrom, map, of, pipe, take, tap, toArray } from 'rxjs';
 import { describe, expect, test } from 'vitest';
 import { select, stage } from '../../operators/index.js';
 import { crawl, openStore, pageFrom, UsageError } from '../../src/index.js';
+import { watchForStall } from '../run/stall.js';
 import { all, crawled, savedIn, view } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
 import { anchors, moved, serve, tree, treePaths, typed } from '../support/site.js';
@@ -154,26 +155,31 @@ describe('page.fetch', () => {
 });
 
 describe('pace', () => {
-  /** Waits until a site has had no request for a while, and gives how many it had. */
-  async function whenQuiet(site) {
-    for (let before = -1; before !== site.requests.length || before < 10; await sleep(500))
-      before = site.requests.length;
-    return site.requests.length;
-  }
-
-  test('a stage that never ends holds its slot, and so stops the fetching', async () => {
-    const site = await serve(tree(5000, { fan: 1000 }));
-    const stages = concatMap((page) => (page.depth === 0 ? [page] : NEVER));
-    const subscription = crawl(site.url('/0'), { stages, concurrency: 20 }).subscribe();
-    expect(await whenQuiet(site)).toBe(22);
-    subscription.unsubscribe();
+  test('a stage holds its slot until it ends, so only then is another page fetched', async () => {
+    const site = await serve(tree(61, { fan: 60 }));
+    const held = [];
+    let [released, ahead] = [0, 0];
+    // A page is released only when every slot is taken, or no page is left to fetch.
+    const hold = (page) =>
+      new Promise((resolve) => {
+        held.push(() => resolve(page));
+        ahead = Math.max(ahead, site.asked().length - 1 - released);
+        const count = released + held.length === 60 ? held.length : Number(held.length === 20);
+        released += count;
+        for (const release of held.splice(0, count)) release();
+      });
+    const stages = concatMap((page) => (page.depth === 0 ? [page] : hold(page)));
+    const { ok } = await crawled(site.url('/0'), { stages, concurrency: 20 });
+    expect([ok.length, ahead]).toEqual([61, 20]);
   });
 
   test('a loop that stops asking stops the fetching, and loses nothing when it goes on', async () => {
     const site = await serve(tree(1000, { fan: 1000 }));
-    const iterator = crawl(site.url('/0'))[Symbol.asyncIterator]();
+    const { onProgress, stalled } = watchForStall(192);
+    const iterator = crawl(site.url('/0'), { onProgress })[Symbol.asyncIterator]();
     const { value: first } = await iterator.next();
-    expect(await whenQuiet(site)).toBeLessThan(300);
+    await stalled;
+    expect(site.requests.length).toBeLessThan(300);
     expect(view([first, ...(await all(iterator))]).paths).toEqual(treePaths(1000));
   });
 });

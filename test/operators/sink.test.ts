@@ -1,8 +1,9 @@
-import { filter, lastValueFrom, map, merge, mergeMap, NEVER, of, range, Subject, take, toArray } from 'rxjs';
+import { filter, lastValueFrom, map, merge, mergeMap, NEVER, of, range, take, toArray } from 'rxjs';
 import { expect, test } from 'vitest';
 import { sink } from '../../operators/index.js';
 import { pacedFrom } from '../../operators/pacing.js';
 import { crawl, openStore } from '../../src/index.js';
+import { watchForStall } from '../run/stall.js';
 import { crawled, pathOf } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
 import { serve, tree, treePaths } from '../support/site.js';
@@ -111,17 +112,9 @@ test.each([
 test('a crawl waits for its sink, and a finished one gives nothing again', async () => {
   const site = await serve(tree(700, { fan: 700 }));
   const options = { db: scratch()('db'), proxy: '' };
-  const gate = new Subject();
-  const fetched = [];
-  const onProgress = ({ totals }) => {
-    // The gate opens when the crawl has stood still since the last report.
-    if (totals.visited > 1 && totals.visited === fetched.at(-1)) gate.complete();
-    if (!gate.isStopped) fetched.push(totals.visited);
-  };
-  const works = await collect(
-    crawl(site.url('/0'), { ...options, onProgress }).pipe(sink((_, i) => (i > 0 ? merge(of(i), gate) : i))),
-  );
-  expect([works.length, fetched.at(-1) < 300]).toEqual([700, true]);
+  const { onProgress, stalled } = watchForStall(192);
+  const works = await collect(crawl(site.url('/0'), { ...options, onProgress }).pipe(sink(() => stalled)));
+  expect([works.length, works[0] < 300]).toEqual([700, true]);
   expect((await crawled(site.url('/0'), options)).paths).toEqual([]);
 
   const saved = await openStore(options.db);
@@ -134,4 +127,12 @@ test('a crawl waits for its sink, and a finished one gives nothing again', async
     ),
   ).finally(() => saved.close());
   expect([read, ahead]).toEqual([700, 3]);
+});
+
+test("a sink over a record's own values leaves the record delivered", async () => {
+  const site = await serve(tree(5));
+  const options = { db: scratch()('db'), proxy: '' };
+  const both = () => of(1, 2).pipe(sink(nextTurn));
+  expect(await collect(crawl(site.url('/0'), options).pipe(mergeMap(both), sink(both)))).toHaveLength(20);
+  expect((await crawled(site.url('/0'), options)).paths).toEqual([]);
 });

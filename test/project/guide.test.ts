@@ -68,6 +68,7 @@ test.each([
   [['Save a site, and resume'], 'site.jsonl', '"url":"https://docs.example/setup"'],
   [['Scrape a shop'], 'shop.csv', 'https://shop.example/,Pot,9.50\r\n'],
   [['Scrape a shop'], 'products.csv', 'Pot,"[""https://shop.example/pot.png""]"'],
+  [['Scrape several shops'], 'shops.csv', 'https://news.example/,today\r\n'],
   [['Turn a manual into Markdown'], 'manual/docs.example/setup.md', '# Setup'],
   [['Make an offline copy'], 'copy/index.html', 'docs.example/index.html'],
   [['Archive'], 'site.warc.gz', 'WARC-Target-URI: https://docs.example/setup'],

@@ -6,6 +6,7 @@ import { readJsonl } from '../support/command.js';
 import { crawled, view } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
 import { anchors, SILENCE, serve, tree, treePaths } from '../support/site.js';
+import { watchForStall } from './stall.js';
 
 test.each([
   ['the 5th record', 5, false],
@@ -57,11 +58,15 @@ test('a batch that is not full is handed over after maxWaitMs', async () => {
 test('records that are heavy with items hold the crawl back sooner', async () => {
   const site = await serve(tree(300, { fan: 300 }));
   const stages = tap((page) => page.items.push({ text: 'x'.repeat(2 ** 20) }));
-  for await (const _ of crawl(site.url('/0'), { proxy: '', stages, concurrency: 4 })) {
-    await sleep(1000);
-    break;
+  let [taken, ahead] = [0, 0];
+  const { onProgress, stalled } = watchForStall(32);
+  for await (const _ of crawl(site.url('/0'), { proxy: '', stages, concurrency: 4, onProgress })) {
+    if (taken === 0) await stalled;
+    ahead = Math.max(ahead, site.asked().length - ++taken);
+    if (taken === 50) break;
   }
-  expect(site.requests.length).toBeLessThan(200);
+  // Light records would get 192 ahead.
+  expect(ahead).toBeLessThan(150);
 });
 
 test.each([
