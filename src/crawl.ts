@@ -16,15 +16,20 @@ import {
 } from '../operators/index.js';
 import type { ContextOf, CrawlTypes } from '../operators/types/record.js';
 import type { Lease } from '../operators/types/visit.js';
-import type { CrawlOptions } from './options/options.js';
+import type { AnyStage, CombinedTypes, CrawlOptions, WithStages } from './options/options.js';
 import { assemble, type Crawl } from './run/assemble.js';
 import type { Roots } from './url/root.js';
 
 /** Crawls from `roots`, once for each subscription or iteration. A record comes out when its visit is committed. */
 export function crawl<T extends CrawlTypes = CrawlTypes>(
   roots: Roots<NoInfer<ContextOf<T>>>,
-  options: CrawlOptions<T> = {},
-): Crawl<T> {
+  options?: CrawlOptions<T>,
+): Crawl<T>;
+export function crawl<Stages extends readonly AnyStage[]>(
+  roots: Roots<NoInfer<ContextOf<CombinedTypes<Stages>>>>,
+  options: WithStages<CrawlOptions, Stages>,
+): Crawl<CombinedTypes<Stages>>;
+export function crawl(roots: Roots, options: CrawlOptions = {}): Crawl {
   return assemble(roots, options, ({ frontier, fetcher, store, settings, comparer, assetFinder, trapDetector }) => {
     // A step whose option is off adds nothing to the pipe.
     const read = pipe(

@@ -2,7 +2,7 @@ import type { ErrorCode } from './record.js';
 
 /** Why a URL was passed over. */
 export type SkipReason =
-  'scope' | 'exclude' | 'include' | 'depth' | 'robots' | 'action' | 'trap' | 'session' | 'too-long';
+  'scope' | 'exclude' | 'include' | 'depth' | 'robots' | 'action' | 'trap' | 'session' | 'too-long' | 'headers';
 
 export interface Amount {
   count: number;

@@ -46,6 +46,7 @@ const SKIPPED: Partial<Record<SkipReason, Verdict>> = {
   robots: unchecked('disallowed by robots.txt'),
   trap: unchecked('it leads into a trap'),
   session: unchecked('it differs from another URL only in a session id'),
+  headers: unchecked('its secret headers ended with an earlier run'),
   'too-long': unchecked('the URL is too long'),
 };
 

@@ -1,4 +1,5 @@
 // Hands out leases, and settles each exactly once: by its commit, or else when its stream ends.
+
 import { EMPTY, Observable } from 'rxjs';
 import type { Committer, StreamEnd } from '../../operators/commit.js';
 import type { SeenSet } from '../../operators/dedupe.js';
@@ -8,6 +9,7 @@ import type { StoredFrontier } from '../frontier/frontier.js';
 import type { Reply } from '../http/types.js';
 import { recordOf } from '../rows/record.js';
 import type { Result } from '../rows/schema.js';
+import { hostOf } from '../url/parts.js';
 import { bodyDigestOf, type CrawlVisit, ownVisit, PageLease } from './lease.js';
 import type { LinkCollector } from './links.js';
 import type { CrawledPage } from './page.js';
@@ -169,7 +171,7 @@ export class Leases implements Frontier {
     const result: Result = { record, dropped, fields, digest: bodyDigestOf(visit), ...visit.comparison };
     if (!dropped) Object.assign(result, visit.saved);
     if (links?.all?.length) result.links = links.all;
-    if (content !== undefined && settings.hasUserStages) result.byStages = true;
+    if (content !== undefined && settings.forHost(hostOf(request.url)).hasUserStages) result.byStages = true;
     if (content !== undefined) this.#run.sawPage(content);
     const place = thrown instanceof Error && !retry ? USER_FRAME.exec(thrown.stack ?? '')?.[1] : undefined;
     if (place !== undefined) settings.log.info?.(`${request.url}: the error was thrown at ${place}`);

@@ -8,6 +8,7 @@ import type { StoreReader, Update } from '../store/store.js';
 import { Sessions } from '../traps/sessions.js';
 import { Traps } from '../traps/traps.js';
 import { isAction } from '../url/actions.js';
+import { areLost } from '../url/own-headers.js';
 import { targetOf } from '../url/parts.js';
 import { Scope } from './scope.js';
 
@@ -35,6 +36,7 @@ export class UrlFilter {
   refusal(request: Request & Partial<QueuedRequest>): SkipReason | undefined {
     const { settings } = this;
     const { url, root, asset } = request;
+    if (areLost(request.headers)) return 'headers';
     if (root === 'typed') return undefined;
     if (url.length > MAX_URL_LENGTH) return 'too-long';
     if (request.sitemap) return repeatsIn(url) > MAX_REPEATED_SEGMENTS ? 'trap' : undefined;

@@ -6,6 +6,7 @@ import type { HttpRequest, Reply } from '../../http/types.js';
 import { renderPage } from '../../render/render-answer.js';
 import type { Renderer } from '../../render/types.js';
 import { recordOf } from '../../rows/record.js';
+import { hostOf } from '../../url/parts.js';
 import { type CrawlVisit, ownVisit } from '../lease.js';
 import { type FetcherParts, sendSubrequest } from '../send.js';
 import { contentSource, hasBody, type WithBody } from './convert.js';
@@ -35,7 +36,8 @@ function followPartial({ settings }: FetcherParts, visit: CrawlVisit, partial: W
   const content = new HtmlContent(contentSource(settings, visit.record.url, partial));
   if (settings.nofollow && content.nofollow) return undefined;
   try {
-    visit.links = settings.follow === undefined ? content.links : content.linksIn(settings.follow);
+    const { follow } = settings.forHost(hostOf(visit.record.url));
+    visit.links = follow === undefined ? content.links : content.linksIn(follow);
     return content;
   } catch (thrown) {
     return void failVisit(visit, thrown);
