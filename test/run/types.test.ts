@@ -1,11 +1,12 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { NAMES } from '../../src/options/options.js';
 import { PROJECT, startProgram } from '../support/command.js';
 import { scratch } from '../support/scratch.js';
 
 const PROGRAM = `
-import { type CrawlOptions, type CrawlRecord, crawl, pageFrom } from 'rxcrawl';
-import { each, keyword, stage } from 'rxcrawl/operators';
+import { type CrawlOptions, type CrawlRecord, crawl, openStore, pageFrom } from 'rxcrawl';
+import { each, keyword, sink, stage } from 'rxcrawl/operators';
 import { filter, map, of, pipe, tap } from 'rxjs';
 
 type Same<A, B> = (<X>() => X extends A ? 1 : 2) extends <X>() => X extends B ? 1 : 2 ? true : false;
@@ -46,6 +47,27 @@ of(pageFrom<Shop>('<p>')).pipe(books);
 // @ts-expect-error
 crawl({ url: 'shop.test', context: { shelf: 1 } }, { stages: books });
 
+const prices = stage<{ data: { price?: number } }>((page) => { page.data.price = 1; });
+const notes = stage<{ item: string }>((page) => page.items.push(page.title));
+const saved = await openStore('db');
+for (const records of [crawl('shop.test', { stages: [books, keyword('tea'), prices, notes] }), saved.records({ stages: [books, prices, notes] })]) {
+  for await (const record of records) {
+    same<number | undefined>()(record.data?.count);
+    same<number | undefined>()(record.data?.price);
+    same<(Book | string)[] | undefined>()(record.items);
+    same<{ shelf: string } | undefined>()(record.context);
+  }
+}
+crawl('shop.test', { stages: [books, prices, tap((page) => same<string>()(page.title)), stage((page) => page.title)] });
+for await (const record of saved.records({ stages: books })) same<Book[] | undefined>()(record.items);
+saved.records({ stages: tap((page) => same<string>()(page.title)) });
+crawl('shop.test', { sites: { a: { stages: [books, prices], delayMs: 5 }, b: { stages: tap((page) => { page.data.a = page.title; }) } } });
+crawl('shop.test').pipe(sink(async ({ url }) => url, { concurrency: 2 }), sink((url) => url.length)).subscribe((length) => same<number>()(length));
+// @ts-expect-error
+crawl('shop.test', { sites: { a: { depth: 1 } } });
+// @ts-expect-error
+crawl('shop.test', { stages: [books, async (page: { url: string }) => page.url] });
+
 export const options: CrawlOptions[] = [
   { depth: null, scope: 'domain', fields: ['text', 'diff'], header: { a: 'b' }, include: /a/ },
   { intercept: (request, next) => next(request, { proxy: request.url }), normalize: (url) => (url.search ? null : url) },
@@ -64,14 +86,31 @@ ReadableStream.from([1]);
 document.title;
 `;
 
-test('data, items and context are typed from a stage to the records, in a program that has only Node', async () => {
+function compile(name, program, flags) {
   const file = scratch();
   fs.mkdirSync(file('node_modules'));
   fs.symlinkSync(PROJECT, file('node_modules/rxcrawl'));
-  for (const name of ['rxjs', '@types']) fs.symlinkSync(`${PROJECT}node_modules/${name}`, file(`node_modules/${name}`));
-  const flags = '--strict --noEmit --skipLibCheck --module nodenext --target es2023 --lib es2023 --types node'.split(
-    ' ',
+  for (const each of ['rxjs', '@types']) fs.symlinkSync(`${PROJECT}node_modules/${each}`, file(`node_modules/${each}`));
+  const all = `--strict --noEmit --skipLibCheck --target es2023 --lib es2023 --types node ${flags}`.split(' ');
+  return startProgram(`${PROJECT}node_modules/.bin/tsc`, [...all, file(name, program)], { cwd: file() }).result;
+}
+
+test('data, items and context are typed from a stage to the records, in a program that has only Node', async () => {
+  expect(await compile('use.mts', PROGRAM, '--module nodenext')).toMatchObject({ stdout: '', code: 0 });
+});
+
+test.each(['node16', 'commonjs'])('a CommonJS program finds the types with module %s', async (module) => {
+  const program = `import { crawl } from 'rxcrawl';
+    import { sink } from 'rxcrawl/operators';
+    // @ts-expect-error
+    crawl('shop.test').pipe(sink((record) => record.nothing));`;
+  expect(await compile('use.cts', program, `--module ${module}`)).toMatchObject({ stdout: '', code: 0 });
+});
+
+test('every option has hover text', () => {
+  const table = fs.readFileSync(`${PROJECT}dist/types/src/options/table.d.ts`, 'utf8');
+  expect(NAMES.filter((name) => !new RegExp(`\\*/\\s+readonly ${name}: \\{\\s+readonly group`).test(table))).toEqual(
+    [],
   );
-  const tsc = startProgram(`${PROJECT}node_modules/.bin/tsc`, [...flags, file('use.mts', PROGRAM)], { cwd: file() });
-  expect(await tsc.result).toMatchObject({ stdout: '', code: 0 });
+  expect(table).toContain('Crawl-delay raises it (default: 0). In milliseconds.');
 });
