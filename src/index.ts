@@ -15,8 +15,6 @@ export type { Changes, SkipReason, Totals, Trap } from '../operators/types/total
 export { type CheckOptions, check, type LinkPlace, type LinkProblem, type LinkReport } from './check/check.js';
 export { crawl } from './crawl.js';
 export { RxcrawlError, UsageError } from './errors.js';
-export { pageFrom } from './fetch/page.js';
-export type { Frontier, Parts } from './fetch/pipeline-parts.js';
 export type { Intercept } from './http/intercept.js';
 export type { Log, LogLevel } from './log.js';
 export {
@@ -33,6 +31,8 @@ export { readRootList, streamRootList } from './options/root-list.js';
 export type { Ending, Progress, Summary } from './options/summary.js';
 export type { CommandName } from './options/table.js';
 export type { Normalize } from './options/types.js';
+export { pageFrom } from './pipeline/page.js';
+export type { Frontier, Parts } from './pipeline/parts.js';
 export { assemble, type Crawl, type DrainOptions } from './run/assemble.js';
 export type { Pipeline } from './run/run.js';
 export {

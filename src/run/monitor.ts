@@ -1,10 +1,10 @@
 import type { CrawlRecord } from '../../operators/types/record.js';
-import type { CrawledPage } from '../fetch/page.js';
 import type { Transaction } from '../frontier/commit/transaction.js';
 import { matchesType } from '../html/media-type.js';
 import { SelectorWatch } from '../options/content.js';
 import type { Settings } from '../options/settings.js';
 import type { Ending, Progress, Summary } from '../options/summary.js';
+import type { CrawledPage } from '../pipeline/page.js';
 import type { State } from '../rows/schema.js';
 import { fetchedAny } from '../rows/totals.js';
 import { withoutTokens } from '../url/actions.js';

@@ -1,7 +1,6 @@
 import type { Observable } from 'rxjs';
 import { UsageError } from '../errors.js';
 import { fetchInternal } from '../fetch/internal-requests.js';
-import { type Parts, pipelineParts } from '../fetch/pipeline-parts.js';
 import type { FetcherParts } from '../fetch/send.js';
 import { maintain } from '../frontier/commit/maintenance.js';
 import { StoredFrontier } from '../frontier/frontier.js';
@@ -10,7 +9,8 @@ import { openHttpClient } from '../http/client.js';
 import type { CrawlOptions } from '../options/options.js';
 import type { Settings } from '../options/settings.js';
 import type { Ending, Progress, Summary } from '../options/summary.js';
-import { refreshHook } from '../refresh/held-hook.js';
+import { type Parts, pipelineParts } from '../pipeline/parts.js';
+import { refreshHook } from '../refresh/hook.js';
 import { readState } from '../rows/read.js';
 import type { State } from '../rows/schema.js';
 import { connect, noteClosing } from '../store/open.js';

@@ -1,5 +1,5 @@
-import { type Rework, rework } from '../fetch/rework.js';
 import type { HtmlContent } from '../html/content.js';
+import { type Rework, rework } from '../pipeline/rework.js';
 import { scanRows } from '../rows/read.js';
 import type { RecordRow } from '../rows/schema.js';
 import { completeRow, type StoredPage } from '../rows/stored-page.js';

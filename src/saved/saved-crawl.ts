@@ -4,7 +4,6 @@ import { pacedFrom } from '../../operators/pacing.js';
 import type { Content } from '../../operators/types/content.js';
 import type { CrawlRecord, CrawlTypes, ResponseHeaders } from '../../operators/types/record.js';
 import type { Changes, Totals, Trap } from '../../operators/types/totals.js';
-import { rework } from '../fetch/rework.js';
 import { type ExportSettings, readExportSettings } from '../options/content.js';
 import {
   type AnyStage,
@@ -14,6 +13,7 @@ import {
   type OptionsOf,
   type WithStages,
 } from '../options/options.js';
+import { rework } from '../pipeline/rework.js';
 import type { HostRow } from '../rows/host.js';
 import { findEntry, readState, scanRows, scanUrls } from '../rows/read.js';
 import { readSavedOptions } from '../rows/saved-options.js';

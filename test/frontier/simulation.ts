@@ -7,7 +7,7 @@ import { StoredFrontier } from '../../src/frontier/frontier.js';
 import { UrlFilter } from '../../src/frontier/url-filter.js';
 import { failureKind } from '../../src/http/failure-kind.js';
 import { readSettings } from '../../src/options/settings.js';
-import { refreshHook } from '../../src/refresh/held-hook.js';
+import { refreshHook } from '../../src/refresh/hook.js';
 import { readState } from '../../src/rows/read.js';
 import { recordOf } from '../../src/rows/record.js';
 import { view } from '../support/crawl.js';

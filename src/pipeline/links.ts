@@ -2,6 +2,7 @@
 
 import { failVisit } from '../../operators/failure.js';
 import type { Visit } from '../../operators/types/visit.js';
+import { referrerPolicyOf } from '../fetch/referrer.js';
 import type { UrlFilter } from '../frontier/url-filter.js';
 import { entryKey } from '../rows/schema.js';
 import { canonicalUrl } from '../url/canonical.js';
@@ -9,7 +10,6 @@ import { FingerprintMap } from '../url/fingerprint-map.js';
 import { type Link, normalized } from '../url/request.js';
 import type { CrawlVisit } from './lease.js';
 import type { CrawledPage } from './page.js';
-import { referrerPolicyOf } from './referrer.js';
 
 /** 12 MB, for 800,000 URLs. */
 const SEEN_CACHE_SLOTS = 2 ** 20;

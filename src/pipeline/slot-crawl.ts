@@ -1,10 +1,10 @@
+import { type FetcherParts, sendSubrequest } from '../fetch/send.js';
+import { fetchThrough } from '../fetch/subrequest.js';
 import type { Slot } from '../frontier/slot.js';
 import { requestLimitMs } from '../http/time-limit.js';
 import type { HttpRequest, Reply } from '../http/types.js';
 import { formatDuration } from '../text/units.js';
 import type { LiveCrawl } from './page.js';
-import { type FetcherParts, sendSubrequest } from './send.js';
-import { fetchThrough } from './subrequest.js';
 
 /** What a stage may ask of the crawl, within its page's slot. */
 export class SlotCrawl implements LiveCrawl {

@@ -5,6 +5,7 @@ import type { Committer, StreamEnd } from '../../operators/commit.js';
 import type { SeenSet } from '../../operators/dedupe.js';
 import type { Lease, Step, Visit } from '../../operators/types/visit.js';
 import { UsageError } from '../errors.js';
+import type { FetcherParts } from '../fetch/send.js';
 import type { StoredFrontier } from '../frontier/frontier.js';
 import type { Reply } from '../http/types.js';
 import { recordOf } from '../rows/record.js';
@@ -13,7 +14,6 @@ import { hostOf } from '../url/parts.js';
 import { bodyDigestOf, type CrawlVisit, ownVisit, PageLease } from './lease.js';
 import type { LinkCollector } from './links.js';
 import type { CrawledPage } from './page.js';
-import type { FetcherParts } from './send.js';
 import { download } from './steps/download.js';
 
 /** The first line of a stack that is neither in a package nor in Node. */

@@ -1,5 +1,8 @@
 // The step from a lease to a response and its record.
 import { failed } from '../../../operators/failure.js';
+import { nextHop } from '../../fetch/redirect.js';
+import { refererFor } from '../../fetch/referrer.js';
+import { type FetcherParts, send } from '../../fetch/send.js';
 import { syntaxOf } from '../../html/references/source-file.js';
 import { describe, failureKind } from '../../http/failure-kind.js';
 import type { HttpRequest, Reply } from '../../http/types.js';
@@ -10,9 +13,6 @@ import { readStoredPage, type StoredPage } from '../../rows/stored-page.js';
 import { decryptHeaders } from '../../url/own-headers.js';
 import { originOf } from '../../url/parts.js';
 import type { CrawlVisit, PageLease } from '../lease.js';
-import { nextHop } from '../redirect.js';
-import { refererFor } from '../referrer.js';
-import { type FetcherParts, send } from '../send.js';
 import { mayBeFeed } from './convert.js';
 
 const INTERRUPTED: Reply = {

@@ -2,6 +2,7 @@
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import type { Request } from '../../../operators/types/request.js';
 import type { AsyncStep } from '../../../operators/types/visit.js';
+import type { FetcherParts } from '../../fetch/send.js';
 import { type ContentSource, HtmlContent } from '../../html/content.js';
 import { isHtml } from '../../html/media-type.js';
 import type { Answer } from '../../http/types.js';
@@ -9,7 +10,6 @@ import type { Settings } from '../../options/settings.js';
 import type { ContentPool } from '../../workers/content-pool.js';
 import { type CrawlVisit, ownVisit } from '../lease.js';
 import { CrawledPage } from '../page.js';
-import type { FetcherParts } from '../send.js';
 import { SlotCrawl } from '../slot-crawl.js';
 
 /** Feeds are served under their own types, and as often under plain XML or JSON. */

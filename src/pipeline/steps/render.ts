@@ -1,5 +1,6 @@
 import { failVisit } from '../../../operators/failure.js';
 import type { AsyncStep } from '../../../operators/types/visit.js';
+import { type FetcherParts, sendSubrequest } from '../../fetch/send.js';
 import { HtmlContent } from '../../html/content.js';
 import { isHtml } from '../../html/media-type.js';
 import type { HttpRequest, Reply } from '../../http/types.js';
@@ -8,7 +9,6 @@ import type { Renderer } from '../../render/types.js';
 import { recordOf } from '../../rows/record.js';
 import { hostOf } from '../../url/parts.js';
 import { type CrawlVisit, ownVisit } from '../lease.js';
-import { type FetcherParts, sendSubrequest } from '../send.js';
 import { contentSource, hasBody, type WithBody } from './convert.js';
 import { takeAnswer } from './download.js';
 

@@ -1,13 +1,13 @@
 // What a pipeline is built from: the frontier, and the work behind each step that the options call for.
 import type { Fetcher } from '../../operators/fetchPage.js';
 import type { PageStore } from '../../operators/save.js';
+import type { FetcherParts } from '../fetch/send.js';
 import type { StoredFrontier } from '../frontier/frontier.js';
 import type { Settings } from '../options/settings.js';
 import type { Renderer } from '../render/types.js';
 import type { ContentPool } from '../workers/content-pool.js';
 import { type Frontier, type LastSteps, Leases, type RunHooks } from './leases.js';
 import { LinkCollector } from './links.js';
-import type { FetcherParts } from './send.js';
 import { assetsStep } from './steps/assets.js';
 import { compareStep } from './steps/compare.js';
 import { convertStep, type RootWatcher } from './steps/convert.js';
