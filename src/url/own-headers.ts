@@ -8,6 +8,8 @@ type Fields = Record<string, string>;
 /** Headers that say what the client wants, and never who it is. */
 const HARMLESS_HEADER =
   /^(?:accept(?:-.+)?|content-(?:type|language)|user-agent|referer|origin|from|dnt|range|cache-control|pragma|sec-.+|host|connection|x-requested-with)$/;
+const TOO_PLAIN_FOR_A_SECRET = /^(?:\d{1,6}|true|false)$/;
+const NAMES_A_SECRET = /auth|token|key|secret|pass|cookie|sess|sig|otp|pin|code|mfa|2fa/;
 const HEADER_NAME = /^[!#$%&'*+.^`|~\w-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\uffff]*$/;
 const FRAMING_HEADERS = new Set(['content-length', 'transfer-encoding', 'keep-alive', 'upgrade', 'expect']);
@@ -20,6 +22,11 @@ let processKey: { id: string; bytes: Buffer } | undefined;
 /** Takes a lower-case name. An empty value only removes a default header. */
 export function mayBeSecret(name: string, value: string): boolean {
   return value !== '' && !HARMLESS_HEADER.test(name);
+}
+
+/** A page number or a flag need not be lost with the process, unless its name says that it opens something. */
+function mustBeEncrypted(name: string, value: string): boolean {
+  return mayBeSecret(name, value) && (!TOO_PLAIN_FOR_A_SECRET.test(value) || NAMES_A_SECRET.test(name));
 }
 
 export function isHeaderValue(value: string): boolean {
@@ -36,8 +43,8 @@ export function headerProblem(name: string, value: string): string | undefined {
 
 /** Makes headers safe to store. Takes lower-case names. */
 export function encryptHeaders(headers: [name: string, value: string][]): OwnHeaders {
-  const plain = Object.fromEntries(headers.filter(([name, value]) => !mayBeSecret(name, value)));
-  const secret = headers.filter(([name, value]) => mayBeSecret(name, value));
+  const plain = Object.fromEntries(headers.filter(([name, value]) => !mustBeEncrypted(name, value)));
+  const secret = headers.filter(([name, value]) => mustBeEncrypted(name, value));
   if (secret.length === 0) return { plain };
   processKey ??= { id: randomBytes(9).toString('base64'), bytes: randomBytes(32) };
   const iv = randomBytes(IV_BYTES);
