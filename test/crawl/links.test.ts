@@ -11,6 +11,7 @@ test('each URL is fetched once and gets a record of its facts', async () => {
   expect(site.asked()).toEqual(result.paths);
   expect(result.at('/')).toEqual({
     url: site.url(),
+    kind: 'html',
     parent: null,
     depth: 0,
     outcome: 'ok',

@@ -13,7 +13,7 @@ const template = (n, content) =>
 function suspects(changed, content, layout) {
   const judgement = new Judgement();
   const signs = range(changed, (n) => {
-    const record = { url: `http://site.test/${n}`, charset: 'utf-8', title: `${word(n)} | Shop` };
+    const record = { url: `http://site.test/${n}`, kind: 'html', title: `${word(n)} | Shop` };
     const [before, page] = [story(n), content(n)].map((each) =>
       fingerprintOf({ record, body: Buffer.from(layout(n, each)) }),
     );
