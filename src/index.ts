@@ -9,6 +9,7 @@ export type {
   Fields,
   Match,
   PageMeta,
+  Product,
 } from '../operators/types/record.js';
 export type { RequestInput } from '../operators/types/request.js';
 export type { Changes, SkipReason, Totals, Trap } from '../operators/types/totals.js';

@@ -37,6 +37,21 @@ export interface PageMeta {
   jsonLd: unknown[];
 }
 
+/** What a page says of the one product that it is about. Whatever it does not say is null. */
+export interface Product {
+  name: string | null;
+  /** The price that one pays. */
+  price: number | null;
+  /** An ISO 4217 code. */
+  currency: string | null;
+  sku: string | null;
+  gtin: string | null;
+  brand: string | null;
+  /** schema.org's word, such as `InStock`. */
+  availability: string | null;
+  image: string | null;
+}
+
 /** Where a keyword was found. */
 export interface Match {
   keyword: string;
@@ -50,6 +65,7 @@ export interface Fields {
   text: string;
   markdown: string;
   meta: PageMeta;
+  product: Product;
   headers: ResponseHeaders;
   matches: Match[];
   /** Under a refresh: a unified diff of the compared text and data. */
