@@ -1,3 +1,4 @@
+import { parseRule } from '../../operators/select.js';
 import type { Content, PageDocument, Selected, SelectRule } from '../../operators/types/content.js';
 import type { Match, PageMeta } from '../../operators/types/record.js';
 import { detach } from '../text/detach.js';
@@ -61,6 +62,8 @@ interface Parsed {
  */
 export class HtmlContent extends PageSource implements Content {
   readonly contentSelector: string | undefined;
+  /** The rules that `auto` stands for in `selectEach`. Null where the page has no list. */
+  listRules: { each: string; select: string[] } | null | undefined;
   readonly #source: ContentSource;
   #findings: Findings | undefined;
   #scan: Scan | undefined;
@@ -181,6 +184,16 @@ export class HtmlContent extends PageSource implements Content {
   }
 
   selectEach(selector: string | undefined, rules: readonly SelectRule[]): Selected[] {
+    if (selector === 'auto') {
+      if (!this.listRules) return [];
+      const found = this.listRules.select.map((rule) => parseRule(rule));
+      const byName = new Map([...found, ...rules].map((rule) => [rule.name, rule]));
+      return this.#selectEach(this.listRules.each, [...byName.values()]);
+    }
+    return this.#selectEach(selector, rules);
+  }
+
+  #selectEach(selector: string | undefined, rules: readonly SelectRule[]): Selected[] {
     return this.once(`select ${JSON.stringify([selector, rules])}`, () => this.#selection().objects(selector, rules));
   }
 
