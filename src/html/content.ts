@@ -17,6 +17,7 @@ import { type Keyword, searchFor } from './keywords.js';
 import { baseOf, quickResolve, resolveActions, resolveLinks, resolveReference, withInlineFrames } from './links.js';
 import { type Excerpt, mainContent } from './main-content/index.js';
 import { toMarkdown } from './markdown/convert.js';
+import { besideNext, nextPage } from './next.js';
 import { refreshHeaderTarget } from './refresh.js';
 import { type Directive, listSays, metaSays } from './robots-directives.js';
 import { referenceOf, type Scan, scan } from './scan/scan.js';
@@ -199,11 +200,14 @@ export class HtmlContent extends PageSource implements Content {
 
   linksIn(selector: string): string[] {
     const links = this.once(`links ${selector}`, () => {
-      const { elements } = this.#tree;
-      const inside = outermost(this.#selection().elements(selector)).flatMap(({ index, end }) =>
-        elements.slice(index, end),
-      );
-      return this.#resolveAll(inside.flatMap((element) => referenceOf(element, element.namespace) ?? []));
+      const others = besideNext(selector);
+      if (others === undefined) return this.#linksInside(selector);
+      const resolve: Resolve = (reference) => this.#resolveAll([reference])[0];
+      const next = nextPage(this.#tree, { url: this.url, header: String(this.headers.link ?? ''), resolve });
+      const inside = others === '' ? [] : this.#linksInside(others);
+      const { matchedSelectors } = this.findings;
+      if (next !== undefined || matchedSelectors.has(others)) matchedSelectors.add(selector);
+      return next === undefined ? inside : [...new Set([next, ...inside])];
     });
     return [...links];
   }
@@ -328,6 +332,17 @@ export class HtmlContent extends PageSource implements Content {
       .elements(contentSelector)
       .filter((element) => !element.hidden);
     return { roots: outermost(shown), omitted: new Set() };
+  }
+
+  #linksInside(selector: string): string[] {
+    const { elements } = this.#tree;
+    const references = outermost(this.#selection().elements(selector)).flatMap((match) =>
+      // A <link> counts only where it is itself selected, so that `head` does not bring in style sheets.
+      match.name === 'link' && match.namespace === 'html'
+        ? (match.attribute('href') ?? [])
+        : elements.slice(match.index, match.end).flatMap((element) => referenceOf(element, element.namespace) ?? []),
+    );
+    return this.#resolveAll(references);
   }
 
   #selection(): Selection {

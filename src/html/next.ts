@@ -1,0 +1,187 @@
+// Finds a page's link to its next page. Each signal adds to the score of a URL, and the best URL wins if it has enough.
+
+import type { Element, Text, Tree } from './dom/nodes.js';
+import { collapse, linesOf } from './dom/readable-text.js';
+import { cssWhat } from './libraries.js';
+import * as words from './next-words.js';
+
+const SCORES = { rel: 4, number: 5, word: 3, older: 4, name: 2, arrow: 2, doubleArrow: 1, more: 1, pager: 1, url: 2 };
+const MIN_SCORE = 3;
+type Signal = keyof typeof SCORES;
+
+const MAX_LABEL = 40;
+/** Bounds the work for each link, as links may be nested. */
+const MAX_LINK_ELEMENTS = 12;
+const PAGE_NUMBER =
+  /(?:[?&;/_,-](?:\w{0,12}pag(?:e|ed|ina|en_\d)|page_?n[a-z]*|p|pg|pn|seite|strona|start|offset|ofs|skip|from|index)[=/_-]?)(\d{1,7})(?!\d)/gi;
+
+interface Source {
+  url: string;
+  /** The Link header. */
+  header: string | undefined;
+  /** Returns a reference's canonical URL, or undefined if it cannot be crawled. */
+  resolve(reference: string): string | undefined;
+}
+
+/** Returns a list of selectors without the keyword `next`, or undefined where the list does not have the keyword. */
+export function besideNext(selector: string): string | undefined {
+  if (!selector.includes('next')) return undefined;
+  const { parse, stringify } = cssWhat();
+  const all = parse(selector);
+  const others = all.filter((part) => stringify([part]) !== 'next');
+  return others.length === all.length ? undefined : stringify(others);
+}
+
+/** The canonical URL of the next page, if there is one. */
+export function nextPage(tree: Tree, { url, header = '', resolve }: Source): string | undefined {
+  const found = new Map<string, Set<Signal>>();
+  const add = (reference: string, signals: Signal[]): void => {
+    const target = signals.length === 0 ? undefined : resolve(reference);
+    if (target !== undefined && target !== url) found.set(target, new Set([...(found.get(target) ?? []), ...signals]));
+  };
+  for (const [, reference = '', parameters = ''] of header.matchAll(/<([^<>]*)>([^<]*)/g)) {
+    const [, quoted, bare] = /;\s*rel\s*=\s*(?:"([^"]*)"|(\w+))/i.exec(parameters) ?? [];
+    if (hasNext(quoted ?? bare)) add(URL.parse(reference, url)?.href ?? url, ['rel']);
+  }
+  const previous = new Set<string | undefined>();
+  const numbered = linksAfterCurrent(tree, (reference) => (resolve(reference) ?? url) === url);
+  for (const element of tree.elements) {
+    const href = element.name === 'a' || element.name === 'link' ? element.attribute('href') : undefined;
+    if (href === undefined || href.startsWith('#')) continue;
+    if (/\bprev/i.test(element.attribute('rel') ?? '')) previous.add(resolve(href));
+    if (element.name === 'link') add(href, hasNext(element.attribute('rel')) ? ['rel'] : []);
+    else add(href, signalsOf(element, tree, numbered.has(element)));
+  }
+  let best: string | undefined;
+  let bestScore = MIN_SCORE - 1;
+  for (const [target, signals] of found) {
+    if (goesForward(url, target)) signals.add('url');
+    else if (previous.has(target) && !signals.has('rel') && !signals.has('older')) continue;
+    const score = [...signals].reduce((sum, signal) => sum + SCORES[signal], 0);
+    if (score > bestScore) [best, bestScore] = [target, score];
+  }
+  return best;
+}
+
+function hasNext(rel: string | undefined): boolean {
+  return rel !== undefined && /(?:^|\s)next(?:\s|$)/i.test(rel);
+}
+
+function pageNumberOf(url: string): number | undefined {
+  const last = [...url.matchAll(PAGE_NUMBER)].at(-1);
+  return last && Number(last[1]);
+}
+
+function goesForward(url: string, target: string): boolean {
+  return (pageNumberOf(target) ?? 0) > (pageNumberOf(url) ?? 0);
+}
+
+/** The element and its nearest ancestors, `count` in all at most. The body's classes describe the whole page. */
+function lineage(element: Element | null, count: number): Element[] {
+  return element === null || element.name === 'body' || count === 0
+    ? []
+    : [element, ...lineage(element.parent, count - 1)];
+}
+
+/** The words in the elements' classes and ids. */
+function namesOf(elements: Element[]): string {
+  return elements
+    .map((element) => `${element.className.slice(0, 200)} ${element.attribute('id')?.slice(0, 200) ?? ''}`)
+    .join(' ')
+    .replace(/\S+:\S+/g, '') // Utility classes such as `disabled:opacity-50` give styles, and no state.
+    .replace(/[_-]+|(?<=[a-z])(?=[A-Z])/g, ' ')
+    .toLowerCase();
+}
+
+/** The link, and the elements around it that hold nothing else. */
+function wrappersOf(link: Element): Element[] {
+  return lineage(link, 3).filter((each, depth) => each.end === link.end && link.index - each.index === depth);
+}
+
+function signalsOf(link: Element, { elements }: Tree, isNextNumber: boolean): Signal[] {
+  const isRel = hasNext(link.attribute('rel'));
+  if (link.end - link.index > MAX_LINK_ELEMENTS) return isRel ? ['rel'] : [];
+  const inside = elements.slice(link.index, link.end);
+  const tidy = (label: string): string => collapse(label).trim().toLowerCase();
+  const text = tidy(linesOf(link)).replace(/^\[ ?| ?\]$/g, '');
+  const hints = inside.flatMap((each) => ['aria-label', 'title', 'alt'].flatMap((name) => each.attribute(name) ?? []));
+  const labels = [text, ...hints.map(tidy)]
+    .filter((label) => label.length <= MAX_LABEL)
+    .map((label) => label.replace(/^[^\p{L}]+(?=\p{L})|(?<=\p{L})[ »›>→.…]+$/gu, ''));
+  const says = (pattern: RegExp): boolean => labels.some((label) => pattern.test(label));
+  const wrappers = wrappersOf(link);
+  const images = inside.map((each) => each.attribute('src')?.slice(-30).split('/').at(-1) ?? '');
+  const names = `${namesOf([...wrappers, ...inside])} ${images.join(' ').replace(/[_-]/g, ' ')}`;
+  const isOlder = says(words.OLDER);
+  const tests: [Signal, boolean][] = [
+    ['rel', isRel],
+    ['number', isNextNumber],
+    ['older', isOlder && labels.some((label) => words.OLDER.test(label) && label.split(' ').length <= 3)],
+    ['word', labels.some((label) => isNextLabel(label))],
+    ['name', words.NAMED_NEXT.test(names)],
+    ['arrow', words.ARROW.test(text) || (text === '' && words.NAMED_RIGHT.test(names))],
+    ['doubleArrow', words.DOUBLE_ARROW.test(text)],
+    ['more', /\b(?:load|show) ?more/.test(`${names} ${text}`)],
+  ];
+  const signals = tests.filter(([, holds]) => holds).map(([signal]) => signal);
+  if (signals.length === 0) return signals;
+
+  const isDisabled = (each: Element): boolean =>
+    each.attribute('aria-disabled') === 'true' || each.attribute('disabled') !== undefined;
+  if (wrappers.some(isDisabled) || /disabled/.test(namesOf(wrappers))) return [];
+  const around = namesOf(lineage(link, 5));
+  if (words.NAMED_WIDGET.test(around)) return [];
+  if (!isNextNumber && !isOlder) {
+    if (says(words.LAST_OR_FIRST) && !says(words.NEXT)) return [];
+    if (says(words.PREVIOUS)) return [];
+    if (says(words.OTHER_THING)) return isRel ? ['rel'] : [];
+  }
+  return words.NAMED_PAGER.test(around) ? [...signals, 'pager'] : signals;
+}
+
+/** "Next 20 results" is such a label, and a headline with the word in it is not. */
+function isNextLabel(label: string): boolean {
+  if (!words.NEXT.test(label)) return false;
+  return label.split(' ').length <= 2 || /\d|pag|seite|страниц|result/.test(label);
+}
+
+/** The links that come straight after the current page's number in a pager, and have the next number. */
+function linksAfterCurrent({ body }: Tree, isOwn: (reference: string) => boolean): Set<Element> {
+  const links = new Set<Element>();
+  const linkOf = (text: Text): Element | undefined => lineage(text.parent, 3).find(({ name }) => name === 'a');
+  const isCurrent = (text: Text): boolean => {
+    const link = linkOf(text);
+    const marked = link ? [...lineage(text.parent, 1), ...wrappersOf(link)] : [];
+    if (marked.some((each) => /page|true/.test(each.attribute('aria-current') ?? ''))) return true;
+    return link === undefined || words.NAMED_CURRENT.test(namesOf(marked)) || isOwn(link.attribute('href') ?? '');
+  };
+  let before: { text: Text; number: number } | undefined;
+  for (const text of textsIn(body)) {
+    const label = text.text.trim();
+    if (/^[^\p{L}\p{N}]*$/u.test(label) || /^(?:page|\(current\))$/i.test(label)) continue;
+    const [, first, last = first] =
+      /(?:^|[\s:[])(\d{1,6})(?: ?[-–] ?(\d{1,6}))?[\s\]|,·]*$/.exec(label.slice(-30)) ?? [];
+    const link = before && Number(first) === before.number + 1 && label.length < 16 ? linkOf(text) : undefined;
+    if (before && link && isCurrent(before.text) && isPager(link, before.text)) links.add(link);
+    before = last === undefined ? undefined : { text, number: Number(last) };
+  }
+  return links;
+}
+
+/** Numbers also follow each other in the cells of a calendar, and of a table of counts. */
+function isPager(link: Element, current: Text): boolean {
+  const cell = lineage(link, 3).find(({ name }) => name === 'td');
+  if (cell === undefined || lineage(current.parent, 4).includes(cell)) return true;
+  const row = cell.parent;
+  return !row?.parent || row.parent.end - row.parent.index === row.end - row.index + 1;
+}
+
+function* textsIn(root: Element): Generator<Text> {
+  const pending = [root.first];
+  for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
+    if (node === null) continue;
+    pending.push(node.next);
+    if (!node.isElement) yield node;
+    else if (!node.hidden) pending.push(node.first);
+  }
+}
