@@ -3,7 +3,7 @@
 /** Matches any of the space-separated patterns at the start of a word. */
 const stems = (patterns: string): RegExp => new RegExp(`(?<![a-zа-я])(?:${patterns.replace(/\s+/g, '|')})`, 'u');
 
-export const NEXT =
+export const NEXT: RegExp =
   stems(String.raw`next\b forward\b weiter(?:$|\s|e\s(?:erg|seit)) n(?:ä|ae)chste vor(?:wärts)?$ suivant
   siguiente seguinte seg[üu]ent pr[óo]xim[ao] avan[çc]ar successiv seguente prossim avanti volgende verder nästa næste
   neste seuraava następn dalej další ďalš nasledu naslednj sljedeć sledeć következő următo înainte sonraki ileri järgmi
@@ -11,30 +11,31 @@ export const NEXT =
   seterusnya tiếp$ trang\s(?:sau|tiếp|kế) 次へ 次の 次ページ 次$ つぎ [下后後]一?[页頁] 다음`);
 
 /** A listing that starts with its newest entries goes on to older ones. */
-export const OLDER =
+export const OLDER: RegExp =
   stems(String.raw`older\b ältere (?:plus\s)?anciens antigu[ao]s antig[ao]s (?:più\s)?vecchi meno\srecenti
   oudere äldre ældre eldre vanhemm starsze starší régebbi старые ранее 古い 過去の 较早 較舊`);
 
-export const PREVIOUS =
+export const PREVIOUS: RegExp =
   stems(String.raw`prev back\b newer zurück vorherig vorige neuere pr[ée]c[ée]dent anterior indietro
   föregående forrige edellinen poprzedni předchozí önceki пред назад попередн 前 上一 이전`);
 
-export const LAST_OR_FIRST =
+export const LAST_OR_FIRST: RegExp =
   stems(String.raw`last\b first\b end\b oldest letzte ende\b erste derni[eè]r fin\b [úu]ltim laatste
   sista ostatni poslední послед конец 最後 最后 [末尾][页頁] 마지막 끝 >\|$ »\|$`);
 
 /** The next of these is not the next page. */
-export const OTHER_THING =
+export const OTHER_THING: RegExp =
   stems(String.raw`(?:post|article|story|entry|product|item|thread|topic|photo|image|picture|video)\b
   slide month week year day\b beitrag\b artikel$ thema monat artículo\b articolo\b produit\b sujet тема статья запись 記事 一篇`);
 
-export const ARROW = /^(?:[>›→⟩〉＞❯▶►▸⇒➔➜⟶]|-+>)$/u;
+export const ARROW: RegExp = /^(?:[>›→⟩〉＞❯▶►▸⇒➔➜⟶]|-+>)$/u;
 /** Beside a single arrow, a double arrow leads to the last page. */
-export const DOUBLE_ARROW = /^(?:[»≫》]|>>|››)$/u;
+export const DOUBLE_ARROW: RegExp = /^(?:[»≫》]|>>|››)$/u;
 
 // The rest match class names and ids, with their words set apart by spaces.
-export const NAMED_NEXT = /next(?!gen|js)|\b(?:forward|older|suivant|weiter)\b/;
-export const NAMED_RIGHT = /(?:arrow|chevron|angle|caret) ?right|right ?arrow/;
-export const NAMED_PAGER = /pag(?:er|ing|inat|inac|enav|ebar|elink)|\bpages\b|\bpage (?:nav|num|link|list|item)/;
-export const NAMED_CURRENT = /\b(?:current|active|selected|cur|curr|on)\b|current ?page/;
-export const NAMED_WIDGET = /carousel|slider|slideshow|swiper|slick|\bowl\b|lightbox|calendar|datepicker/;
+export const NAMED_NEXT: RegExp = /next(?!gen|js)|\b(?:forward|older|suivant|weiter)\b/;
+export const NAMED_RIGHT: RegExp = /(?:arrow|chevron|angle|caret) ?right|right ?arrow/;
+export const NAMED_PAGER: RegExp =
+  /pag(?:er|ing|inat|inac|enav|ebar|elink)|\bpages\b|\bpage (?:nav|num|link|list|item)/;
+export const NAMED_CURRENT: RegExp = /\b(?:current|active|selected|cur|curr|on)\b|current ?page/;
+export const NAMED_WIDGET: RegExp = /carousel|slider|slideshow|swiper|slick|\bowl\b|lightbox|calendar|datepicker/;
