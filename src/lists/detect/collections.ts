@@ -1,0 +1,31 @@
+export function sum<Item>(items: readonly Item[], numberOf: (item: Item) => number): number {
+  return items.reduce((total, item) => total + numberOf(item), 0);
+}
+
+/** The share of the items that pass the test, or 0 if there are none. */
+export function shareOf<Item>(items: readonly Item[], test: (item: Item) => unknown): number {
+  return sum(items, (item) => (test(item) ? 1 : 0)) / (items.length || 1);
+}
+
+/** The first of the items with the highest score. Undefined unless that score is above 0. */
+export function best<Item>(items: Iterable<Item>, scoreOf: (item: Item) => number): Item | undefined {
+  let found: Item | undefined;
+  let highest = 0;
+  for (const item of items) {
+    const score = scoreOf(item);
+    if (score > highest) [found, highest] = [item, score];
+  }
+  return found;
+}
+
+/** At most `count` items, evenly spread. The stride is odd, so that a list whose entries alternate shows both kinds. */
+export function sample<Item>(items: readonly Item[], count: number): Item[] {
+  const stride = Math.ceil(items.length / count) | 1;
+  return items.filter((_, i) => i % stride === 0);
+}
+
+export function addTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
+  const group = groups.get(key);
+  if (group === undefined) groups.set(key, [item]);
+  else group.push(item);
+}

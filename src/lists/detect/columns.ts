@@ -1,0 +1,154 @@
+// The columns of a list of cards, results or posts.
+import type { Element, Tree } from '../../html/dom/nodes.js';
+import { isBlock } from '../../html/dom/readable-text.js';
+import { HEADING } from '../../html/elements.js';
+import { sourcesOf } from '../../html/markdown/image.js';
+import { parseDate } from '../../values/date.js';
+import { parsePrice } from '../../values/price.js';
+import { best, sample, shareOf, sum } from './collections.js';
+import type { Entry } from './groups.js';
+import { type Column, nameOf } from './names.js';
+import { priceColumns } from './price.js';
+import { alignEntries, type Slot, selectorOf } from './slots.js';
+
+const SAMPLE = 30;
+const MAX_COLUMNS = 24;
+const CONTROLS = /^(?:button|select|option|textarea)$/;
+const UNREAD = /(?:^|[\s_-])(?:btn|button)(?:\s|$)|sr-only|visually-?hidden|screen-?reader/i;
+
+export function columnsOf(all: Entry[], tree: Tree, lang: string | undefined): Column[] {
+  const entries = sample(all, SAMPLE);
+  const roots = alignEntries(entries, tree);
+  const slots = roots.flatMap((root) => root.all());
+  const common = slots.filter(({ elements }) => elements.size >= entries.length / 2);
+  const columns: Column[] = [];
+  const add = (name: string, slot: Slot | undefined, suffix = ''): void => {
+    const selector = slot && columns.length < MAX_COLUMNS ? selectorOf(slot, entries, tree) : undefined;
+    const source = `${selector}${suffix}`;
+    if (selector !== undefined && columns.every((column) => column.source !== source)) columns.push({ name, source });
+  };
+
+  const fields = roots.flatMap(fieldsIn).filter(({ texts }) => texts.length >= Math.max(2, entries.length / 6));
+  const price = priceColumns(slots, entries, tree, lang);
+  const isPrice = (slot: Slot): boolean => price?.slots.some((paid) => slot.path().includes(paid) || (paid.path().includes(slot) && lengthOf(slot) < 3 * lengthOf(paid))) ?? false;
+  const date = best(common, (slot) => dateScore(slot, lang));
+  const isDate = (slot: Slot): boolean => date !== undefined && isSameText(slot, date) && (slot.tag === 'time' || lengthOf(slot) <= 24);
+  const others = fields.filter((slot) => !isPrice(slot) && !isDate(slot));
+  const title = best(others, (slot) => titleScore(slot, entries.length) / (1 + others.indexOf(slot) / 10));
+  const link = best(common, (slot) => linkScore(slot, title));
+
+  const fullTitle = title && link && isShortened(title, link) ? link : undefined;
+  add('title', fullTitle ?? title, fullTitle ? '@title' : '');
+  add('link', link, '@href');
+  const image = best(common, (slot) => (slot.tag === 'img' ? imageScore(slot) : 0));
+  if (image !== undefined) add('image', image, `@${sourceAttributeOf(image)}`);
+  columns.push(...(price?.columns ?? []));
+  if (date !== undefined) add('date', date, `${isDated(date.attributes('datetime'), lang) ? '@datetime' : ''} | date`);
+
+  const shown = title === undefined ? [] : [title];
+  for (const slot of others) {
+    if (isLabel(slot, entries.length) || shown.some((other) => isSameText(slot, other))) continue;
+    shown.push(slot);
+    const isAmount = shareOf(slot.texts, (text) => text.length < 14 && parsePrice(text, lang)) === 1;
+    const name = nameOf(slot);
+    const isReserved = /^(?:link|image|price|date)$/.test(name);
+    const [own, suffix] = isAmount ? [/^(?:price|text|amount)$/.test(name) ? 'other_price' : name, ' | number'] : [isReserved ? `${name}_text` : name, ''];
+    add(own, slot, suffix);
+  }
+  return columns;
+}
+
+/** The slots that each hold one piece of text. Emphasis and links inside running text are part of that text. */
+function fieldsIn(slot: Slot): Slot[] {
+  if (CONTROLS.test(slot.tag) || (slot.parent && UNREAD.test(slot.first.className)) || slot.texts.length === 0) return [];
+  const children = [...slot.children.values()];
+  const own = [...slot.elements.values()].map(ownText).filter((text) => /[\p{L}\p{N}]/u.test(text));
+  const inner = children.flatMap(fieldsIn);
+  const isLabelled = inner.length > 0 && own.length > 1 && new Set(own).size === 1;
+  if (own.length < 0.3 * slot.texts.length || isLabelled) return isHeading(slot) && inner.every(isEmphasis) ? [slot] : inner;
+  const ownShare = sum(own, (text) => text.length) / sum(slot.texts, (text) => text.length);
+  const parts = inner.filter((each) => !isEmphasis(each) && (isBlock(each.first) || each.texts.length > 0.7 * slot.texts.length));
+  return ownShare < 0.2 && parts.length > 0 ? inner : [slot, ...(ownShare > 0.75 ? parts.filter((each) => isBlock(each.first)) : parts)];
+}
+
+function ownText({ first }: Element): string {
+  let text = '';
+  for (let node = first; node !== null; node = node.next) if (!node.isElement) text += node.text.trim();
+  return text;
+}
+
+function isHeading({ first }: Slot): boolean {
+  return (first.traits & HEADING) !== 0;
+}
+
+function isEmphasis({ tag, className = '' }: Slot): boolean {
+  return /^(?:b|em|strong|mark)$/.test(tag) || /highl|match|term|keyword/i.test(className);
+}
+
+function lengthOf({ texts }: Slot): number {
+  return sum(texts, (text) => text.length) / (texts.length || 1);
+}
+
+function varietyOf(values: string[]): number {
+  return new Set(values).size;
+}
+
+/** A text that never changes is a label, unless it is a badge that only some entries have. */
+function isLabel(slot: Slot, entries: number): boolean {
+  if (slot.texts.every((text) => !/[\p{L}\p{N}]/u.test(text))) return true;
+  const isAction = slot.path().slice(0, 2).some(({ tag }) => tag === 'a');
+  return varietyOf(slot.texts) === 1 && (slot.texts.length > 0.8 * entries || isAction || slot.texts[0]?.endsWith(':') === true);
+}
+
+function isSameText(slot: Slot, other: Slot): boolean {
+  return slot.texts.length === other.texts.length && shareOf([...slot.texts.entries()], ([i, text]) => text === other.texts[i]) > 0.9;
+}
+
+function titleScore(slot: Slot, entries: number): number {
+  const near = slot.path().slice(0, 3);
+  const length = lengthOf(slot);
+  const signs =
+    1 +
+    (near.some(isHeading) || near.some(({ tag }) => tag === 'dt') ? 3 : 0) +
+    (near.some(({ className = '' }) => /(?<!sub-?)title|name|headline/i.test(className)) ? 2 : 0) +
+    (near.some(({ tag }) => tag === 'a') ? 2 : 0);
+  const fit = Math.min(1, length / 20) ** 0.5 * Math.min(1, 120 / length);
+  return signs * fit * (varietyOf(slot.texts) / entries) * shareOf(slot.texts, (text) => /\p{L}/u.test(text));
+}
+
+function linkScore(slot: Slot, title: Slot | undefined): number {
+  const targets = slot.tag === 'a' ? slot.attributes('href').filter((href) => !/^(?:#|javascript:)/.test(href)) : [];
+  const isTitle = title !== undefined && (title.path().includes(slot) || slot.path().includes(title));
+  return varietyOf(targets) < 2 ? 0 : varietyOf(targets) * (isTitle ? 2 : 1);
+}
+
+/** Whether the title is cut short, and its link has all of it. */
+function isShortened(title: Slot, link: Slot): boolean {
+  const full = link.attributes('title');
+  const cut = title.texts.map((text) => text.replace(/\s*(?:\.\.\.|…)$/, ''));
+  return cut.some((text, i) => text !== title.texts[i]) && cut.every((text, i) => full[i]?.startsWith(text));
+}
+
+function imageScore(slot: Slot): number {
+  const variety = varietyOf(slot.attributes(sourceAttributeOf(slot)));
+  return variety > 1 ? variety : 0;
+}
+
+/** The attribute with the image's real address, which is not `src` where a script loads the image late. */
+function sourceAttributeOf(slot: Slot): string {
+  const names = [...slot.elements.values()].map((image) => {
+    const [source] = sourcesOf(image);
+    return image.attributes.find((_, i) => i % 2 === 0 && image.attributes[i + 1] === source) ?? 'src';
+  });
+  return best(['src', ...names], (name) => (/^[\w-]+$/.test(name) ? slot.attributes(name).filter((url) => !url.startsWith('data:')).length + varietyOf(slot.attributes(name)) + (name === 'src' ? 0 : 0.5) : 0)) ?? 'src';
+}
+
+function isDated(texts: string[], lang: string | undefined): boolean {
+  return shareOf(texts, (text) => text.length < 80 && parseDate(text, lang) !== null) >= 0.7;
+}
+
+function dateScore(slot: Slot, lang: string | undefined): number {
+  if (isDated(slot.attributes('datetime'), lang)) return 2 * slot.elements.size;
+  const isTitle = slot.path().slice(0, 2).some(isHeading) && lengthOf(slot) > 24;
+  return !isTitle && isDated(slot.texts, lang) ? slot.texts.length / (1 + lengthOf(slot) / 100) : 0;
+}

@@ -1,0 +1,28 @@
+import type { HtmlContent } from '../../html/content.js';
+import { chooseGroup } from './choose.js';
+import { columnsOf } from './columns.js';
+import { eachSelector } from './each.js';
+import { rulesOf } from './names.js';
+import { Survey } from './survey.js';
+import { headerRowsOf, tableRules } from './table.js';
+
+/** What a user would type after `--each` and after each `--select`. */
+export interface ListRules {
+  each: string;
+  select: string[];
+}
+
+/** Returns the rules that read the page's main list, or undefined where it has none. */
+export function detectList(content: HtmlContent): ListRules | undefined {
+  return content.readTree((tree) => {
+    const group = chooseGroup(new Survey(tree));
+    if (group === undefined) return undefined;
+    const lang = tree.elements[0]?.attribute('lang');
+    const headers = headerRowsOf(group);
+    const { each, columns } =
+      headers.length > 0
+        ? tableRules(headers, tree, lang)
+        : { each: eachSelector(group, tree), columns: columnsOf(group.entries, tree, lang) };
+    return columns.length === 0 ? undefined : { each, select: rulesOf(columns) };
+  });
+}

@@ -1,0 +1,83 @@
+// The rule for the price that one pays, among those that an entry shows.
+import type { Element, Tree } from '../../html/dom/nodes.js';
+import { collapse, linesOf } from '../../html/dom/readable-text.js';
+import { Query } from '../../html/dom/selector.js';
+import { parseNumber } from '../../values/number.js';
+import { parsePrice } from '../../values/price.js';
+import { best, shareOf } from './collections.js';
+import type { Entry } from './groups.js';
+import type { Column } from './names.js';
+import { type Slot, selectorOf, textOf } from './slots.js';
+
+const MAX_LENGTH = 60;
+const STRUCK_TAGS = /^(?:del|s|strike)$/;
+const NOT_PAID =
+  /(?:^|[^a-z])(?:old|was|list|rrp|msrp|unit|save)(?![a-z])|(?:old|was|list)price|compare|original|strike|line-through|previous|before|saving|shipping/i;
+const PAID = /sale|special|current|final|now|new/i;
+const LAST_NUMBER = /(\d[\d.,]*)\D*$/;
+
+export interface PriceColumns {
+  columns: Column[];
+  /** The slots whose text the columns stand for. */
+  slots: Slot[];
+}
+
+export function priceColumns(slots: Slot[], entries: Entry[], tree: Tree, lang?: string): PriceColumns | undefined {
+  const amountIn = (text: string): number | undefined =>
+    text.length <= MAX_LENGTH ? parsePrice(text, lang)?.amount : undefined;
+  const isNamed = ({ className = '' }: Slot): boolean => /price/i.test(className);
+  const isPrice = (slot: Slot): boolean =>
+    shareOf(slot.texts, (text) => (isNamed(slot) && /^\d[\d., ]*$/.test(text)) || (amountIn(text) !== undefined && (isNamed(slot) || text.length < 30))) > 0.6;
+  const priced = slots.filter((slot) => slot.parent !== undefined && isPrice(slot));
+  const hasCurrency = (slot: Slot): boolean => slot.texts.some((text) => amountIn(text) !== undefined);
+  const usable = priced.some(hasCurrency) ? priced.filter(hasCurrency) : priced;
+
+  const paid = entries.map((_, number) => {
+    const present = usable.filter((slot) => /\d/.test(unstruckText(slot.elements.get(number))));
+    const innermost = present.filter((slot) => !present.some((other) => other.parent === slot && rankOf(other, number) > 0));
+    const slot = best(innermost, (each) => rankOf(each, number));
+    const text = unstruckText(slot?.elements.get(number));
+    return { slot, amount: amountIn(text) ?? parseNumber(text, lang) };
+  });
+  if (shareOf(paid, ({ slot }) => slot) < 0.4) return undefined;
+
+  const paidSlots = [...new Set(paid.flatMap(({ slot }) => slot ?? []))];
+  const around = usable.filter((slot) => isNamed(slot) && paidSlots.some((each) => each.path().includes(slot)));
+  const selectors = (some: Slot[]): string[] => [...new Set(some.flatMap((slot) => selectorOf(slot, entries, tree) ?? []))];
+  const own = selectors(paidSlots);
+  const outer = selectors(around);
+  const choices = [
+    ...[...outer, ...own].map((selector) => ({ selector, isLast: false })),
+    ...paidSlots.flatMap(({ className }) => (className ? { selector: `.${className}:not(del *, s *)`, isLast: false } : [])),
+    ...(own.length > 1 ? [{ selector: own.join(', '), isLast: false }] : []),
+    ...[...outer, ...own].map((selector) => ({ selector, isLast: true })),
+  ];
+  const choice = best(choices, ({ selector, isLast }) => {
+    const query = new Query(tree, selector);
+    return shareOf([...entries.entries()], ([number, [head]]) => {
+      const text = query.find(head, 1).map(textOf).join();
+      return parseNumber(isLast ? (LAST_NUMBER.exec(text.slice(0, 200))?.[1] ?? '') : text, lang) === paid[number]?.amount;
+    });
+  });
+  if (choice === undefined) return undefined;
+  const columns = [{ name: 'price', source: `${choice.selector}${choice.isLast ? ` | ${LAST_NUMBER}` : ''} | number` }];
+  if (usable.some(hasCurrency)) columns.push({ name: 'currency', source: `${choice.selector} | currency` });
+  return { columns, slots: paidSlots };
+}
+
+function unstruckText(element: Element | undefined): string {
+  if (element === undefined) return '';
+  return collapse(linesOf(element, (inner) => inner.hidden || isStruck(inner))).trim();
+}
+
+function isStruck(element: Element): boolean {
+  return STRUCK_TAGS.test(element.name) || NOT_PAID.test(`${element.className} ${element.attribute('style') ?? ''}`);
+}
+
+/** How surely the slot holds the paid price in one entry. 0 where it does not. */
+function rankOf(slot: Slot, number: number): number {
+  const elements = slot.path().slice(0, -1).slice(0, 3).flatMap((each) => each.elements.get(number) ?? []);
+  if (elements.some((element, i) => (i < 2 ? isStruck(element) : STRUCK_TAGS.test(element.name)))) return 0;
+  const classes = elements.map(({ className }) => className).join(' ');
+  return 1 + (/price/i.test(classes) ? 2 : 0) + (PAID.test(elements[0]?.className ?? '') ? 1 : 0);
+}

@@ -1,0 +1,97 @@
+import type { Element, Tree } from '../../html/dom/nodes.js';
+import { sum } from './collections.js';
+
+const MIN_PARAGRAPH = 100;
+const SIDE_TAGS = new Set(['nav', 'footer', 'select']);
+const SIDE_ROLES = /^(?:navigation|contentinfo|menu|menubar|dialog|tablist)$/;
+const SIDE_WORDS =
+  /(?:^|[^a-z])(?:aside|header|banner|complementary|nav|toc|tabs|ads|comments?|commentlist)(?![a-z])|menu|navbar|navigation|footer|sidebar|breadcrumb|paginat|pager|facet|filters?(?![a-z])|refine|cookie|consent|modal/i;
+const RELATED_WORDS = /related|recommend|similar|up-?sell|cross-?sell|also-?(?:like|bought|viewed)|recently-?viewed/i;
+
+/** How much text each element of a page shows, and which elements lie beside the page's content. */
+export class Survey {
+  readonly tree: Tree;
+  /** Elements that have several children with text, and so may hold a list. */
+  readonly parents: Element[] = [];
+  readonly heading: Element | undefined;
+  readonly #paragraphs: Element[] = [];
+  readonly #text: Uint32Array;
+  readonly #linkText: Uint32Array;
+  readonly #beside = new Map<Element, boolean>();
+
+  constructor(tree: Tree) {
+    const { elements, body } = tree;
+    this.tree = tree;
+    this.#text = new Uint32Array(elements.length);
+    this.#linkText = new Uint32Array(elements.length);
+    for (let i = body.end - 1; i >= body.index; i--) {
+      const element = elements[i] as Element;
+      if (element.hidden) continue;
+      this.#measure(element);
+      if (element.name === 'h1' && this.text(element) > 0) this.heading = element;
+    }
+  }
+
+  text({ index }: Element): number {
+    return this.#text[index] as number;
+  }
+
+  linkText({ index }: Element): number {
+    return this.#linkText[index] as number;
+  }
+
+  /** The length of the running text in the page's content, but for what `isInList` accepts. */
+  prose(isInList: (paragraph: Element) => boolean): number {
+    const counted = this.#paragraphs.filter((each) => !isInList(each) && !this.isBeside(each));
+    return sum(counted, (each) => this.text(each) - this.linkText(each));
+  }
+
+  /** Whether the element is in a menu, a footer, a filter, a box of related things or the like. */
+  isBeside(element: Element): boolean {
+    if (element === this.tree.body || element.parent === null) return false;
+    let isBeside = this.#beside.get(element);
+    if (isBeside === undefined) {
+      isBeside = this.isBeside(element.parent) || this.#isNamedAsSide(element);
+      this.#beside.set(element, isBeside);
+    }
+    return isBeside;
+  }
+
+  #isNamedAsSide(element: Element): boolean {
+    const role = element.attribute('role') ?? '';
+    const share = this.text(element) / this.text(this.tree.body);
+    // A tag that is left open takes in the rest of the page.
+    if (SIDE_TAGS.has(element.name) || SIDE_ROLES.test(role)) return share < 0.9 || !this.#holdsHeading(element);
+    if (element.name === 'main' || role === 'main') return false;
+    const label = `${element.name} ${role} ${element.attribute('id') ?? ''} ${element.className}`;
+    if (RELATED_WORDS.test(label)) return !this.#holdsHeading(element);
+    if (!SIDE_WORDS.test(label)) return false;
+    // A wrapper may be named for what lies beside the content, as in "with-sidebar".
+    const isMostlyLinks = this.linkText(element) > 0.85 * this.text(element);
+    return share < (this.#holdsHeading(element) ? 0.15 : isMostlyLinks ? 0.9 : 0.4);
+  }
+
+  #holdsHeading({ index, end }: Element): boolean {
+    return this.heading !== undefined && this.heading.index >= index && this.heading.index < end;
+  }
+
+  #measure(element: Element): void {
+    let own = 0;
+    let inner = 0;
+    let linkText = 0;
+    let children = 0;
+    for (let node = element.first; node !== null; node = node.next) {
+      if (!node.isElement) own += node.text.trim().length;
+      else if (this.text(node) > 0) {
+        inner += this.text(node);
+        linkText += this.linkText(node);
+        children++;
+      }
+    }
+    const { name, index } = element;
+    this.#text[index] = own + inner;
+    this.#linkText[index] = name === 'a' ? own + inner : linkText;
+    if (name === 'pre' || (own >= MIN_PARAGRAPH && own > inner)) this.#paragraphs.push(element);
+    if (children > 1 && inner > own && name !== 'pre' && name !== 'tr') this.parents.push(element);
+  }
+}
