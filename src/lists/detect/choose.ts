@@ -99,11 +99,20 @@ function scoreOf(group: Group, survey: Survey): number {
   if (entries.length < 3 && (likeness < 0.8 || texts < 2 || pageShare < 0.15)) return 0;
   if (length < 40 && images < 0.5 && pageShare < 0.3) return 0;
   const choices = length < 60 ? shareOf(shapes, (shape) => shape.hasChoice) : 0;
-  return weight * likeness ** 2 * (texts / 3) * (0.3 + linked) * (1 + 0.4 * images + 0.4 * headings) * (1 - 0.8 * choices);
+  return (
+    weight * likeness ** 2 * (texts / 3) * (0.3 + linked) * (1 + 0.4 * images + 0.4 * headings) * (1 - 0.8 * choices)
+  );
 }
 
 function shapeOf(entry: Entry, survey: Survey): Shape {
-  const shape: Shape = { parts: new Set(), texts: 0, link: undefined, hasImage: false, hasHeading: false, hasChoice: false };
+  const shape: Shape = {
+    parts: new Set(),
+    texts: 0,
+    link: undefined,
+    hasImage: false,
+    hasHeading: false,
+    hasChoice: false,
+  };
   let left = MAX_ELEMENTS;
   let linkText = -1;
   const visit = (element: Element, depth: number, isInText: boolean): void => {

@@ -30,9 +30,13 @@ export function columnsOf(all: Entry[], tree: Tree, lang: string | undefined): C
 
   const fields = roots.flatMap(fieldsIn).filter(({ texts }) => texts.length >= Math.max(2, entries.length / 6));
   const price = priceColumns(slots, entries, tree, lang);
-  const isPrice = (slot: Slot): boolean => price?.slots.some((paid) => slot.path().includes(paid) || (paid.path().includes(slot) && lengthOf(slot) < 3 * lengthOf(paid))) ?? false;
+  const isPrice = (slot: Slot): boolean =>
+    price?.slots.some(
+      (paid) => slot.path().includes(paid) || (paid.path().includes(slot) && lengthOf(slot) < 3 * lengthOf(paid)),
+    ) ?? false;
   const date = best(common, (slot) => dateScore(slot, lang));
-  const isDate = (slot: Slot): boolean => date !== undefined && isSameText(slot, date) && (slot.tag === 'time' || lengthOf(slot) <= 24);
+  const isDate = (slot: Slot): boolean =>
+    date !== undefined && isSameText(slot, date) && (slot.tag === 'time' || lengthOf(slot) <= 24);
   const others = fields.filter((slot) => !isPrice(slot) && !isDate(slot));
   const title = best(others, (slot) => titleScore(slot, entries.length) / (1 + others.indexOf(slot) / 10));
   const link = best(common, (slot) => linkScore(slot, title));
@@ -52,7 +56,9 @@ export function columnsOf(all: Entry[], tree: Tree, lang: string | undefined): C
     const isAmount = shareOf(slot.texts, (text) => text.length < 14 && parsePrice(text, lang)) === 1;
     const name = nameOf(slot);
     const isReserved = /^(?:link|image|price|date)$/.test(name);
-    const [own, suffix] = isAmount ? [/^(?:price|text|amount)$/.test(name) ? 'other_price' : name, ' | number'] : [isReserved ? `${name}_text` : name, ''];
+    const [own, suffix] = isAmount
+      ? [/^(?:price|text|amount)$/.test(name) ? 'other_price' : name, ' | number']
+      : [isReserved ? `${name}_text` : name, ''];
     add(own, slot, suffix);
   }
   return columns;
@@ -60,15 +66,21 @@ export function columnsOf(all: Entry[], tree: Tree, lang: string | undefined): C
 
 /** The slots that each hold one piece of text. Emphasis and links inside running text are part of that text. */
 function fieldsIn(slot: Slot): Slot[] {
-  if (CONTROLS.test(slot.tag) || (slot.parent && UNREAD.test(slot.first.className)) || slot.texts.length === 0) return [];
+  if (CONTROLS.test(slot.tag) || (slot.parent && UNREAD.test(slot.first.className)) || slot.texts.length === 0)
+    return [];
   const children = [...slot.children.values()];
   const own = [...slot.elements.values()].map(ownText).filter((text) => /[\p{L}\p{N}]/u.test(text));
   const inner = children.flatMap(fieldsIn);
   const isLabelled = inner.length > 0 && own.length > 1 && new Set(own).size === 1;
-  if (own.length < 0.3 * slot.texts.length || isLabelled) return isHeading(slot) && inner.every(isEmphasis) ? [slot] : inner;
+  if (own.length < 0.3 * slot.texts.length || isLabelled)
+    return isHeading(slot) && inner.every(isEmphasis) ? [slot] : inner;
   const ownShare = sum(own, (text) => text.length) / sum(slot.texts, (text) => text.length);
-  const parts = inner.filter((each) => !isEmphasis(each) && (isBlock(each.first) || each.texts.length > 0.7 * slot.texts.length));
-  return ownShare < 0.2 && parts.length > 0 ? inner : [slot, ...(ownShare > 0.75 ? parts.filter((each) => isBlock(each.first)) : parts)];
+  const parts = inner.filter(
+    (each) => !isEmphasis(each) && (isBlock(each.first) || each.texts.length > 0.7 * slot.texts.length),
+  );
+  return ownShare < 0.2 && parts.length > 0
+    ? inner
+    : [slot, ...(ownShare > 0.75 ? parts.filter((each) => isBlock(each.first)) : parts)];
 }
 
 function ownText({ first }: Element): string {
@@ -96,12 +108,21 @@ function varietyOf(values: string[]): number {
 /** A text that never changes is a label, unless it is a badge that only some entries have. */
 function isLabel(slot: Slot, entries: number): boolean {
   if (slot.texts.every((text) => !/[\p{L}\p{N}]/u.test(text))) return true;
-  const isAction = slot.path().slice(0, 2).some(({ tag }) => tag === 'a');
-  return varietyOf(slot.texts) === 1 && (slot.texts.length > 0.8 * entries || isAction || slot.texts[0]?.endsWith(':') === true);
+  const isAction = slot
+    .path()
+    .slice(0, 2)
+    .some(({ tag }) => tag === 'a');
+  return (
+    varietyOf(slot.texts) === 1 &&
+    (slot.texts.length > 0.8 * entries || isAction || slot.texts[0]?.endsWith(':') === true)
+  );
 }
 
 function isSameText(slot: Slot, other: Slot): boolean {
-  return slot.texts.length === other.texts.length && shareOf([...slot.texts.entries()], ([i, text]) => text === other.texts[i]) > 0.9;
+  return (
+    slot.texts.length === other.texts.length &&
+    shareOf([...slot.texts.entries()], ([i, text]) => text === other.texts[i]) > 0.9
+  );
 }
 
 function titleScore(slot: Slot, entries: number): number {
@@ -140,7 +161,15 @@ function sourceAttributeOf(slot: Slot): string {
     const [source] = sourcesOf(image);
     return image.attributes.find((_, i) => i % 2 === 0 && image.attributes[i + 1] === source) ?? 'src';
   });
-  return best(['src', ...names], (name) => (/^[\w-]+$/.test(name) ? slot.attributes(name).filter((url) => !url.startsWith('data:')).length + varietyOf(slot.attributes(name)) + (name === 'src' ? 0 : 0.5) : 0)) ?? 'src';
+  return (
+    best(['src', ...names], (name) =>
+      /^[\w-]+$/.test(name)
+        ? slot.attributes(name).filter((url) => !url.startsWith('data:')).length +
+          varietyOf(slot.attributes(name)) +
+          (name === 'src' ? 0 : 0.5)
+        : 0,
+    ) ?? 'src'
+  );
 }
 
 function isDated(texts: string[], lang: string | undefined): boolean {

@@ -17,7 +17,9 @@ export function eachSelector({ entries, container, steps }: Group, tree: Tree): 
   const path = ancestors.map(containerStep);
   const selectorFrom = (start: number): string => [...path.slice(start), ...steps].join(' > ');
   const strays = (selector: string): number =>
-    new Query(tree, selector).find().filter(({ index, hidden }) => !hidden && (index < container.index || index >= container.end)).length;
+    new Query(tree, selector)
+      .find()
+      .filter(({ index, hidden }) => !hidden && (index < container.index || index >= container.end)).length;
   const isAnchored = (start: number): boolean =>
     /^(?:#|body$|main$)/.test(path[start] as string) || (start < path.length - 1 && path[start]?.[0] === '.');
 

@@ -46,7 +46,10 @@ function likeChildren(parents: Element[], survey: Survey, mayBeCells = false): [
     const kept: [string, Element[]][] = [];
     for (const set of sets) {
       // A class that only some of another class's elements have marks a few entries, and not a list.
-      const isPart = kept.some(([, members]) => isSubset(set[1], members) && (set[1].length === members.length || set[1].length < 0.5 * members.length));
+      const isPart = kept.some(
+        ([, members]) =>
+          isSubset(set[1], members) && (set[1].length === members.length || set[1].length < 0.5 * members.length),
+      );
       if (!isPart && kept.push(set) === MAX_CLASSES) break;
     }
     return kept[0]?.[1].length === all.length ? kept : [...kept, [tag, all] as [string, Element[]]];
@@ -71,7 +74,8 @@ function runsOf(group: Group, survey: Survey): Group[] {
   const tagsOf = (run: Entry): string => run.map(({ name }) => name).join();
   const some = sample(runs.slice(0, -1), 9);
   const usual = best(some, (run) => shareOf(some, (other) => tagsOf(other) === tagsOf(run)));
-  if (usual === undefined || usual.length > MAX_RUN || sum(usual.slice(1), (each) => survey.text(each)) === 0) return [];
+  if (usual === undefined || usual.length > MAX_RUN || sum(usual.slice(1), (each) => survey.text(each)) === 0)
+    return [];
   if (runs.length < 3 || shareOf(runs, (run) => tagsOf(run).startsWith(tagsOf(usual))) < 0.7) return [];
   return [{ ...group, entries: runs.map((run) => run.slice(0, usual.length) as Entry) }];
 }
@@ -90,7 +94,8 @@ function alternating(group: Group, survey: Survey): Group[] {
 function cellsOf({ entries, container, steps }: Group, survey: Survey, depth: number): Group[] {
   const rows = entries.map(([row]) => row);
   const text = sum(rows, (row) => survey.text(row));
-  const fillsRows = ([, members]: [string, Element[]]): boolean => sum(members, (each) => survey.text(each)) > 0.8 * text;
+  const fillsRows = ([, members]: [string, Element[]]): boolean =>
+    sum(members, (each) => survey.text(each)) > 0.8 * text;
   const found = likeChildren(rows, survey, true).find(fillsRows);
   if (found === undefined) return [];
   const [step, members] = found;

@@ -15,7 +15,11 @@ const BY_TAG: Record<string, string> = { p: 'description', time: 'time', cite: '
 /** The words of `text` in lower case, joined by `_`. Empty where it has none. */
 export function nameFrom(text: string): string {
   const words = text.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? [];
-  return [...words.join('_')].slice(0, MAX_LENGTH).join('').replace(/_$/, '').replace(/^(?=\p{N})/u, '_');
+  return [...words.join('_')]
+    .slice(0, MAX_LENGTH)
+    .join('')
+    .replace(/_$/, '')
+    .replace(/^(?=\p{N})/u, '_');
 }
 
 /** A name from the markup of the slot, or of the nearest slot around it that has a telling class. */

@@ -27,14 +27,21 @@ export function priceColumns(slots: Slot[], entries: Entry[], tree: Tree, lang?:
     text.length <= MAX_LENGTH ? parsePrice(text, lang)?.amount : undefined;
   const isNamed = ({ className = '' }: Slot): boolean => /price/i.test(className);
   const isPrice = (slot: Slot): boolean =>
-    shareOf(slot.texts, (text) => (isNamed(slot) && /^\d[\d., ]*$/.test(text)) || (amountIn(text) !== undefined && (isNamed(slot) || text.length < 30))) > 0.6;
+    shareOf(
+      slot.texts,
+      (text) =>
+        (isNamed(slot) && /^\d[\d., ]*$/.test(text)) ||
+        (amountIn(text) !== undefined && (isNamed(slot) || text.length < 30)),
+    ) > 0.6;
   const priced = slots.filter((slot) => slot.parent !== undefined && isPrice(slot));
   const hasCurrency = (slot: Slot): boolean => slot.texts.some((text) => amountIn(text) !== undefined);
   const usable = priced.some(hasCurrency) ? priced.filter(hasCurrency) : priced;
 
   const paid = entries.map((_, number) => {
     const present = usable.filter((slot) => /\d/.test(unstruckText(slot.elements.get(number))));
-    const innermost = present.filter((slot) => !present.some((other) => other.parent === slot && rankOf(other, number) > 0));
+    const innermost = present.filter(
+      (slot) => !present.some((other) => other.parent === slot && rankOf(other, number) > 0),
+    );
     const slot = best(innermost, (each) => rankOf(each, number));
     const text = unstruckText(slot?.elements.get(number));
     return { slot, amount: amountIn(text) ?? parseNumber(text, lang) };
@@ -43,12 +50,16 @@ export function priceColumns(slots: Slot[], entries: Entry[], tree: Tree, lang?:
 
   const paidSlots = [...new Set(paid.flatMap(({ slot }) => slot ?? []))];
   const around = usable.filter((slot) => isNamed(slot) && paidSlots.some((each) => each.path().includes(slot)));
-  const selectors = (some: Slot[]): string[] => [...new Set(some.flatMap((slot) => selectorOf(slot, entries, tree) ?? []))];
+  const selectors = (some: Slot[]): string[] => [
+    ...new Set(some.flatMap((slot) => selectorOf(slot, entries, tree) ?? [])),
+  ];
   const own = selectors(paidSlots);
   const outer = selectors(around);
   const choices = [
     ...[...outer, ...own].map((selector) => ({ selector, isLast: false })),
-    ...paidSlots.flatMap(({ className }) => (className ? { selector: `.${className}:not(del *, s *)`, isLast: false } : [])),
+    ...paidSlots.flatMap(({ className }) =>
+      className ? { selector: `.${className}:not(del *, s *)`, isLast: false } : [],
+    ),
     ...(own.length > 1 ? [{ selector: own.join(', '), isLast: false }] : []),
     ...[...outer, ...own].map((selector) => ({ selector, isLast: true })),
   ];
@@ -56,7 +67,9 @@ export function priceColumns(slots: Slot[], entries: Entry[], tree: Tree, lang?:
     const query = new Query(tree, selector);
     return shareOf([...entries.entries()], ([number, [head]]) => {
       const text = query.find(head, 1).map(textOf).join();
-      return parseNumber(isLast ? (LAST_NUMBER.exec(text.slice(0, 200))?.[1] ?? '') : text, lang) === paid[number]?.amount;
+      return (
+        parseNumber(isLast ? (LAST_NUMBER.exec(text.slice(0, 200))?.[1] ?? '') : text, lang) === paid[number]?.amount
+      );
     });
   });
   if (choice === undefined) return undefined;
@@ -76,7 +89,11 @@ function isStruck(element: Element): boolean {
 
 /** How surely the slot holds the paid price in one entry. 0 where it does not. */
 function rankOf(slot: Slot, number: number): number {
-  const elements = slot.path().slice(0, -1).slice(0, 3).flatMap((each) => each.elements.get(number) ?? []);
+  const elements = slot
+    .path()
+    .slice(0, -1)
+    .slice(0, 3)
+    .flatMap((each) => each.elements.get(number) ?? []);
   if (elements.some((element, i) => (i < 2 ? isStruck(element) : STRUCK_TAGS.test(element.name)))) return 0;
   const classes = elements.map(({ className }) => className).join(' ');
   return 1 + (/price/i.test(classes) ? 2 : 0) + (PAID.test(elements[0]?.className ?? '') ? 1 : 0);

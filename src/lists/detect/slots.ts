@@ -116,7 +116,9 @@ export function selectorOf(slot: Slot, entries: Entry[], tree: Tree): string | u
     const score = shareOf([...matches.keys()], (number) => {
       const [match, wanted] = [matches[number], slot.elements.get(number)];
       // Where the slot is empty, its class in another place is the same part, unless the class repeats in an entry.
-      return match === wanted || (wanted === undefined && selector === `.${slot.className}` && isOnlyUse(query, entries));
+      return (
+        match === wanted || (wanted === undefined && selector === `.${slot.className}` && isOnlyUse(query, entries))
+      );
     });
     if (score === 1) return selector;
     if (score > highest) [found, highest] = [selector, score];
@@ -141,7 +143,8 @@ function* selectorsFor(slot: Slot): Generator<string> {
   };
   const own = step(slot);
   const outer = path.slice(1);
-  if (slot.className !== undefined && isStyling(slot.className) && !/^(?:div|span)$/.test(slot.tag)) yield prefix + slot.tag;
+  if (slot.className !== undefined && isStyling(slot.className) && !/^(?:div|span)$/.test(slot.tag))
+    yield prefix + slot.tag;
   // A bare `div` or `span` would match whatever an entry on another page has before it.
   if (!/^(?:div|span)$/.test(own)) yield prefix + own;
   if (slot.className !== undefined) yield prefix + slot.tag + own;

@@ -43,7 +43,10 @@ export function tableRules(headers: Element[], tree: Tree, lang?: string): { eac
   const spanOf = (cell: Element): number => Math.max(1, Number.parseInt(cell.attribute('colspan') ?? '', 10) || 1);
   const width = Math.min(MAX_COLUMNS, sum(headers[0]?.children() ?? [], spanOf));
   const isBanner = (row: Element): boolean => row.children().length === 1 && sum(row.children(), spanOf) >= width;
-  const rows = sample(body.filter((row) => !isBanner(row)), SAMPLE);
+  const rows = sample(
+    body.filter((row) => !isBanner(row)),
+    SAMPLE,
+  );
   const columns: Column[] = [];
   const extras = new Map<string, string>();
   for (let n = 1; n <= width; n++) {
@@ -53,10 +56,16 @@ export function tableRules(headers: Element[], tree: Tree, lang?: string): { eac
       return some.flatMap((row) => query.find(row, 1));
     };
     const name = nameFrom([...new Set(valuesIn(headers).map(textOf))].join(' ').replace(/\[\w+\]/g, ''));
-    const texts = valuesIn(rows).map(textOf).filter((text) => !BLANK.test(text));
-    for (const [extra, inner, attribute] of [['link', 'a[href]', 'href'], ['image', 'img', 'src']] as const) {
+    const texts = valuesIn(rows)
+      .map(textOf)
+      .filter((text) => !BLANK.test(text));
+    for (const [extra, inner, attribute] of [
+      ['link', 'a[href]', 'href'],
+      ['image', 'img', 'src'],
+    ] as const) {
       const values = new Set(valuesIn(rows, ` ${inner}`).map((element) => element.attribute(attribute)));
-      if (values.size > Math.max(1, rows.length / 2) && !extras.has(extra)) extras.set(extra, `${selector} ${inner}@${attribute}`);
+      if (values.size > Math.max(1, rows.length / 2) && !extras.has(extra))
+        extras.set(extra, `${selector} ${inner}@${attribute}`);
     }
     if (name === '' && new Set(texts).size < 2) continue;
     const type = typeOf(texts, lang);
@@ -65,7 +74,9 @@ export function tableRules(headers: Element[], tree: Tree, lang?: string): { eac
     if (type === 'price') columns.push({ name: 'currency', source: `${selector} | currency` });
   }
   for (const [name, source] of extras) columns.push({ name, source });
-  const isOneRow = headers.some((row) => row.parent?.name === 'tbody' && row.children().some(({ name }) => name === 'td'));
+  const isOneRow = headers.some(
+    (row) => row.parent?.name === 'tbody' && row.children().some(({ name }) => name === 'td'),
+  );
   const row = `tr:has(td)${isOneRow ? ':not(:first-child)' : ''}${body.some(isBanner) ? ':not(:has([colspan]:only-child))' : ''}`;
   return { each: `${tableStep(table, headers)} > tbody > ${row}`, columns };
 }
