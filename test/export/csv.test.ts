@@ -67,3 +67,9 @@ test('a stage sees each page once', async () => {
   const stages = [filter(({ url }) => !seen.has(url) && Boolean(seen.add(url))), ...withData({ n: 1 }).stages];
   expect(rowsOf(await csvOf(await savedSite({ '/': 'x' }), { stages }))).toMatchObject([{ n: '1' }]);
 });
+
+test('a cell that is too long for Excel is written whole, with a warning', async () => {
+  const saved = await savedSite({ '/': 'x' }, withData({ fits: 'a'.repeat(32_767), long: 'a'.repeat(32_768) }));
+  expect((await saved.exported('out.csv')).warnings).toEqual([expect.stringMatching(/32,767.* 1 longer cell,/)]);
+  expect(rowsOf(await csvOf(saved))[0].long).toHaveLength(32_768);
+});

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import sqlite from 'node-sqlite3-wasm';
 import { onTestFinished } from 'vitest';
 import { exportCrawl, openStore } from '../../src/index.js';
 import { SWITCHES } from '../../src/render/chromium.js';
@@ -23,6 +24,16 @@ export async function savedSite(pages, options = {}) {
 export async function exportFrom(db, options) {
   const saved = await openStore(db);
   return exportCrawl(saved, options).finally(() => saved.close());
+}
+
+/** The rows of a query on a SQLite file, each as a list. */
+export function query(file, sql) {
+  const database = new sqlite.Database(file, { readOnly: true });
+  try {
+    return database.all(sql).map((row) => Object.values(row));
+  } finally {
+    database.close();
+  }
 }
 
 /** Each file's text by its path inside `folder`. */

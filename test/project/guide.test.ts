@@ -5,6 +5,7 @@ import https from 'node:https';
 import net from 'node:net';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { query } from '../export/support.js';
 import { describeInBrowser } from '../render/support.js';
 import { BIN, PROJECT, startProgram } from '../support/command.js';
 import { scratch } from '../support/scratch.js';
@@ -39,11 +40,13 @@ function recipe(heading) {
   return [...section.matchAll(/```sh\n(.*?)```/gs)].map(([, script]) => script).join('');
 }
 
-async function follow(...headings) {
+const follow = (...headings) => followOn(SITES, headings);
+
+async function followOn(sites, headings) {
   const file = scratch();
   const identity = selfSigned({ names: Object.keys(SITES) });
   const pages = (path) => (exchange) => {
-    const page = SITES[exchange.request.headers.host][path];
+    const page = sites[exchange.request.headers.host][path];
     return typeof page === 'function' ? page(exchange) : page;
   };
   const site = await serve(pages, { server: https.createServer(identity) });
@@ -60,6 +63,7 @@ async function follow(...headings) {
   const script = [prelude, ...headings.map(recipe)].join('\n');
   const result = await startProgram('bash', ['-c', script], { env, cwd: file() }).result;
   return Object.assign(result, {
+    file,
     read: (name) => String((name.endsWith('.gz') ? gunzipSync : String)(fs.readFileSync(file(name)))),
   });
 }
@@ -88,6 +92,28 @@ test.each([
   ['Log in', 0, 'Members'],
 ])('%s exits with %i', async (heading, code, printed) => {
   expect(await follow(heading)).toMatchObject({ code, stdout: expect.stringContaining(printed) });
+});
+
+test('the queries of the audit find what they say', async () => {
+  const at = (path) => `https://shop.example${path}`;
+  const pages = {
+    '/': `<title>Shop</title><link rel=canonical href=/>${anchors('1')}<a href=gone>Sale</a>`,
+    '/1': `<title>Twin</title>${anchors('2')}`,
+    '/2': `<title>Twin</title><link rel=canonical href=/gone>${anchors('3')}`,
+    '/3': `<title>Twin</title><meta name=robots content=noindex>${anchors('4')}`,
+    '/4': 'deep',
+    '/hidden': '<title>Twin</title>',
+    '/sitemap.xml': typed('text/plain', at('/hidden')),
+  };
+  const { file } = await followOn({ 'shop.example': pages }, ['Audit a site']);
+  const queries = /```sql\n(.*?)```/s.exec(GUIDE)[1].split('\n\n');
+  expect(queries.map((sql) => query(file('site.sqlite'), sql))).toEqual([
+    [[at('/hidden')]],
+    [['Twin', 2, expect.stringContaining(at('/hidden'))]],
+    [[at('/2'), at('/gone')]],
+    [[at('/4'), 4]],
+    [[at('/'), 'Sale', at('/gone'), 404]],
+  ]);
 });
 
 describeInBrowser('the recipe for JavaScript', () => {

@@ -3,15 +3,25 @@ import os from 'node:os';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { type Options, stringify } from 'csv-stringify/sync';
-import { parseRule } from '../../../operators/select.js';
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import { toLine, unicodeEscape } from '../../text/escape.js';
+import { formatAmount, formatCount } from '../../text/units.js';
 import { dataRowTest } from '../crawl-items.js';
+import {
+  type Column,
+  distinctNames,
+  FIXED,
+  fieldColumns,
+  OCCASIONAL,
+  plain,
+  selectedColumns,
+  valueColumn,
+  valuesOf,
+} from './columns.js';
 import type { ExportJob } from './job.js';
 import { inChunks, writeChunks } from './output.js';
 
 type Batches = AsyncIterable<CrawlRecord[]>;
-type Column = [header: string, valueOf: (record: CrawlRecord, values: unknown) => unknown];
 
 // Without it, Excel reads the file in the system's legacy code page.
 const BYTE_ORDER_MARK = '\uFEFF';
@@ -24,25 +34,22 @@ const CSV: Options = { record_delimiter: '\r\n', quoted_match: /[\r\n\t;]/ };
 // Tools such as `cut` read no quotes, so a comma or a semicolon is quoted only before a formula's sign.
 const TSV: Options = { ...CSV, delimiter: '\t', quoted_match: /[\r\n]|[,;]\s*[=+\-@＝＋－＠]/ };
 
-const plain = (key: keyof CrawlRecord): Column => [key, (record): unknown => record[key]];
-
-const FIXED: Column[] = [
-  ...(['url', 'outcome', 'status', 'title', 'contentType', 'charset', 'bytes', 'depth', 'parent'] as const).map(plain),
-  ['location', (record): unknown => (record.outcome === 'redirect' ? record.location : undefined)],
-  ['error', (record): unknown => (record.outcome === 'failed' ? record.error.code : undefined)],
-  ['errorMessage', (record): unknown => (record.outcome === 'failed' ? record.error.message : undefined)],
-  ...(['tries', 'fetchedAt', 'durationMs', 'change'] as const).map(plain),
-];
-/** These come last, and only where some record has them. */
-const OCCASIONAL = ['method', 'duplicateOf', 'asset', 'context'] as const;
+const MAX_EXCEL_CELL = 32_767;
 
 /** The header comes first, so the names of the columns take a pass of their own. */
 export async function write(job: ExportJob): Promise<void> {
   const table = new Table(job);
   // A stream may well end on a terminal, also through a pipe.
   const escapesControls = typeof job.output !== 'string';
-  const writeRows = (batches: Batches): Promise<void> =>
-    writeChunks(table.chunks(batches, escapesControls), job.output, job.gzip);
+  const writeRows = async (batches: Batches): Promise<void> => {
+    await writeChunks(table.chunks(batches, escapesControls), job.output, job.gzip);
+    const { count, example } = table.longCells;
+    if (count === 0) return;
+    job.warn(
+      `Excel takes ${formatCount(MAX_EXCEL_CELL)} characters in a cell, and the output has ` +
+        `${formatAmount(count, 'longer cell')}, first for ${example}. Nothing was cut. SQLite and JSONL have no such limit.`,
+    );
+  };
   if (job.settings.stages.length === 0) {
     for await (const rows of job.rows()) for (const { row } of rows) table.noteColumns(row.record);
     return writeRows(job.records());
@@ -74,6 +81,7 @@ async function* recordsIn(file: string): Batches {
 
 /** A row for each record or, once any record has items, for each item. */
 class Table {
+  readonly longCells = { count: 0, example: '' };
   readonly #fields: Column[];
   readonly #dataNames = new Set<string>();
   readonly #itemNames = new Set<string>();
@@ -84,18 +92,15 @@ class Table {
   readonly #isDataRow: (record: CrawlRecord) => boolean;
   #hasItems: boolean;
 
-  constructor({ settings, taken, format }: ExportJob) {
+  constructor(job: ExportJob) {
+    const { settings, taken, format } = job;
     this.#dialect = format === 'tsv' ? TSV : CSV;
-    // A crawl that found no item still has its columns.
-    const keepsItems = taken.each !== undefined && settings.each === undefined && !settings.hasUserStages;
-    const { fields } = settings;
-    const each = keepsItems ? taken.each : settings.each;
-    const selectedNames = keepsItems ? taken.select.map((rule) => parseRule(rule).name) : settings.selectedNames;
+    const { names, areItems } = selectedColumns(job);
     this.#isDataRow = dataRowTest(settings, taken);
-    this.#fields = fields.map(plain);
-    this.#selectsItems = each !== undefined;
+    this.#fields = fieldColumns(settings.fields);
+    this.#selectsItems = areItems;
     this.#hasItems = this.#selectsItems;
-    this.#selectedNames = selectedNames;
+    this.#selectedNames = names;
   }
 
   noteColumns(record: CrawlRecord): void {
@@ -110,46 +115,30 @@ class Table {
 
   chunks(batches: Batches, escapesControls: boolean): AsyncIterable<string> {
     const columns = this.#columns();
-    const lines = (rows: unknown[][]): string => {
-      const text = stringify(
-        rows.map((values) => values.map(cell)),
-        this.#dialect,
-      );
+    const lines = (rows: string[][]): string => {
+      const text = stringify(rows, this.#dialect);
       return escapesControls ? text.replace(TERMINAL_CONTROLS, unicodeEscape) : text;
     };
     const linesOf = (record: CrawlRecord): string => {
       const rows = this.#hasItems && !this.#isDataRow(record) ? (record.items ?? []).map(valuesOf) : [record.data];
-      return lines(rows.map((values) => columns.map(([, read]) => read(record, values))));
+      const cells = rows.map((values) => columns.map(({ read }) => cell(read(record, values))));
+      for (const row of cells) {
+        for (const text of row) {
+          if (text.length > MAX_EXCEL_CELL && this.longCells.count++ === 0) this.longCells.example = record.url;
+        }
+      }
+      return lines(cells);
     };
-    return inChunks(batches, linesOf, BYTE_ORDER_MARK + lines([columns.map(([header]) => header)]));
+    return inChunks(batches, linesOf, BYTE_ORDER_MARK + lines([distinctNames(columns).map(cell)]));
   }
 
   #columns(): Column[] {
     for (const name of this.#selectedNames) (this.#selectsItems ? this.#itemNames : this.#dataNames).add(name);
     const occasional = OCCASIONAL.filter((name) => this.#occasional.has(name)).map(plain);
     const [before, after] = this.#hasItems ? [[plain('url')], this.#fields] : [FIXED, [...this.#fields, ...occasional]];
-    const [names, prefix] = this.#hasItems ? [this.#itemNames, 'item'] : [this.#dataNames, 'data'];
-    return [...before, ...namedColumns(names, prefix, [...before, ...after]), ...after];
+    const names = this.#hasItems ? this.#itemNames : this.#dataNames;
+    return [...before, ...[...names].map((name) => valueColumn(name, this.#hasItems ? 'item' : 'data')), ...after];
   }
-}
-
-/** An item that is no object has one column. */
-function valuesOf(item: unknown): object {
-  return typeof item === 'object' && item !== null && !Array.isArray(item) ? item : { value: item };
-}
-
-/** A name that another column has becomes `PREFIX.NAME`. */
-function namedColumns(names: Set<string>, prefix: string, others: Column[]): Column[] {
-  const reserved = new Set(others.map(([header]) => header));
-  return [...names].map((name) => {
-    let header = name;
-    while (reserved.has(header) || (header !== name && names.has(header))) header = `${prefix}.${header}`;
-    reserved.add(header);
-    return [
-      header,
-      (_, values): unknown => (values && Object.hasOwn(values, name) ? Reflect.get(values, name) : undefined),
-    ];
-  });
 }
 
 function cell(value: unknown): string {

@@ -9,7 +9,7 @@ export type { ExportProgress, ExportResult } from './job.js';
 export { writeChunks } from './output.js';
 
 export interface ExportOptions extends ReadOptions {
-  /** By default CSV, TSV or WARC where the output's name says so, and otherwise JSONL. */
+  /** By default CSV, TSV, SQLite or WARC where the output's name says so, and otherwise JSONL. */
   format?: FormatName | null | undefined;
   /** A file or a stream; for `markdown`, `files` and `mirror`, a folder. A name that ends in .gz is compressed. */
   output: Output;

@@ -1,7 +1,7 @@
 import { UsageError } from '../../errors.js';
 import type { ExportJob } from './job.js';
 
-export type FormatName = 'jsonl' | 'csv' | 'tsv' | 'markdown' | 'files' | 'mirror' | 'warc';
+export type FormatName = 'jsonl' | 'csv' | 'tsv' | 'sqlite' | 'markdown' | 'files' | 'mirror' | 'warc';
 
 export interface Format {
   name: FormatName;
@@ -22,6 +22,13 @@ const FORMATS: Format[] = [
   { name: 'jsonl', load: () => import('./jsonl.js') },
   { name: 'csv', load: () => import('./csv.js'), fileName: /\.csv(?:\.gz)?$/i },
   { name: 'tsv', load: () => import('./csv.js'), fileName: /\.tsv(?:\.gz)?$/i },
+  {
+    name: 'sqlite',
+    load: () => import('./sqlite/sqlite.js'),
+    fileName: /\.sqlite3?(?:\.gz)?$/i,
+    isBinary: true,
+    needsBodies: true,
+  },
   { name: 'markdown', load: () => import('./markdown.js'), isFolder: true, needsBodies: true },
   { name: 'files', load: () => import('./files.js'), isFolder: true, needsBodies: true },
   { name: 'mirror', load: () => import('./mirror/mirror.js'), isFolder: true, needsBodies: true, needsAssets: true },
@@ -39,7 +46,7 @@ const FORMATS: Format[] = [
 const FOREIGN_EXTENSIONS = new Set(
   [
     'xlsx xlsm xlsb xls ods numbers psv tab', // Spreadsheets
-    'parquet arrow feather avro orc sqlite sqlite3 db duckdb sql mdb accdb dbf h5 hdf5 pkl pickle', // Data sets
+    'parquet arrow feather avro orc db duckdb sql mdb accdb dbf h5 hdf5 pkl pickle', // Data sets
     'xml rss atom yaml yml toml bson msgpack cbor geojson', // Other notations
     'md markdown mdx rst html htm xhtml mht mhtml pdf doc docx odt rtf epub pptx', // Documents
     'png jpg jpeg gif webp svg', // Pictures
@@ -68,6 +75,6 @@ function formatNamedBy(path: string): FormatName {
   if (!FOREIGN_EXTENSIONS.has(extension)) return 'jsonl';
   throw new UsageError(
     `--output ${path}: rxcrawl writes no single .${extension} file. ` +
-      `Use a name that ends in .jsonl, .csv, .tsv or .warc, or give --format: ${EXPORT_FORMATS.join(', ')}.`,
+      `Use a name that ends in .jsonl, .csv, .tsv, .sqlite or .warc, or give --format: ${EXPORT_FORMATS.join(', ')}.`,
   );
 }

@@ -45,7 +45,7 @@ export interface Pass {
   /** For a second pass, which must not run the stages again. */
   skipsStages?: boolean;
   /** Fields that the format will read from each page's content, so that other threads can work them out ahead. */
-  prepares?: ExportSettings['fields'];
+  prepares?: readonly string[];
   /** False for a pass that needs only the records. */
   withBodies?: boolean;
 }
@@ -94,6 +94,12 @@ export class ExportJob {
   async *records(): AsyncGenerator<CrawlRecord[]> {
     for await (const batch of this.#batches({ withBodies: false }, this.settings.fields))
       yield batch.map(({ record }) => record);
+  }
+
+  /** The same, each with its page. `prepares` names what else the format will read from the content. */
+  async *recordsWithContent(prepares: string[]): AsyncGenerator<RereadPage> {
+    const { fields } = this.settings;
+    for await (const batch of this.#batches({ prepares: [...fields, ...prepares] }, fields)) yield* batch;
   }
 
   /** The same, with their headers and bodies, and without `fields`. */
