@@ -6,6 +6,7 @@ import { reread } from '../../reread.js';
 import { keepsRoutes } from '../../saved-crawl.js';
 import type { ExportJob } from '../job.js';
 import { writeChunks } from '../output.js';
+import { countPragmas } from '../result-size.js';
 import { LinkGraph } from './link-graph.js';
 import { linksTable } from './links.js';
 import { recordTables } from './records.js';
@@ -21,11 +22,14 @@ export function write(job: ExportJob): Promise<void> {
 async function fill(database: Database, job: ExportJob): Promise<void> {
   const graph = new LinkGraph(database, job);
   const tables: TableWriter[] = [recordTables(database, job, graph), linksTable(database)];
+  let count = 0;
   for await (const page of job.recordsWithContent(['audit'])) {
     const audit = page.content && auditOf(page.content);
     const links = await graph.add(page, audit);
     for (const table of tables) table.add({ ...page, audit, links });
+    if (page.record.outcome === 'ok') count += 1 + (page.record.items?.length ?? 0);
   }
+  database.exec(countPragmas(count));
   await addOtherPages(graph, job);
   await runSteps(graph.countClicks());
   for (const table of tables) await runSteps(table.finish?.() ?? []);
