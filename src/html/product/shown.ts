@@ -1,0 +1,64 @@
+// What a page shows of a product, besides its price.
+import type { Element, Tree } from '../dom/nodes.js';
+import type { Facts } from './declared.js';
+import { labelOf, type PageText } from './page-text.js';
+import { shortText } from './subject.js';
+import { BUY, IN_STOCK, SKU_LABEL, SOLD_OUT } from './words.js';
+
+/** How much text after the heading may say whether the product is in stock. */
+const STOCK_REACH = 1200;
+const MIN_IMAGE_WIDTH = 150;
+
+/** The buttons that put a product in the cart, or would if it were not sold out. */
+export function buyButtons({ elements }: Tree): Element[] {
+  return elements.filter((element) => {
+    const { name } = element;
+    const isButton = name === 'button' || name === 'input' || (name === 'a' && /btn|button|cart/i.test(element.className));
+    if (!isButton || element.hidden) return false;
+    const text = (name === 'input' ? (element.attribute('value') ?? '') : shortText(element)).slice(0, 60);
+    return BUY.test(text) || SOLD_OUT.test(text) || /add.?to.?(cart|bag|basket)/i.test(labelOf(element));
+  });
+}
+
+export function shownFacts(tree: Tree, page: PageText, heading: Element | undefined): Facts {
+  const text = page.text.slice(Math.max(0, page.headingAt - 200));
+  return {
+    name: shortText(heading),
+    sku: SKU_LABEL.exec(text)?.[1],
+    gtin: /\b(?:GTIN|EAN|UPC|ISBN)(?:-?1[234])?[\s:]{1,4}(\d[\d-]{7,17})/.exec(text)?.[1],
+    availability: availabilityOf(page),
+    image: heading && imageNear(tree, heading),
+  };
+}
+
+/** The first word on stock counts. Themes keep a "Sold out" badge on every product, so a button to buy outweighs it. */
+function availabilityOf(page: PageText): string | undefined {
+  const lines = page.linesAfterHeading(STOCK_REACH).filter((line) => line.length <= 60);
+  if (lines.some((line) => IN_STOCK.test(line) || BUY.test(line))) return 'InStock';
+  return lines.some((line) => SOLD_OUT.test(line)) ? 'OutOfStock' : undefined;
+}
+
+/** The first picture in the smallest part of the page that has both the heading and a picture. */
+function imageNear({ elements }: Tree, heading: Element): string | undefined {
+  const sourceOf = (image: Element): string => image.attribute('data-src') ?? image.attribute('src') ?? '';
+  const pictures = elements.filter(
+    (element) =>
+      element.name === 'img' &&
+      !element.hidden &&
+      !(Number(element.attribute('width')) < MIN_IMAGE_WIDTH) &&
+      !/^$|^data:|logo|icon|sprite|badge|rating|\.(svg|gif)\b/i.test(sourceOf(element)),
+  );
+  for (let part = heading.parent; part; part = part.parent) {
+    const { index, end } = part;
+    const picture = pictures.find((each) => each.index > index && each.index < end);
+    if (picture) return sourceOf(picture);
+  }
+  return undefined;
+}
+
+/** The number by which the URL names the product, where it has one such number. */
+export function skuInUrl(url: string): string | undefined {
+  const { pathname = '', search = '' } = URL.parse(url) ?? {};
+  const named = /[?&](?:\w{0,10}sku|pid|product_?id|item_?id)=([\w-]{3,40})(?:&|$)/i.exec(search)?.[1];
+  return named ?? /[/_-](\d{5,14}|B0[A-Z\d]{8})(?:\.\w{3,4}|\/)?$/.exec(pathname)?.[1];
+}

@@ -1,0 +1,63 @@
+// The words that shops use, in the common languages.
+
+/** A pattern for any of the words, in which a line break separates words as `|` does. */
+const anyOf = (words: string, before = '', after = ''): RegExp =>
+  new RegExp(`${before}(?:${words.replace(/\n\s*/g, '|')})${after}`, 'iu');
+
+export const BUY: RegExp = anyOf(
+  String.raw`add.?to.?(?:my |shopping )?(?:cart|bag|basket|trolley)|buy (?:it )?now|^buy$|pre-?order|in den (?:warenkorb|einkaufswagen)
+  kaufen$|au panier|^acheter|al carrito|a la cesta|^comprar|ao carrinho|al carrello|^acquista|in (?:mijn |de )?winkel(?:wagen|mand)
+  do koszyka|do košíku|do košíka|v košarico|kosárba|în coș|varukorg|i (?:handle)?kurv|ostoskoriin|ostukorvi|grozam|į krepšelį
+  sepete ekle|в корзину|^купи|кошик|количка|στο καλάθι|לסל|לעגלה|لسلة|السلة|カートに|加入购物车|加入購物車|立即[购購]|장바구니|구매하기|giỏ hàng|keranjang`,
+);
+
+export const SOLD_OUT: RegExp = anyOf(
+  `out of stock|sold out|(?:currently|temporarily) unavailable|no longer available|ausverkauft|nicht (?:mehr )?(?:verfügbar|lieferbar|auf lager)
+  épuisé|rupture de stock|indisponible|agotado|sin stock|esgotado|indisponível|esaurito|non disponibile|uitverkocht|niet (?:op voorraad|leverbaar)
+  niedostępny|vyprodáno|vypredané|slutsåld|slut i lager|udsolgt|utsolgt|loppuunmyyty|tükendi|stokta yok|нет в наличии|немає в наявності
+  אזל|غير متوفر|在庫切れ|売り切れ|缺货|售罄|품절`,
+  String.raw`^(?:[\p{L}]+ ){0,3}`,
+  '[.!]?$',
+);
+
+export const IN_STOCK: RegExp = anyOf(
+  'in stock|auf lager|sofort lieferbar|en stock|em estoque|op voorraad|skladem|i lager|på lager|в наличии|在庫あり|有货',
+  String.raw`^(?:only )?(?:\d+ )?(?:left )?`,
+);
+
+/** What stands before a shop's own number for a product. */
+export const SKU_LABEL: RegExp = anyOf(
+  String.raw`sku|asin|(?:item|product|article|catalog(?:ue)?|stock|style|web|ad|post|listing) ?(?:code|number|no\b|id|#)
+  art(?:ikel|icle)?[.-]{0,2} ?(?:nr|nummer|no\b)|art\.|(?:bestell|produkt|tuote|vare)-?(?:nummer|numero|nr)|r[ée]f(?:[ée]rence|er[eê]ncia)?(?: produ[it]\p{L}+)?
+  c[oó]d(?:e|igo|ice)?(?: d[eo]l?)?(?: produ\p{L}+| prodotto| art\p{L}+)?|k[oó]d(?: produktu| zboží| tovaru)?|produkta kods|prekės kodas|tootekood
+  šifra|cikkszám|(?:ürün|stok) kodu|артикул|код(?: товар[ау]| продукта)?|κωδικός|מק"?״?ט|商品(?:番号|コード|编号|編號)|品番|货号|상품 ?(?:번호|코드)`,
+  String.raw`(?<![\p{L}\d])(?<!(?:promo|coupon|discount|zip|postal|use|with|le|colou?r) )`,
+  String.raw`(?!\p{L})[\s.:：#№]{0,6}((?=[a-z._/-]{0,20}\d)[a-z\d][\w./-]{1,38}[a-z\d])(?![\p{L}\d%])`,
+);
+
+/** Before an amount that is not what one pays. */
+export const NOT_PAID_BEFORE: RegExp = anyOf(
+  `was|rrp|msrp|uvp|pvp|statt|list price|original price(?: was)?|compare at|retail(?: price)?|value|worth|save(?: up to)?|savings?|sparen?|économisez|ahorr[ao]s?|antes
+  over|above|orders? of|spend|under|extra|shipping|delivery|postage|versand(?:kosten)?|livraison|envío|доставка|payments? of|as low as|[0-9] ?x(?: de)?|dès|dont`,
+  String.raw`(?<!\p{L})`,
+  String.raw`[\s:.]*$`,
+);
+
+/** After an amount that is a rate, a saving or a charge. */
+export const NOT_PAID_AFTER: RegExp = anyOf(
+  String.raw`(?:/|per |pro |a |par |al ) ?(?:\d+ ?)?(?:mo|mth|month|monat|mois|mes|мес|week|wk|kg|g|l|ml|oz|fl|lb|count|litre|liter|serving)|off|rabatt
+  (?:for )?(?:shipping|delivery|postage)$|or more|monthly|mtl|cashback|(?:ex|excl?|excluding)\.? (?:vat|tax)|ht|netto`,
+  '^[ *]*',
+  String.raw`(?!\p{L})`,
+);
+
+// These are matched against class names and ids.
+export const FORMER_PRICE: RegExp =
+  /strike|line-?through|crossed|compare|(?:^|[^a-z])(?:old|was|rrp|msrp|uvp|before|previous|prev)(?:[^a-z]|price|$)|price(?:old|was)|list[-_]?price/i;
+export const USUAL_PRICE: RegExp = /regular|original|retail|standard/i;
+export const CURRENT_PRICE: RegExp = /sale|special|current|final|now|actual|our|new|main|offer/i;
+export const PRICE: RegExp = /price|preis|prix|pre[cç][io]|prezzo|prijs|cena|amount|money/i;
+export const OTHER_AMOUNT: RegExp =
+  /saving|(?:^|[^a-z])save|shipping|delivery|instal+ment|financ|monthly|klarna|afterpay|affirm|unit[-_]?price|per[-_]?unit|warranty|coupon|subtotal/i;
+export const OTHER_PRODUCTS: RegExp =
+  /related|recommend|similar|up-?sell|cross-?sell|also|recently|carousel|accessor|bundle|sponsor|mini-?_?cart|drawer|product-?_?(?:card|tile)|footer|menu/i;
