@@ -12,7 +12,8 @@ import { buyButtons, shownFacts, skuInUrl } from './shown.js';
 import { type ShownPrice, shownPrices } from './shown-price.js';
 import { headingOf, namedProducts, shortText } from './subject.js';
 
-const OTHER_KIND_OF_PAGE = /^(CollectionPage|SearchResultsPage|(News|Tech)?Article|BlogPosting|DiscussionForumPosting)$/;
+const OTHER_KIND_OF_PAGE =
+  /^(CollectionPage|SearchResultsPage|(News|Tech)?Article|BlogPosting|DiscussionForumPosting)$/;
 
 /** The one product that a page is about. Structured data counts first, then Open Graph, and then what the page shows. */
 export function productOf(tree: Tree, resolve: Resolve, url: string): Product | undefined {
@@ -37,21 +38,26 @@ export function productOf(tree: Tree, resolve: Resolve, url: string): Product | 
   const isOtherKind = data.things.some((thing) => hasType(thing, OTHER_KIND_OF_PAGE));
   const isListing = isListingOf(prices);
   const isDeclared = declared.some((facts) => facts.sku || facts.gtin || (!isListing && (facts.price || !isOtherKind)));
-  const isSold = buttons.length > 0 && !isOtherKind && !isListing && (price ? price.score > 3 : shown.sku !== undefined);
+  const isSold =
+    buttons.length > 0 && !isOtherKind && !isListing && (price ? price.score > 3 : shown.sku !== undefined);
   if (!isDeclared && !(isTagged && (tagged.price || !isListing)) && !isSold) return undefined;
 
   const sources: Facts[] = [...declared, tagged, shown, { name: title, sku: skuInUrl(url) }];
-  const text = (name: Exclude<keyof Product, 'price'>, read = (value: string): string | null | undefined => value): string | null => {
+  const text = (
+    name: Exclude<keyof Product, 'price'>,
+    read = (value: string): string | null | undefined => value,
+  ): string | null => {
     const value = sources.map((facts) => read(tidy(facts[name] ?? ''))).find(Boolean);
     return value ? detach(value) : null;
   };
-  const amount = sources.map((facts) => facts.price).find((each) => each && !(price && isOnlyFormer(each, prices))) ?? null;
+  const amount =
+    sources.map((facts) => facts.price).find((each) => each && !(price && isOnlyFormer(each, prices))) ?? null;
   const written = prices.find((each) => each.amount === amount) ?? price;
-  sources.push({ currency: written?.text });
+  sources.push({ currency: written?.currency });
   return {
     name: text('name'),
     price: amount,
-    currency: text('currency', (value) => currencyOf(value.length === 3 ? value.toUpperCase() : value, lang)),
+    currency: text('currency', (value) => (/^[a-z]{3}$/i.test(value) ? value.toUpperCase() : currencyOf(value, lang))),
     sku: text('sku'),
     gtin: text('gtin', (value) => /^(\d{8}|\d{12,14})$/.exec(value.replace(/[ -]/g, ''))?.[0]),
     brand: text('brand'),

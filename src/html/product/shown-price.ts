@@ -1,12 +1,10 @@
-import { parseNumber } from '../../values/number.js';
+import { NUMERAL, numberAt, textAround } from '../../values/number.js';
+import { type Price, parsePrice } from '../../values/price.js';
 import type { Element } from '../dom/nodes.js';
 import { contains, labelOf, type PageText } from './page-text.js';
 import * as words from './words.js';
 
-export interface ShownPrice {
-  amount: number;
-  /** The amount with its currency, as written. */
-  text: string;
+export interface ShownPrice extends Price {
   /** Whether it is struck out, or else marked as a former price. */
   isFormer: boolean;
   /** Whether it is in a link to another page, as the prices of a listing are. */
@@ -15,9 +13,8 @@ export interface ShownPrice {
   score: number;
 }
 
-const CURRENCY = String.raw`(?:[A-Z]{1,3} ?)?\$|\p{Sc}|(?<!\p{L})(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|BGN|RUB|UAH|BYN|KZT|TRY|ILS|AED|SAR|INR|PKR|JPY|CNY|ZAR|MXN|BRL|Rs\.?|Rp|RM|kr\.?|Fr\.|zł|Kč|Ft|lei|TL|руб\.?|р\.|грн|лв\.?|тг)(?!\p{L})|[円元원]|ر\.س|د\.إ`;
-const AMOUNT = String.raw`(?<![\d.,])(?:\d{1,3}(?:[ .,'’]\d{3}){1,3}|\d{1,2}(?:,\d\d){1,2},\d{3}|\d{1,9})(?:[.,]\d\d?)?(?!\d)`;
-const MONEY = new RegExp(String.raw`(?:${CURRENCY})\s?(${AMOUNT})|(${AMOUNT})(?:[.,][-–])?\s?(?:${CURRENCY})(?!\d)|^(${AMOUNT})(?:[.,][-–])?$`, 'gmu');
+const SIGN_BEFORE = /(?:[A-Z]{0,3}\p{Sc}|\b[A-Z]{3}(?<!RRP|UVP|SRP|PVP|WAS))\s?$/u;
+const SIGN_AFTER = /^(?:\s?\p{Sc}(?!\d))?(?: (?!OFF)[A-Z]{3}\b)?/u;
 /** How much text before and after the heading may hold the price. */
 const REACH = { before: 1000, after: 8000 };
 /** How many levels of elements, from the amount up, say what the amount is. */
@@ -29,23 +26,30 @@ export function shownPrices(page: PageText, heading: Element, lang: string | und
   const text = page.text.slice(from, page.headingAt + REACH.after);
   const prices: ShownPrice[] = [];
   let rank = 0;
-  for (const match of text.matchAll(MONEY)) {
-    const digits = match[1] ?? match[2] ?? match[3] ?? '';
-    const at = from + match.index + match[0].indexOf(digits);
+  for (const match of text.matchAll(NUMERAL)) {
+    const amount = numberAt(match, lang);
+    if (!amount || amount < 0) continue;
+    const end = match.index + match[0].length;
+    const before = text.slice(Math.max(0, match.index - 35), match.index).replace(SIGN_BEFORE, '');
+    const [after = ''] = text
+      .slice(end, end + 35)
+      .replace(SIGN_AFTER, '')
+      .split('\n');
+    const money = priceAt(match, lang);
+    const isBare = money?.amount !== amount;
+    if (isBare && (after !== '' || !/(^|\n)$/.test(before))) continue;
+    const at = from + match.index;
     const around = ancestorsApartFrom(heading, page.elementAt(at));
     const near = around.slice(0, LEVELS);
-    const label = near.map((element) => `${labelOf(element)} ${element.attribute('itemprop') ?? ''}`).join(' ');
-    const isBare = match[3] !== undefined;
-    const amount = parseNumber(digits, lang);
-    if (!amount || (isBare && !/price/i.test(near.slice(0, 2).map(labelOf).join()))) continue;
+    if (isBare && !/price/i.test(near.slice(0, 2).map(labelOf).join())) continue;
 
-    const end = match.index + match[0].length;
-    const before = text.slice(Math.max(0, match.index - 30), match.index);
-    const [after = ''] = text.slice(end, end + 30).split('\n');
+    const label = near.map((element) => `${labelOf(element)} ${element.attribute('itemprop') ?? ''}`).join(' ');
     const isProse = (before.split('\n').at(-1) ?? '').length + after.length >= 30;
     const isOther = words.NOT_PAID_BEFORE.test(before) || words.NOT_PAID_AFTER.test(after) || /[-−+]$/.test(before);
     const isFormer = near.some(isStruck);
-    const isLinked = around.some((element) => element.name === 'a' && /^(?!#|javascript:)./.test(element.attribute('href') ?? ''));
+    const isLinked = around.some(
+      (element) => element.name === 'a' && /^(?!#|javascript:)./.test(element.attribute('href') ?? ''),
+    );
     const distance = at - page.headingAt;
     const signals: [boolean, number][] = [
       [words.PRICE.test(label), 3],
@@ -62,9 +66,16 @@ export function shownPrices(page: PageText, heading: Element, lang: string | und
     const score = signals.reduce((sum, [holds, weight]) => sum + (holds ? weight : 0), 4);
     const remoteness = Math.log2(1 + Math.abs(distance) / 400) + 0.15 * rank;
     if (distance >= 0) rank++;
-    prices.push({ amount, text: match[0], isFormer, isLinked, score: score - remoteness });
+    prices.push({ amount, currency: isBare ? null : money.currency, isFormer, isLinked, score: score - remoteness });
   }
   return prices.sort((a, b) => b.score - a.score);
+}
+
+/** The price that a numeral is part of. In `5 € 7 left` the sign belongs to the number before it. */
+function priceAt(match: RegExpExecArray, lang: string | undefined): Price | null {
+  const [before, after] = textAround(match);
+  const lead = /\d ?[^\s\d$£]{1,4}\s$/.test(before) ? '' : /\D*$/.exec(before)?.[0];
+  return parsePrice(`${lead}${match[0]}${/^\D*\d{0,2}/.exec(after)?.[0]}`, lang);
 }
 
 /** The element and its ancestors, up to those that hold the heading too and so say nothing of one amount. */
