@@ -78,7 +78,10 @@ export function microdataOf({ elements }: Tree): Thing[] {
     }
     if (!owner || !names) continue;
     const value = thing ?? propertyValue(element);
-    for (const name of names.trim().split(/\s+/).map(termOf)) ((owner[name] ??= []) as unknown[]).push(value);
+    for (const name of names.trim().split(/\s+/).map(termOf)) {
+      owner[name] ??= [];
+      (owner[name] as unknown[]).push(value);
+    }
   }
   return items;
 }

@@ -85,7 +85,11 @@ function amountOf(text: string | undefined, lang: string | undefined): number | 
 }
 
 function availabilityOf(text: string | undefined): string | undefined {
-  return AVAILABILITIES.get(termOf(text ?? '').toLowerCase().replace(/[^a-z]/g, ''));
+  return AVAILABILITIES.get(
+    termOf(text ?? '')
+      .toLowerCase()
+      .replace(/[^a-z]/g, ''),
+  );
 }
 
 /** The page's Open Graph tags, without the prefixes `og:` and `product:`. */

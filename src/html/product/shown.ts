@@ -13,7 +13,8 @@ const MIN_IMAGE_WIDTH = 150;
 export function buyButtons({ elements }: Tree): Element[] {
   return elements.filter((element) => {
     const { name } = element;
-    const isButton = name === 'button' || name === 'input' || (name === 'a' && /btn|button|cart/i.test(element.className));
+    const isButton =
+      name === 'button' || name === 'input' || (name === 'a' && /btn|button|cart/i.test(element.className));
     if (!isButton || element.hidden) return false;
     const text = (name === 'input' ? (element.attribute('value') ?? '') : shortText(element)).slice(0, 60);
     return BUY.test(text) || SOLD_OUT.test(text) || /add.?to.?(cart|bag|basket)/i.test(labelOf(element));

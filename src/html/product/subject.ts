@@ -12,7 +12,12 @@ export function shortText(element: Element | undefined): string {
 }
 
 function wordsOf(text: string): string[] {
-  return text.slice(0, MAX_NAME).toLowerCase().match(/\p{Script=Han}|[\p{L}\p{N}]+/gu) ?? [];
+  return (
+    text
+      .slice(0, MAX_NAME)
+      .toLowerCase()
+      .match(/\p{Script=Han}|[\p{L}\p{N}]+/gu) ?? []
+  );
 }
 
 /** The share of the words of `text` that are in `other`. */
@@ -28,7 +33,10 @@ export function headingOf({ elements }: Tree, title: string): Element | undefine
   );
   const scored = headings.map((heading) => {
     const text = shortText(heading);
-    return { heading, score: text ? share(title, text) * share(text, title) + (heading.name === 'h1' ? 0.3 : -0.3) : 0 };
+    return {
+      heading,
+      score: text ? share(title, text) * share(text, title) + (heading.name === 'h1' ? 0.3 : -0.3) : 0,
+    };
   });
   return scored.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score)[0]?.heading;
 }
@@ -43,6 +51,12 @@ export function namedProducts(data: StructuredData, products: Thing[], titles: s
   const [best] = scored.sort((a, b) => b.score - a.score);
   const names = new Set(scored.map(({ name }) => name).filter(Boolean));
   if (!best || (names.size > 0 && best.score < (names.size > 2 ? 0.75 : 0.3))) return [];
-  const isSame = ({ name, score }: typeof best): boolean => score === best.score || (names.size <= 2 && (score >= 0.6 || (!name && scored.length <= 3)));
-  return names.size === 0 && scored.length > 2 ? [] : scored.filter(isSame).slice(0, 5).map(({ product }) => product);
+  const isSame = ({ name, score }: typeof best): boolean =>
+    score === best.score || (names.size <= 2 && (score >= 0.6 || (!name && scored.length <= 3)));
+  return names.size === 0 && scored.length > 2
+    ? []
+    : scored
+        .filter(isSame)
+        .slice(0, 5)
+        .map(({ product }) => product);
 }
