@@ -7,7 +7,7 @@ import { hasType, type StructuredData, type Thing, termOf } from '../dom/structu
 /** What one source says of a product. */
 export type Facts = { [Name in keyof Product]?: Product[Name] | undefined };
 
-const PRODUCT = /^(Product(Group|Model)?|IndividualProduct|SomeProducts|Vehicle|Car)$/i;
+const PRODUCT = /^(Product(Group|Model)?|IndividualProduct|Vehicle|Car)$/i;
 const NOT_PAID = /ListPrice|Strikethrough|MSRP|SRP|Installment|Downpayment/i;
 const GTIN = ['gtin', 'gtin13', 'gtin12', 'gtin14', 'gtin8', 'isbn'];
 const AVAILABILITIES = new Map([
@@ -22,7 +22,7 @@ const MAX_OFFERS = 250;
 
 /** The products that the page may be about. Entries of lists and the subjects of reviews are not among them. */
 export function declaredProducts(data: StructuredData): Thing[] {
-  const things = data.things.flatMap((thing) => [
+  const things = data.things.flatMap((thing): Thing[] => [
     thing,
     ...data.children(thing, 'mainEntity'),
     ...data.children(thing, 'itemOffered').map((item) => (hasType(thing, /^Offer$/) ? { offers: thing, ...item } : {})),

@@ -9,11 +9,15 @@ import { entities } from '../libraries.js';
 import { declaredProducts, type Facts, factsOf, taggedFacts, tagsOf } from './declared.js';
 import { PageText } from './page-text.js';
 import { buyButtons, shownFacts, skuInUrl } from './shown.js';
-import { type ShownPrice, shownPrices } from './shown-price.js';
+import { areListed, type ShownPrice, shownPrices } from './shown-price.js';
 import { headingOf, namedProducts, shortText } from './subject.js';
 
 const OTHER_KIND_OF_PAGE =
   /^(CollectionPage|SearchResultsPage|(News|Tech)?Article|BlogPosting|DiscussionForumPosting)$/;
+const PRODUCT_PATH = /\/(dp|p|ip|itm|item|produ[ck]t[os]?|produit|deal)\/[^/]/i;
+/** The score of an amount that is surely a price, and how many characters from the heading count as close to it. */
+const SURE_PRICE = 3;
+const CLOSE = 300;
 
 /** The one product that a page is about. Structured data counts first, then Open Graph, and then what the page shows. */
 export function productOf(tree: Tree, resolve: Resolve, url: string): Product | undefined {
@@ -22,24 +26,29 @@ export function productOf(tree: Tree, resolve: Resolve, url: string): Product | 
   const products = declaredProducts(data);
   const isTagged = /(^|[:.])(product|item)$/i.test(tags.get('type') ?? '') || tags.has('price:amount');
   const buttons = buyButtons(tree);
-  if (products.length === 0 && !isTagged && buttons.length === 0) return undefined;
+  const path = URL.parse(url)?.pathname ?? '/';
+  const hasHint = products.length > 0 || isTagged || buttons.length > 0 || PRODUCT_PATH.test(path);
+  if (!hasHint && !tree.elements.some(({ className }) => className.includes('price'))) return undefined;
+  if (tags.get('type') === 'product.group' && products.length !== 1) return undefined;
 
   const lang = tree.elements[0]?.attribute('lang');
   const title = tags.get('title') ?? shortText(tree.elements.find(({ name }) => name === 'title'));
   const heading = headingOf(tree, title);
-  const named = namedProducts(data, products, [title, shortText(heading)]);
+  const page = new PageText(tree, heading);
+  const subtitles = heading && products.length === 1 ? page.linesAfterHeading(CLOSE).slice(0, 5) : [];
+  const named = namedProducts(data, products, [title, shortText(heading), ...subtitles]);
   const declared = named.map((product) => factsOf(data, product, url, lang));
   const tagged = taggedFacts(tags, lang);
-  const page = new PageText(tree, heading);
   const prices = heading ? shownPrices(page, heading, lang) : [];
   const price = prices.find(({ score }) => score > 0);
   const shown = { ...shownFacts(tree, page, heading), price: price?.amount };
 
   const isOtherKind = data.things.some((thing) => hasType(thing, OTHER_KIND_OF_PAGE));
-  const isListing = isListingOf(prices);
+  const isListing = areListed(prices);
   const isDeclared = declared.some((facts) => facts.sku || facts.gtin || (!isListing && (facts.price || !isOtherKind)));
-  const isSold =
-    buttons.length > 0 && !isOtherKind && !isListing && (price ? price.score > 3 : shown.sku !== undefined);
+  const isPriced = price !== undefined && price.score > SURE_PRICE && (path !== '/' || price.distance < CLOSE);
+  const signs = [isPriced, buttons.length > 0 || shown.availability, shown.sku, PRODUCT_PATH.test(path)];
+  const isSold = heading && !isOtherKind && !isListing && signs.filter(Boolean).length >= 2;
   if (!isDeclared && !(isTagged && (tagged.price || !isListing)) && !isSold) return undefined;
 
   const sources: Facts[] = [...declared, tagged, shown, { name: title, sku: skuInUrl(url) }];
@@ -69,11 +78,6 @@ export function productOf(tree: Tree, resolve: Resolve, url: string): Product | 
 /** Templates leave character references in JSON-LD, where nothing decodes them. */
 function tidy(text: string): string {
   return collapse(text.includes(';') ? entities().decodeHTMLStrict(text) : text).trim();
-}
-
-function isListingOf(prices: ShownPrice[]): boolean {
-  const likely = prices.filter(({ score, isLinked }) => score + (isLinked ? 5 : 0) > 3);
-  return new Set(likely.map(({ amount }) => amount)).size >= 4;
 }
 
 /** Whether the page shows this amount, but only struck out: structured data may lag behind a sale. */

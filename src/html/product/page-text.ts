@@ -87,5 +87,5 @@ function separator(before: string, gap: string, text: string, parent: Element): 
   if (/\d[.,]$|^[.,]$/.test(end) && /^\d\d(?!\d)/.test(text)) return '';
   if (/\d$/.test(end) && /^[.,](\d\d(?!\d)|$)/.test(text)) return '';
   if (/\d$/.test(end) && /^\d/.test(text)) return '\n';
-  return gap || (/[\p{L}\d]$/u.test(end) && /^[\p{L}\d]/u.test(text) ? ' ' : '');
+  return gap || (/[\p{L}\d.]$/u.test(end) && /^[\p{L}\d]/u.test(text) ? ' ' : '');
 }

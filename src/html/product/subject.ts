@@ -28,14 +28,14 @@ function share(text: string, other: string): number {
 
 /** The heading that best agrees with the title. A first `h1` is often the shop's logo. */
 export function headingOf({ elements }: Tree, title: string): Element | undefined {
-  const headings = ['h1', 'h2'].flatMap((name) =>
+  const headings = ['h1', 'h2', 'h3'].flatMap((name) =>
     elements.filter((element) => element.name === name && !element.hidden).slice(0, MAX_HEADINGS),
   );
   const scored = headings.map((heading) => {
     const text = shortText(heading);
     return {
       heading,
-      score: text ? share(title, text) * share(text, title) + (heading.name === 'h1' ? 0.3 : -0.3) : 0,
+      score: text ? share(title, text) * share(text, title) + (heading.name === 'h1' ? 0.25 : -0.15) : 0,
     };
   });
   return scored.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score)[0]?.heading;

@@ -5,9 +5,9 @@ const anyOf = (words: string, before = '', after = ''): RegExp =>
   new RegExp(`${before}(?:${words.replace(/\n\s*/g, '|')})${after}`, 'iu');
 
 export const BUY: RegExp = anyOf(
-  String.raw`add.?to.?(?:my |shopping )?(?:cart|bag|basket|trolley)|buy (?:it )?now|^buy$|pre-?order|in den (?:warenkorb|einkaufswagen)
+  `add.?to.?(?:my |shopping )?(?:cart|bag|basket|trolley)|buy (?:it )?now|^buy$|pre-?order|in den (?:warenkorb|einkaufswagen)
   kaufen$|au panier|^acheter|al carrito|a la cesta|^comprar|ao carrinho|al carrello|^acquista|in (?:mijn |de )?winkel(?:wagen|mand)
-  do koszyka|do košíku|do košíka|v košarico|kosárba|în coș|varukorg|i (?:handle)?kurv|ostoskoriin|ostukorvi|grozam|į krepšelį
+  do koszyka|do košíku|do košíka|v košarico|kosárba|în coș|varukorg|i (?:handle)?kurv|ostoskoriin|ostukorvi|groz[aā]|į krepšelį
   sepete ekle|в корзину|^купи|кошик|количка|στο καλάθι|לסל|לעגלה|لسلة|السلة|カートに|加入购物车|加入購物車|立即[购購]|장바구니|구매하기|giỏ hàng|keranjang`,
 );
 
@@ -38,7 +38,8 @@ export const SKU_LABEL: RegExp = anyOf(
 /** Before an amount that is not what one pays. */
 export const NOT_PAID_BEFORE: RegExp = anyOf(
   `was|rrp|msrp|uvp|pvp|statt|list price|original price(?: was)?|compare at|retail(?: price)?|value|worth|save(?: up to)?|savings?|sparen?|économisez|ahorr[ao]s?|antes
-  over|above|orders? of|spend|under|extra|shipping|delivery|postage|versand(?:kosten)?|livraison|envío|доставка|payments? of|as low as|[0-9] ?x(?: de)?|dès|dont`,
+  over|above|orders? of|spend|under|extra|shipping|delivery|postage|versand(?:kosten)?|livraison|envío|доставка|payments? of|as low as|[0-9] ?x(?: de)?|dès|dont
+  (?:ex|excl?|excluding|without)\\.? (?:vat|tax)|br?ez d(?:dv|ph)|ohne mwst|netto`,
   String.raw`(?<!\p{L})`,
   String.raw`[\s:.]*$`,
 );
