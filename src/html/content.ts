@@ -1,6 +1,6 @@
 import { parseRule } from '../../operators/select.js';
 import type { Content, PageDocument, Selected, SelectRule } from '../../operators/types/content.js';
-import type { Match, PageMeta } from '../../operators/types/record.js';
+import type { Match, PageMeta, Product } from '../../operators/types/record.js';
 import { detach } from '../text/detach.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { UrlResolver } from '../url/resolver.js';
@@ -18,6 +18,7 @@ import { baseOf, quickResolve, resolveActions, resolveLinks, resolveReference, w
 import { type Excerpt, mainContent } from './main-content/index.js';
 import { toMarkdown } from './markdown/convert.js';
 import { besideNext, nextPage } from './next.js';
+import { productOf } from './product/index.js';
 import { refreshHeaderTarget } from './refresh.js';
 import { type Directive, listSays, metaSays } from './robots-directives.js';
 import { referenceOf, type Scan, scan } from './scan/scan.js';
@@ -160,6 +161,13 @@ export class HtmlContent extends PageSource implements Content {
 
   get meta(): PageMeta {
     return this.once('meta', () => metaOf(this.#tree, this.#quickResolve()));
+  }
+
+  /** Undefined unless the page is about one product. */
+  get product(): Product | undefined {
+    return this.once('product', () =>
+      this.#isHtml ? productOf(this.#tree, this.#quickResolve(), this.url) : undefined,
+    );
   }
 
   get document(): PageDocument {
