@@ -5,7 +5,7 @@ import type { CrawlTypes } from './types/record.js';
 
 /**
  * Adds an item to `page.items` for each match of `selector`, with the `select` rules taken inside it. A field that is
- * missing is null. With no rules, an item is the match's `text`.
+ * missing is null. With no rules, an item is the match's `text`. The selector `auto` finds the page's main list.
  */
 export function each<T extends CrawlTypes = CrawlTypes>(
   selector: string,

@@ -8,6 +8,7 @@ export { download } from './download.js';
 export { each } from './each.js';
 export { extract } from './extract.js';
 export { type Fetcher, fetchPage } from './fetchPage.js';
+export { findList } from './findList.js';
 export { follow } from './follow.js';
 export { keyword } from './keyword.js';
 export { onlyPages } from './onlyPages.js';

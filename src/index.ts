@@ -29,7 +29,7 @@ export {
   type SiteOptions,
 } from './options/options.js';
 export { readRootList, streamRootList } from './options/root-list.js';
-export type { Ending, Progress, Summary } from './options/summary.js';
+export type { Ending, FoundList, Progress, Summary } from './options/summary.js';
 export type { CommandName } from './options/table.js';
 export type { Normalize } from './options/types.js';
 export { pageFrom } from './pipeline/page.js';

@@ -9,6 +9,7 @@ import {
   type Totals,
 } from '../index.js';
 import { formatRate } from './display.js';
+import { listLines } from './list-lines.js';
 
 const OPENINGS: Record<Ending, string> = {
   done: 'Visited',
@@ -39,6 +40,7 @@ export function summaryLines(summary: Summary): string[] {
     ...actionLines(totals.skipped.action ?? 0, actionExamples),
     ...sessionLines(totals.skipped.session ?? 0, summary.sessionExample),
     ...trapLines(traps),
+    ...listLines(summary.lists, process.stderr.isTTY ? process.stderr.columns || 80 : undefined),
     ...notes,
     ...outputLines(summary),
     ...hints.map((hint) => `Hint: ${hint}`),

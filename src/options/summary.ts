@@ -15,6 +15,19 @@ export interface Progress {
 /** Why a run ended. `closed` means that its reader went away. */
 export type Ending = 'done' | 'max-pages' | 'max-time' | 'signal' | 'closed';
 
+/** Rules that `each: 'auto'` used. Given as `each` and `select`, they make the same items. */
+export interface FoundList {
+  /** The first page that had such a list. */
+  example: string;
+  each: string;
+  select: string[];
+  pages: number;
+  items: number;
+  firstItems: unknown[];
+  /** They take the place of stored rules that have stopped matching. */
+  isFoundAgain: boolean;
+}
+
 export interface Summary extends Progress {
   ending: Ending;
   /** Some of the hosts whose URLs were left queued, because they refused or stayed silent. */
@@ -35,6 +48,8 @@ export interface Summary extends Progress {
   sessionExample: string | undefined;
   /** The kinds of URL that brought nothing new, and how many of each were passed over. */
   traps: Trap[];
+  /** What `each: 'auto'` found in this run, the longest first. */
+  lists: FoundList[];
   /** Sentences about what was written, what was mended, and selectors that matched nothing. */
   notes: string[];
   /** Sentences about what may surprise in the result, and the flag that changes it. */

@@ -1,4 +1,5 @@
 import { withOwnProperties } from '../../operators/runStages.js';
+import type { Selected, SelectRule } from '../../operators/types/content.js';
 import type { Page } from '../../operators/types/page.js';
 import type { ContextOf, CrawlRecord, CrawlTypes, Match, ResponseHeaders } from '../../operators/types/record.js';
 import type { RequestInput } from '../../operators/types/request.js';
@@ -6,6 +7,7 @@ import type { FetchedPage } from '../../operators/types/visit.js';
 import { messageOf } from '../errors.js';
 import { type ContentSource, HtmlContent } from '../html/content.js';
 import { isHtml, mediaTypeOf } from '../html/media-type.js';
+import { applyLayouts } from '../lists/layout.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { type Link, toLink } from '../url/request.js';
 
@@ -103,6 +105,12 @@ export class CrawledPage extends HtmlContent implements FetchedPage {
     this.#named ??= new Set();
     for (const link of links) this.#named.add(link);
     return links;
+  }
+
+  override selectEach(selector: string | undefined, rules: readonly SelectRule[]): Selected[] {
+    // As a stage of the user's own, `each('auto')` has no memory of other pages.
+    if (selector === 'auto' && this.listRules === undefined) applyLayouts(this, '[]');
+    return super.selectEach(selector, rules);
   }
 
   /** Whether the user picked this link out with a selector. */

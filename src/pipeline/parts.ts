@@ -3,6 +3,7 @@ import type { Fetcher } from '../../operators/fetchPage.js';
 import type { PageStore } from '../../operators/save.js';
 import type { FetcherParts } from '../fetch/send.js';
 import type { StoredFrontier } from '../frontier/frontier.js';
+import type { ListFinder } from '../lists/list-finder.js';
 import type { Settings } from '../options/settings.js';
 import type { Renderer } from '../render/types.js';
 import type { ContentPool } from '../workers/content-pool.js';
@@ -11,6 +12,7 @@ import { LinkCollector } from './links.js';
 import { assetsStep } from './steps/assets.js';
 import { compareStep } from './steps/compare.js';
 import { convertStep, type RootWatcher } from './steps/convert.js';
+import { listsStep } from './steps/lists.js';
 import { renderStep } from './steps/render.js';
 import { saveStep } from './steps/save.js';
 import { trapsStep } from './steps/traps.js';
@@ -28,6 +30,7 @@ export interface RunParts extends FetcherParts, RunHooks {
   frontier: StoredFrontier;
   renderer: Renderer | undefined;
   pool: ContentPool;
+  lists: ListFinder | undefined;
   watcher: RootWatcher;
   refreshing: boolean;
   /** Whether earlier runs have left records. */
@@ -48,6 +51,7 @@ export function pipelineParts(run: RunParts): Parts & { frontier: Leases } {
     download: (lease) => frontier.download(lease),
     renderer: renderer && renderStep(run, renderer),
     converter: convertStep(run, run.pool, run.watcher),
+    listFinder: run.lists && listsStep(run.lists),
   };
   return { settings, frontier, fetcher, store: { save: settings.keepsPages ? saveStep : undefined }, ...lastSteps };
 }

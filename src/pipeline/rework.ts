@@ -12,7 +12,7 @@ import { CrawledPage } from './page.js';
 
 export interface Rework {
   settings: Pick<SiteSettings, 'keywords' | 'content' | 'fields' | 'stages'> &
-    Partial<Pick<SiteSettings, 'accept' | 'hasUserStages' | 'findSite'>>;
+    Partial<Pick<SiteSettings, 'accept' | 'hasUserStages' | 'findSite' | 'each' | 'rules' | 'bySite'>>;
   keepRoutes: boolean;
   /** Awaited once the page is made, before any stage. */
   prepare?(content: HtmlContent): Promise<void> | undefined;

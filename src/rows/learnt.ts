@@ -1,7 +1,7 @@
-import { type Store, scan, type Update } from '../store/store.js';
+import { type StoreReader, scan, type Update } from '../store/store.js';
 
 /** For each store, the rows that were set and are not yet committed. An undefined value is a deletion. */
-const unsaved = new WeakMap<Store, Map<string, string | undefined>>();
+const unsaved = new WeakMap<StoreReader, Map<string, string | undefined>>();
 
 /**
  * What one feature has learnt about a crawl, as JSON in the table `learnt`. Its keys begin with the owner's name, which
@@ -9,11 +9,11 @@ const unsaved = new WeakMap<Store, Map<string, string | undefined>>();
  * last to write a key wins.
  */
 export class Learnt<T> {
-  readonly #store: Store;
+  readonly #store: StoreReader;
   readonly #owner: string;
   readonly #unsaved: Map<string, string | undefined>;
 
-  constructor(store: Store, owner: string) {
+  constructor(store: StoreReader, owner: string) {
     this.#store = store;
     this.#owner = owner;
     this.#unsaved = unsaved.get(store) ?? new Map();
@@ -47,7 +47,7 @@ export class Learnt<T> {
 }
 
 /** Adds the unsaved rows to an update. Call the returned function once that update is committed. */
-export function saveLearnt(store: Store, { writes }: Update): () => void {
+export function saveLearnt(store: StoreReader, { writes }: Update): () => void {
   const rows = unsaved.get(store);
   const written = [...(rows ?? [])];
   for (const [key, value] of written) writes.push({ table: 'learnt', key, value });

@@ -1,6 +1,7 @@
 import type { CrawlRecord } from '../../operators/types/record.js';
 import type { Transaction } from '../frontier/commit/transaction.js';
 import { matchesType } from '../html/media-type.js';
+import type { ListFinder } from '../lists/list-finder.js';
 import { SelectorWatch } from '../options/content.js';
 import type { Settings } from '../options/settings.js';
 import type { Ending, Progress, Summary } from '../options/summary.js';
@@ -30,6 +31,7 @@ export class Monitor {
   exported: Progress['exported'];
   /** Why the export at the end kept a folder's files as they were. */
   outage: string | undefined;
+  lists: ListFinder | undefined;
   /** The run began a refresh, or went on with one. */
   isRefresh = false;
   readonly #settings: Settings;
@@ -102,6 +104,7 @@ export class Monitor {
       actionExamples: (state.actionExamples ?? []).map(withoutTokens),
       sessionExample: state.totals.skipped.session ? state.sessionExample : undefined,
       traps: (state.traps ?? []).map((trap) => ({ ...trap, example: withoutTokens(trap.example) })),
+      lists: this.lists?.found ?? [],
       // The export at the end may have found the same selectors wanting.
       notes: [...new Set([...this.selectors.notes(), ...this.notes])],
     };

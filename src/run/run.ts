@@ -6,6 +6,7 @@ import { maintain } from '../frontier/commit/maintenance.js';
 import { StoredFrontier } from '../frontier/frontier.js';
 import { UrlFilter } from '../frontier/url-filter.js';
 import { openHttpClient } from '../http/client.js';
+import { ListFinder } from '../lists/list-finder.js';
 import type { CrawlOptions } from '../options/options.js';
 import type { Settings } from '../options/settings.js';
 import type { Ending, Progress, Summary } from '../options/summary.js';
@@ -100,6 +101,7 @@ export class Run {
     const output = await prepareOutput(store, plan, state);
     const monitor = new Monitor(plan, store.damage?.message);
     const final = new FinalOutput({ plan, store, outbox, stopper, monitor });
+    monitor.lists = ListFinder.for(settings, store);
     const filter = new UrlFilter(settings);
     const frontier: StoredFrontier = new StoredFrontier({
       settings,
@@ -147,7 +149,7 @@ export class Run {
     while (commits.state.rescan !== undefined && !stopper.isStopping) await amend(maintain);
     if (stopper.isStopping) return;
 
-    const pool = openContentPool({ ...settings, compares: refreshing });
+    const pool = openContentPool({ ...settings, compares: refreshing, layoutsOn: monitor.lists?.layoutsOn });
     this.#closers.push(() => pool.close());
     const network: FetcherParts = { settings, client, store, filter, fail: stopper.fail };
     const parts = pipelineParts({
@@ -155,6 +157,7 @@ export class Run {
       frontier,
       renderer,
       pool,
+      lists: monitor.lists,
       refreshing,
       hasRecords: commits.state.lastId > 0,
       watcher: monitor,

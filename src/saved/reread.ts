@@ -1,4 +1,5 @@
 import type { HtmlContent } from '../html/content.js';
+import { ListFinder } from '../lists/list-finder.js';
 import { type Rework, rework } from '../pipeline/rework.js';
 import { scanRows } from '../rows/read.js';
 import type { RecordRow } from '../rows/schema.js';
@@ -28,6 +29,8 @@ export interface Reread extends Rework, RowSelection {
   withBodies: boolean;
   /** What will be read from each page, so that other threads can work it out ahead. */
   work?: ContentWork | undefined;
+  /** The run's own, where the pages are read within a run. */
+  lists?: ListFinder | undefined;
   /** Rows that pass this test are given as they are stored, with no `content`. */
   skipsStages?: ((row: RecordRow) => boolean) | undefined;
   /** Called for each row that is taken, once its page has been used or a stage has dropped it. */
@@ -63,12 +66,13 @@ export async function* reread(store: StoreReader, how: Reread): AsyncGenerator<R
   async function* eachRow(): AsyncGenerator<KeyedRow> {
     for await (const rows of readRows(store, how)) yield* rows;
   }
-  const pool = how.work && openContentPool(how.work);
+  const lists = how.lists ?? ListFinder.for(how.settings, store);
+  const pool = how.work && openContentPool({ ...how.work, layoutsOn: lists?.layoutsOn });
   const weightOf = ({ row }: KeyedRow): number => weightOfBody(row.record.bytes);
   const start = async (keyed: KeyedRow): Promise<Started> =>
     startPage(
       { ...keyed, ...(await completeRow(store, keyed.key, keyed.row, needsBodies)), content: undefined },
-      how,
+      { ...how, lists },
       pool,
     );
   try {
@@ -99,6 +103,7 @@ function startPage(page: RereadPage, how: Reread, pool: ContentPool | undefined)
   const prepare = async (content: HtmlContent): Promise<void> => {
     page.content = content;
     await Promise.all([pool?.prepare(content), released]);
+    if (page.record.kind === 'html') await how.lists?.apply(content);
   };
   const result = rework(page, { ...how, prepare });
   // A failure is thrown by `runStages`.

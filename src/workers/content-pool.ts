@@ -42,11 +42,13 @@ function preparerFor(pool: ThreadPool, work: ContentWork): Prepare {
     const fail = (error: Error): void => {
       Object.assign(content.findings, { tooLarge: error.message, timedOut: error instanceof TimeLimitError });
     };
-    return runner.offer(() => inputOf(content), content.body, needsThread)?.then(adopt, fail);
+    return runner.offer(() => inputOf(content, work), content.body, needsThread)?.then(adopt, fail);
   };
 }
 
-function inputOf(content: HtmlContent): PageInput {
+function inputOf(content: HtmlContent, { each, layoutsOn }: ContentWork): PageInput {
   const { body, ...source } = content.contentSource;
-  return { source, known: { title: content.title, base: content.base } };
+  const known: PageInput['known'] = { title: content.title, base: content.base };
+  if (each === 'auto' && layoutsOn) known.layouts = content.once('layouts', () => layoutsOn(hostOf(content.url)));
+  return { source, known };
 }

@@ -1,6 +1,7 @@
 // What is read from a page ahead of the stages. A new kind of reading is a row in `READINGS`.
 import { parseRule } from '../../operators/select.js';
 import { type ContentSource, type Findings, HtmlContent } from '../html/content.js';
+import { applyLayouts } from '../lists/layout.js';
 import { outlineOf } from '../refresh/outline.js';
 import type { Task } from './task.js';
 
@@ -15,6 +16,8 @@ export interface ContentWork {
   follow?: string | undefined;
   /** Whether a refresh will read `comparedText` and the outline. */
   compares?: boolean | undefined;
+  /** For `each: 'auto'`: a host's layouts, as JSON. */
+  layoutsOn?: ((host: string) => string) | undefined;
   timeoutMs?: number | undefined;
   /** Returns the same object for all of a site's pages. */
   findSite?: ((host: string) => SiteWork | undefined) | undefined;
@@ -53,6 +56,14 @@ const READINGS: Reading[] = [
     mayHang: ({ keywords }) => keywords.some((keyword) => typeof keyword !== 'string'),
   }),
   reading({
+    needs: ({ each }) => each === 'auto',
+    read: (content) =>
+      applyLayouts(
+        content,
+        content.once('layouts', () => '[]'),
+      ),
+  }),
+  reading({
     needs: ({ rules, each }) => (rules.length > 0 || each !== undefined) && { each, rules: rules.map(parseRule) },
     read: (content, { each, rules }) => content.selectEach(each, rules),
   }),
@@ -77,7 +88,7 @@ export function mayHang(plan: ReadingPlan): boolean {
 export interface PageInput {
   source: Omit<ContentSource, 'body'>;
   /** What the main thread has found already. */
-  known: { title: string; base: string };
+  known: { title: string; base: string; layouts?: string };
 }
 
 export const readPage: Task<ReadingPlan, PageInput, Findings> = {

@@ -27,6 +27,7 @@ export async function reselect(
     settings: readExportSettings({ select: rules, each, content, accept, sites, stages: identity }),
     keepRoutes: settings.render,
     withBodies: true,
+    lists: monitor.lists,
     takes: ({ body, record }) => body !== undefined && record.outcome === 'ok' && !record.asset,
     sawPage: (page) => page.content && monitor.selectors.saw(page.content),
   });
