@@ -1,5 +1,6 @@
 // What is read from a page ahead of the stages. A new kind of reading is a row in `READINGS`.
 import { parseRule } from '../../operators/select.js';
+import { auditOf } from '../html/audit.js';
 import { type ContentSource, type Findings, HtmlContent } from '../html/content.js';
 import { applyLayouts } from '../lists/layout.js';
 import { outlineOf } from '../refresh/outline.js';
@@ -70,6 +71,7 @@ const READINGS: Reading[] = [
   { ...field('text'), keepsText: true },
   field('markdown'),
   field('meta'),
+  reading({ needs: ({ fields }) => fields.includes('audit'), read: auditOf }),
 ];
 
 /** The readings that are on: each one's place in `READINGS`, and what it needs. */

@@ -5,6 +5,7 @@ import type { Transaction } from '../../frontier/commit/transaction.js';
 import type { Summary } from '../../options/summary.js';
 import { fetchedAny } from '../../rows/totals.js';
 import { type ExportOptions, type ExportProgress, exportCrawl } from '../../saved/export/export.js';
+import { shareOf } from '../../saved/export/result-size.js';
 import { SavedCrawl } from '../../saved/saved-crawl.js';
 import type { Store } from '../../store/store.js';
 import type { Monitor } from '../monitor.js';
@@ -93,7 +94,7 @@ export class FinalOutput {
       if (wasWhole) removePartial(file);
       return true;
     }
-    const share = holdsResult(file) ? fs.statSync(partial).size / fs.statSync(file).size : undefined;
+    const share = holdsResult(file) ? shareOf(partial, file) : undefined;
     const { force } = plan.settings;
     if (share === undefined || (wasWhole && (force || !lostPages(summary, this.#hasFailedRoot, share)))) {
       promotePartial(file, partial);
