@@ -16,7 +16,18 @@ import { failVisit } from './failure.js';
 import type { Page, Stage } from './types/page.js';
 import type { FetchedPage, Reading, Visit } from './types/visit.js';
 
-const COMPUTED = ['charset', 'html', 'title', 'text', 'markdown', 'meta', 'links', 'document', 'signal'] as const;
+const COMPUTED = [
+  'charset',
+  'html',
+  'title',
+  'text',
+  'markdown',
+  'meta',
+  'product',
+  'links',
+  'document',
+  'signal',
+] as const;
 const METHODS = ['select', 'selectEach', 'search', 'linksIn', 'json', 'enqueue', 'fetch', 'retry'] as const;
 
 const checked = new WeakSet<Stage>();

@@ -20,7 +20,7 @@ export interface Page<T extends CrawlTypes = CrawlTypes> extends Content {
   /** Becomes the record's `items`. */
   items: ItemOf<T>[];
   /** Set on a page that is about one product. */
-  readonly product?: Product | undefined;
+  readonly product: Product | undefined;
   /** Where `keyword` found its words. */
   matches?: Match[] | undefined;
   /** Aborts when the stages' time is up, and when the crawl stops. */

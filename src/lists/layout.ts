@@ -45,7 +45,8 @@ export function chooseRules(content: HtmlContent, layouts: readonly Layout[]): C
   const own = layouts.findIndex(({ listings }) => listings.includes(listing));
   const layout = layouts[own];
   const items = layout === undefined ? [] : itemsOf(content, layout);
-  if (layout !== undefined && (items.length >= FEW_ENTRIES || areEntries(layout, items))) return { rules: withLostColumns(content, layout, items), known: own };
+  if (layout !== undefined && (items.length >= FEW_ENTRIES || areEntries(layout, items)))
+    return { rules: withLostColumns(content, layout, items), known: own };
 
   // The same cards also fill a product's "related" box, so on any other page known rules alone prove nothing.
   const found = detectList(content);

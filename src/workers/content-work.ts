@@ -38,7 +38,7 @@ interface Reading<Needs = unknown> {
 }
 
 const reading = <Needs>(row: Reading<Needs>): Reading => row;
-const field = (name: 'text' | 'markdown' | 'meta'): Reading => ({
+const field = (name: 'text' | 'markdown' | 'meta' | 'product'): Reading => ({
   needs: ({ fields }) => fields.includes(name),
   read: (content) => content[name],
 });
@@ -71,6 +71,7 @@ const READINGS: Reading[] = [
   { ...field('text'), keepsText: true },
   field('markdown'),
   field('meta'),
+  field('product'),
   reading({ needs: ({ fields }) => fields.includes('audit'), read: auditOf }),
 ];
 

@@ -5,7 +5,8 @@ import { crawled, savedIn } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
 import { anchors, range, serve } from '../support/site.js';
 
-const NAMES = 'Assam Bancha Ceylon Darjeeling Earl Fukamushi Genmaicha Hojicha Imperial Jasmine Keemun Lapsang Matcha'.split(' ');
+const NAMES =
+  'Assam Bancha Ceylon Darjeeling Earl Fukamushi Genmaicha Hojicha Imperial Jasmine Keemun Lapsang Matcha'.split(' ');
 const MENU = `<nav><ul>${range(6, (n) => `<li><a href=/about/${n}>About ${n}</a>`).join('')}</ul></nav>`;
 
 /** Six teas to a page, so that the last of three has one. `names` are the classes of the grid, a card and a price. */
@@ -23,7 +24,9 @@ function shop({ names = ['grid', 'card', 'price'], padding = '' } = {}) {
     const page = Number(/^\/teas(?:\?page=(\d))?$/.exec(path)?.[1] ?? (path === '/teas' ? 1 : 0));
     const cards = range(13).slice(page * 6 - 6, page * 6);
     const next = page < 3 ? `<a rel=next href="/teas?page=${page + 1}">Next</a>` : '';
-    return page ? `${MENU}<main><div class=${grid}>${cards.map(cardOf).join('')}</div>${next}</main><!--${padding}-->` : undefined;
+    return page
+      ? `${MENU}<main><div class=${grid}>${cards.map(cardOf).join('')}</div>${next}</main><!--${padding}-->`
+      : undefined;
   };
 }
 
@@ -67,17 +70,23 @@ test('the next run uses the stored rules, also on a page that is too short to sh
   expect((await crawled([], { db, refresh: true })).summary.changes).toMatchObject({ changed: 0 });
 });
 
-test.each([[['list', 'tile', 'cost']], [['grid', 'card', 'cost']]])('rules that %j breaks are found again', async (names) => {
-  let pages = shop();
-  const site = await serve((path) => pages(path));
-  const db = scratch()('db');
-  const before = await crawled(site.url('/teas'), { ...AUTO, db });
-  pages = shop({ names });
-  const after = await crawled([], { db, refresh: true });
-  expect(itemsOf(after)).toEqual(itemsOf(before));
-  const stillMatches = JSON.stringify(after.summary.lists[0].select) === JSON.stringify(before.summary.lists[0].select);
-  expect(after.summary.lists.map(({ isFoundAgain }) => isFoundAgain)).toEqual([!(stillMatches && names[0] === 'grid')]);
-});
+test.each([[['list', 'tile', 'cost']], [['grid', 'card', 'cost']]])(
+  'rules that %j breaks are found again',
+  async (names) => {
+    let pages = shop();
+    const site = await serve((path) => pages(path));
+    const db = scratch()('db');
+    const before = await crawled(site.url('/teas'), { ...AUTO, db });
+    pages = shop({ names });
+    const after = await crawled([], { db, refresh: true });
+    expect(itemsOf(after)).toEqual(itemsOf(before));
+    const stillMatches =
+      JSON.stringify(after.summary.lists[0].select) === JSON.stringify(before.summary.lists[0].select);
+    expect(after.summary.lists.map(({ isFoundAgain }) => isFoundAgain)).toEqual([
+      !(stillMatches && names[0] === 'grid'),
+    ]);
+  },
+);
 
 test('it works on a saved crawl, and as a stage', async () => {
   const site = await serve(shop());
@@ -92,5 +101,8 @@ test('tables with other headers are other layouts', async () => {
     `<table><tr>${headers.map((header) => `<th>${header}`).join('')}${range(4, (n) => `<tr><td>${NAMES[n]}<td>${n}`).join('')}</table>`;
   const site = await serve({ '/': anchors('/a', '/b'), '/a': table(['Tea', 'Grams']), '/b': table(['Port', 'Ships']) });
   const { at } = await crawled(site.url(), { each: 'auto' });
-  expect(['/a', '/b'].map((path) => Object.keys(at(path).items[0]).join().toLowerCase())).toEqual(['tea,grams', 'port,ships']);
+  expect(['/a', '/b'].map((path) => Object.keys(at(path).items[0]).join().toLowerCase())).toEqual([
+    'tea,grams',
+    'port,ships',
+  ]);
 });
