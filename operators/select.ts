@@ -6,7 +6,12 @@ import type { CrawlTypes } from './types/record.js';
 // An "@" inside a selector is either escaped or followed by a closing bracket or quote, which no attribute name holds.
 const ATTRIBUTE_SUFFIX = /(?<!\\)@([^\s@"'()[\]]*)$/;
 
-/** Reads `NAME=CSS`, `NAME=CSS@ATTR`, and the same with `NAME[]`. */
+export function splitAttribute(query: string): Pick<SelectRule, 'selector' | 'attribute'> {
+  const suffix = ATTRIBUTE_SUFFIX.exec(query);
+  return { selector: query.slice(0, suffix?.index).trimEnd(), attribute: suffix?.[1] };
+}
+
+/** Reads `NAME=CSS`, `NAME=CSS@ATTR`, and the same with `NAME[]`. A JSONPath and filters stay in `selector`. */
 export function parseRule(rule: string): SelectRule {
   const refuse = (reason: string): never => {
     throw new Error(`The select rule "${rule}" ${reason}: write NAME=CSS or NAME=CSS@ATTR.`);
@@ -19,9 +24,8 @@ export function parseRule(rule: string): SelectRule {
   if (name === '' || /[[\]]/.test(name)) refuse('has no name');
 
   const query = rule.slice(equals + 1).trim();
-  const suffix = ATTRIBUTE_SUFFIX.exec(query);
-  const selector = query.slice(0, suffix?.index).trimEnd();
-  const attribute = suffix?.[1];
+  if (/^\$|\|/.test(query)) return { name, all, selector: query, attribute: undefined };
+  const { selector, attribute } = splitAttribute(query);
   if (selector === '')
     refuse(attribute ? `has no selector (an item's own attribute is :scope@${attribute})` : 'has no selector');
   if (attribute === '') refuse('has no attribute after its "@"');

@@ -4,13 +4,17 @@ export interface SelectRule {
   name: string;
   /** Whether to take every match, and not only the first. */
   all: boolean;
+  /** A CSS selector. Or a JSONPath, or either with filters, as in `a@href | /id=(\d+)/ | number`. */
   selector: string;
-  /** Undefined for an element's text. */
+  /** Undefined for an element's text, and where `selector` has filters. */
   attribute: string | undefined;
 }
 
+/** Text, or what a filter or a JSONPath gives. */
+export type SelectedValue = string | number | boolean | null | SelectedValue[] | { [key: string]: SelectedValue };
+
 /** The values of some rules, by their names. */
-export type Selected = Record<string, string | null | (string | null)[]>;
+export type Selected = Record<string, SelectedValue>;
 
 /** What a response says. Everything but `url` and `body` is computed on first use. */
 export interface Content {

@@ -8,6 +8,7 @@ import { checkSelector } from '../html/dom/selector.js';
 import type { Intercept } from '../http/intercept.js';
 import type { Log } from '../log.js';
 import { parseRoot } from '../url/root.js';
+import { parseEach, parseQuery } from '../values/query.js';
 import type { Progress, Summary } from './summary.js';
 import type { OptionRow } from './table.js';
 
@@ -29,6 +30,7 @@ export interface OptionTypes {
   text: Kind<string>;
   anyText: Kind<string>;
   selector: Kind<string>;
+  itemQuery: Kind<string>;
   url: Kind<string | URL, string | undefined>;
   output: Kind<string | NodeJS.WritableStream>;
   texts: Kind<OneOrMany<string>, string[]>;
@@ -85,6 +87,7 @@ export const TYPES: Readonly<Record<keyof OptionTypes, OptionType>> = {
   text: { schema: () => text },
   anyText: { schema: () => v.string('must be text') },
   selector: { schema: () => v.pipe(text, checkedBy(checkSelector)) },
+  itemQuery: { schema: () => v.pipe(text, checkedBy(parseEach)) },
   url: {
     schema: () =>
       v.pipe(
@@ -228,7 +231,7 @@ function pattern(value: string | RegExp): RegExp {
 function checkedRules(rules: string[]): string[] {
   const names = new Set<string>();
   for (const { name, selector } of rules.map(parseRule)) {
-    checkSelector(selector);
+    parseQuery(selector);
     if (names.has(name)) throw new Error(`the name "${name}" is used twice`);
     names.add(name);
   }

@@ -5,12 +5,15 @@ import { cssSelect, cssWhat } from '../libraries.js';
 import { Budget, MAX_STEPS } from './limits.js';
 import type { Element, Node, Tree } from './nodes.js';
 import { collapse, linesOf } from './readable-text.js';
+import { cellAt, MAX_COLUMNS } from './table-grid.js';
 
 interface Matcher {
   test(element: Element): boolean;
   usesScope: boolean;
   /** How many of the elements that follow `:scope` it can reach. */
   siblings: number;
+  /** The numbers in its `:nth-col()`s. */
+  columns: number[];
 }
 
 const MAX_CACHED = 500;
@@ -19,6 +22,7 @@ const matchers = new Map<string, Matcher>();
 // Compiled selectors outlive a page and matching is synchronous, so they share the state of the query under way.
 let steps = new Budget(Number.POSITIVE_INFINITY, '');
 let scopeIndex = 0;
+let scopeRow: Element | undefined;
 
 function getAttributeValue(element: Element, name: string): string | undefined {
   const value = element.attribute(name);
@@ -65,6 +69,10 @@ const pseudos = {
   empty: (element: Element): boolean => element.first === null,
   // Stands for `:scope`, which css-select fixes when it compiles, and also uses inside `:has()`.
   'current-scope': (element: Element): boolean => element.index === scopeIndex,
+  'nth-col': (element: Element, column?: string | null): boolean => {
+    const row = scopeRow ?? element.parent;
+    return row?.name === 'tr' && cellAt(row, Number(column)) === element;
+  },
 };
 
 /** Throws a UsageError that names `selector` unless it is a CSS selector. */
@@ -88,13 +96,14 @@ export class Query {
 
   /** The matches in the page, or inside `scope`, in document order. Only `:scope` reaches `scope` itself or its later siblings. */
   find(scope?: Element, limit: number = Number.POSITIVE_INFINITY): Element[] {
-    const { test, usesScope, siblings } = this.#matcher;
+    const { test, usesScope, siblings, columns } = this.#matcher;
     const elements = this.#elements;
     const start = scope === undefined ? 0 : scope.index + (usesScope ? 0 : 1);
     const end = scope === undefined ? elements.length : endOfReach(scope, siblings, elements);
     steps = this.#steps;
     scopeIndex = scope?.index ?? 0;
-    const found: Element[] = [];
+    scopeRow = scope?.name === 'tr' ? scope : undefined;
+    const found = scopeRow && columns.length > 0 ? this.#findInCellsAbove(scopeRow).slice(0, limit) : [];
     let at = start;
     for (; at < end && found.length < limit; at++) {
       const element = elements[at] as Element;
@@ -102,6 +111,15 @@ export class Query {
     }
     steps.spend(at - start);
     return found;
+  }
+
+  /** A cell that reaches down into `row` from an earlier row counts as inside `row`. */
+  #findInCellsAbove(row: Element): Element[] {
+    const cells = new Set(this.#matcher.columns.flatMap((column) => cellAt(row, column) ?? []));
+    const above = [...cells].filter(({ index }) => index < row.index).sort((a, b) => a.index - b.index);
+    const inside = above.flatMap(({ index, end }) => this.#elements.slice(index, end));
+    steps.spend(inside.length);
+    return inside.filter((element) => this.#matcher.test(element));
   }
 }
 
@@ -132,15 +150,28 @@ function compile(selector: string, quirksMode: boolean): Matcher {
     const scopes = alternatives.flat().filter((part) => part.type === 'pseudo' && part.name === 'scope');
     for (const part of scopes) Object.assign(part, { name: 'current-scope' });
     const usesScope = scopes.length > 0;
-    const options = { adapter, pseudos, quirksMode, relativeSelector: false, cacheResults: !usesScope };
+    const columns = columnsIn(alternatives);
+    const cacheResults = !usesScope && columns.length === 0;
+    const options = { adapter, pseudos, quirksMode, relativeSelector: false, cacheResults };
     const types = usesScope ? alternatives.flat().map(({ type }): string => type) : [];
     const siblings = types.includes('sibling')
       ? Number.POSITIVE_INFINITY
       : types.filter((type) => type === 'adjacent').length;
-    return { test: cssSelect()._compileUnsafe(alternatives, options), usesScope, siblings };
+    return { test: cssSelect()._compileUnsafe(alternatives, options), usesScope, siblings, columns };
   } catch (error) {
     throw new UsageError(`"${selector}" is not a valid CSS selector (${messageOf(error).trim()}).`, { cause: error });
   }
+}
+
+function columnsIn(alternatives: Selector[][]): number[] {
+  return alternatives.flat().flatMap((part) => {
+    if (part.type !== 'pseudo') return [];
+    if (Array.isArray(part.data)) return columnsIn(part.data);
+    if (part.name !== 'nth-col') return [];
+    const column = Number(part.data);
+    if (Number.isInteger(column) && column >= 1 && column <= MAX_COLUMNS) return [column];
+    throw new Error(`:nth-col() takes a number from 1 to ${MAX_COLUMNS}`);
+  });
 }
 
 function dangles(parts: Selector[]): boolean {
