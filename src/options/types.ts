@@ -5,10 +5,10 @@ import { parseRule } from '../../operators/select.js';
 import type { Stage } from '../../operators/types/page.js';
 import type { Fields } from '../../operators/types/record.js';
 import { checkSelector } from '../html/dom/selector.js';
+import { parseEach, parseQuery } from '../html/rules/query.js';
 import type { Intercept } from '../http/intercept.js';
 import type { Log } from '../log.js';
 import { parseRoot } from '../url/root.js';
-import { parseEach, parseQuery } from '../values/query.js';
 import type { Progress, Summary } from './summary.js';
 import type { OptionRow } from './table.js';
 

@@ -1,7 +1,7 @@
 // Reads what follows a rule's `=`, or the value of `each`: a CSS selector or a JSONPath, and then any filters.
-import { splitAttribute } from '../../operators/select.js';
-import { messageOf, UsageError } from '../errors.js';
-import { checkSelector } from '../html/dom/selector.js';
+import { splitAttribute } from '../../../operators/select.js';
+import { messageOf, UsageError } from '../../errors.js';
+import { checkSelector } from '../dom/selector.js';
 import { checkPath } from './json.js';
 
 const NAMED_FILTERS = ['number', 'date', 'currency'] as const;

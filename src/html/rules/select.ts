@@ -1,15 +1,15 @@
 // Applies `each` and `select` rules to a page, which may be HTML, XML or JSON, or hold JSON.
 import vm from 'node:vm';
 import { isMainThread } from 'node:worker_threads';
-import type { Selected, SelectedValue, SelectRule } from '../../operators/types/content.js';
-import type { ResponseHeaders } from '../../operators/types/record.js';
-import { type Resolve, resolvedAttribute } from '../html/dom/attributes.js';
-import { outputBudget, TooLargeError } from '../html/dom/limits.js';
-import { Element, type Tree } from '../html/dom/nodes.js';
-import { collapse, linesOf } from '../html/dom/readable-text.js';
-import { Query } from '../html/dom/selector.js';
-import { lazy } from '../lazy.js';
-import { detach } from '../text/detach.js';
+import type { Selected, SelectedValue, SelectRule } from '../../../operators/types/content.js';
+import type { ResponseHeaders } from '../../../operators/types/record.js';
+import { lazy } from '../../lazy.js';
+import { detach } from '../../text/detach.js';
+import { type Resolve, resolvedAttribute } from '../dom/attributes.js';
+import { outputBudget, TooLargeError } from '../dom/limits.js';
+import { Element, type Tree } from '../dom/nodes.js';
+import { collapse, linesOf } from '../dom/readable-text.js';
+import { Query } from '../dom/selector.js';
 import { amountText, dateOf, languageOf, metaLanguageOf } from './element.js';
 import { filtered } from './filters.js';
 import { matchesOf, parseJson, spendOn } from './json.js';
@@ -85,7 +85,7 @@ class RuleReader {
   #finder(text: string, query: ValueQuery): (scope: Match | undefined, all: boolean) => Match[] {
     const css = query.css === undefined ? undefined : new Query(this.#dom().tree, query.css);
     const finders = query.filters.slice(0, query.finders);
-    return (scope, all) => {
+    return (scope, all): Match[] => {
       let matches: Match[] = [];
       if (css === undefined) matches = this.#jsonMatches(scope, undefined, finders);
       else if (scope === undefined || scope instanceof Element) {

@@ -1,7 +1,7 @@
-import type { SelectedValue } from '../../operators/types/content.js';
-import { parseDate } from './date.js';
-import { parseNumber } from './number.js';
-import { currencyOf } from './price.js';
+import type { SelectedValue } from '../../../operators/types/content.js';
+import { parseDate } from '../../values/date.js';
+import { parseNumber } from '../../values/number.js';
+import { currencyOf } from '../../values/price.js';
 import type { Filter } from './query.js';
 
 /** What a filter makes of a value: null where the value is not of its kind. */

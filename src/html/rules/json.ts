@@ -1,7 +1,7 @@
-import type { SelectedValue } from '../../operators/types/content.js';
-import { messageOf, UsageError } from '../errors.js';
-import { type Budget, MAX_DEPTH, TooLargeError } from '../html/dom/limits.js';
-import { jsonPath, jsonPathParser } from '../html/libraries.js';
+import type { SelectedValue } from '../../../operators/types/content.js';
+import { messageOf, UsageError } from '../../errors.js';
+import { type Budget, MAX_DEPTH, TooLargeError } from '../dom/limits.js';
+import { jsonPath, jsonPathParser } from '../libraries.js';
 
 const FUNCTIONS = ['length', 'count', 'match', 'search', 'value'];
 

@@ -1,7 +1,8 @@
 // What an element says of a number or a date beyond its plain text.
-import type { Element, Tree } from '../html/dom/nodes.js';
-import { isBlock, linesOf } from '../html/dom/readable-text.js';
-import { parseDate } from './date.js';
+
+import { parseDate } from '../../values/date.js';
+import type { Element, Tree } from '../dom/nodes.js';
+import { isBlock, linesOf } from '../dom/readable-text.js';
 
 /** The nearest `lang`. */
 export function languageOf(element: Element | null): string | undefined {
