@@ -28,6 +28,7 @@ export function earlierVersion(page: StoredPage, now: Version, settings: Compare
   const isText = body && headers && record.kind !== undefined;
   const content = isText ? new HtmlContent({ url: record.url, body, headers, contentSelector }) : undefined;
   if (content && now.content && !hasUserStages && (each !== undefined || rules.length > 0)) {
+    content.listRules = now.content.listRules;
     const selected = (digest === now.digest ? now.content : content).selectEach(each, rules.map(parseRule));
     if (each !== undefined) record.items = selected;
     else record.data = { ...record.data, ...selected[0] };
