@@ -21,7 +21,7 @@ const forms = lazy(() =>
     [
       [String.raw`${YEAR}(?<mark>[-/]|\. ?)(?<month>\d\d?)\k<mark>(?<day>\d\d?)`, inDigits],
       [String.raw`${YEAR} ?[年년] ?(?<month>\d\d?) ?[月월] ?(?<day>\d\d?) ?[日일号]?`, inDigits],
-      [String.raw`(?<day>\d\d?) tháng (?<month>\d\d?),? (?:năm )?${YEAR}`, inDigits],
+      [String.raw`(?<day>\d\d?) (?:tháng|thg) (?<month>\d\d?),? (?:năm )?${YEAR}`, inDigits],
       [`${DAY}[-/ ]?(?:de |of |d['’])?${MONTH},?[-/ ]?(?:del? )?${YEAR}`, inWords],
       [`${MONTH}[- ]?${DAY}(?:, ?|[- ])${YEAR}`, inWords],
       [String.raw`${YEAR}\.?[- ]${MONTH}[- ]${DAY}`, inWords],

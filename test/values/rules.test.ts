@@ -21,6 +21,7 @@ test.each([
   ['<p lang=de>1.299,<sup>50</sup> €', 'p | number', 1299.5],
   ['<p><sup>$</sup>12.<span class=cents>50</span>', 'p | number', 12.5],
   ['<p>$12.50<sup>12</sup>', 'p | number', 12.5],
+  ['<p><b>79.00</b><b>59.00</b>', 'p | number', 79],
   ['<p>638<sup>1</sup>', 'p | number', 638],
   ['<p><del>$299</del> $239', 'p | number', 239],
   ['<p><del>$299</del> $239', 'del | number', 299],

@@ -46,6 +46,8 @@ function textWithCents(element: Element, skipsStruck: boolean): string {
       else if (node.end - node.index < 4 && isCents(node) && /\d/.test(linesOf(node))) addRaised(linesOf(node).trim());
       else {
         const gap = node.name === 'br' || isBlock(node) ? '\n' : '';
+        // A number that has its cents is whole, so the next element's digits are another number.
+        if (/\d[.,]\d\d$/.test(last) && /^\d/.test(node.first?.isElement === false ? node.first.text : '')) add('\n');
         add(gap);
         visit(node);
         add(gap);
