@@ -6,7 +6,7 @@ type Day = [year: number, month: number | undefined, day: number];
 type Parts = Record<string, string>;
 
 const DAY = String.raw`(?<day>\d{1,2})(?:st|nd|rd|th|er|\.?[º°]|\.)?`;
-const MONTH = String.raw`(?<![\p{L}\p{M}])(?<month>[\p{L}\p{M}]{3,20})\.?`;
+const MONTH = String.raw`(?<![\p{L}\p{M}])(?<month>[\p{L}\p{M}]{2,20})[.॰׳]?`;
 const YEAR = String.raw`(?<year>[12]\d{3})`;
 
 const inDigits = ({ year, month, day }: Parts): Day => [Number(year), Number(month), Number(day)];

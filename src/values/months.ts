@@ -9,7 +9,7 @@ const keyOf = (name: string): string =>
   name
     .normalize('NFD')
     .toLowerCase()
-    .replace(/[\u0300-\u036f.]/g, '');
+    .replace(/[\u0300-\u036f.॰׳]/g, '');
 
 function namesIn(locale: Intl.Locale | string, widths: ('long' | 'short')[]): [name: string, month: number][] {
   // Many languages inflect a month's name when it follows a day.
