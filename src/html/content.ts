@@ -21,6 +21,7 @@ import { besideNext, nextPage } from './next.js';
 import { productOf } from './product/index.js';
 import { refreshHeaderTarget } from './refresh.js';
 import { type Directive, listSays, metaSays } from './robots-directives.js';
+import { selectValues } from './rules/select.js';
 import { referenceOf, type Scan, scan } from './scan/scan.js';
 import { isShell } from './shell.js';
 import { COPY_MAX_BYTES, PageSource, type RawResponse } from './source.js';
@@ -203,7 +204,7 @@ export class HtmlContent extends PageSource implements Content {
   }
 
   #selectEach(selector: string | undefined, rules: readonly SelectRule[]): Selected[] {
-    return this.once(`select ${JSON.stringify([selector, rules])}`, () => this.#selection().objects(selector, rules));
+    return this.once(`select ${JSON.stringify([selector, rules])}`, () => selectValues(this, selector, rules));
   }
 
   linksIn(selector: string): string[] {
