@@ -100,10 +100,13 @@ export function sniffMediaType(firstBytes: Buffer): string {
   return BINARY.test(start) && !BYTE_ORDER_MARK.test(start) ? 'application/octet-stream' : 'text/plain';
 }
 
-/** Whether a media type is among patterns such as `application/pdf` and `image/*`. */
+/** Whether a media type is among patterns such as `application/pdf`, `image/*` and `*+json`. */
 export function matchesType(patterns: readonly string[], type = 'application/octet-stream'): boolean {
   return patterns.some(
     (pattern) =>
-      pattern === type || pattern === '*/*' || (pattern.endsWith('/*') && type.startsWith(pattern.slice(0, -1))),
+      pattern === type ||
+      pattern === '*/*' ||
+      (pattern.startsWith('*+') && type.endsWith(pattern.slice(1))) ||
+      (pattern.endsWith('/*') && type.startsWith(pattern.slice(0, -1))),
   );
 }

@@ -4,9 +4,13 @@ import { follow } from '../../operators/follow.js';
 import { keyword } from '../../operators/keyword.js';
 import { parseRule, select } from '../../operators/select.js';
 import type { Stage } from '../../operators/types/page.js';
+import { readsJson } from '../html/rules/query.js';
 import { hostOf } from '../url/parts.js';
 import { type OptionsOf, readOptions, type SiteOptionName, type Values, valuesOn } from './options.js';
 import { mapSites, siteFinder } from './sites.js';
+
+/** A JSONPath that reads a whole response is of no use without these. */
+const JSON_TYPES = ['application/json', 'text/json', '*+json'];
 
 export interface ContentSettings
   extends Pick<Values, 'keywordIn' | 'content' | 'fields' | 'each' | 'follow' | 'accept'> {
@@ -48,6 +52,7 @@ export function siteSettingsOf(values: Values): SiteSettings {
   const settings = { ...general, sites: values.sites, bySite, findSite: undefined, forHost };
   if (Object.keys(bySite).length === 0) return settings;
   const findSite = siteFinder(bySite);
+  const accept = [...new Set([general, ...Object.values(bySite)].flatMap((site) => site.accept))];
   const count = Object.values(bySite).reduce(
     (most, { stages }) => Math.max(most, stages.length),
     general.stages.length,
@@ -58,7 +63,7 @@ export function siteSettingsOf(values: Values): SiteSettings {
     (_, nth): Stage =>
       concatMap((page) => of(page).pipe((findSite(hostOf(page.url)) ?? general).stages[nth] ?? identity)),
   );
-  return { ...settings, findSite, stages };
+  return { ...settings, findSite, stages, accept };
 }
 
 function forHost(this: SiteSettings, host: string): HostSettings {
@@ -75,7 +80,7 @@ function contentSettingsOf(values: Values): ContentSettings {
     fields: [...new Set(values.fields)],
     rules,
     follow: values.follow,
-    accept: values.accept,
+    accept: readsJson(items, rules.map(parseRule)) ? [...values.accept, ...JSON_TYPES] : values.accept,
     hasUserStages: values.stages.length > 0,
     each: items,
     selectedNames: rules.map((rule) => parseRule(rule).name),

@@ -128,7 +128,7 @@ export const OPTIONS = {
     flag: '--fields <a,b>', help: 'add to each record' },
   select: { group: 'content', type: 'selectRules', saved: 'carried', site: true,
     flag: '--select <name=css[@attr]>', help: 'put the first match into data; name[]= takes all' },
-  each: { group: 'content', type: 'selector', saved: 'carried', site: true,
+  each: { group: 'content', type: 'itemQuery', saved: 'carried', site: true,
     flag: '--each <css>', help: 'make an item of every match, with the --select rules taken inside it; auto finds the list' },
   accept: { group: 'content', type: 'mediaTypes', saved: 'carried', shared: true,
     flag: '--accept <type>', help: 'let this type reach the stages too, such as application/json' },

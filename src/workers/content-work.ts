@@ -2,6 +2,7 @@
 import { parseRule } from '../../operators/select.js';
 import { auditOf } from '../html/audit.js';
 import { type ContentSource, type Findings, HtmlContent } from '../html/content.js';
+import { mayHang as rulesMayHang } from '../html/rules/query.js';
 import { applyLayouts } from '../lists/layout.js';
 import { outlineOf } from '../refresh/outline.js';
 import type { Task } from './task.js';
@@ -67,6 +68,7 @@ const READINGS: Reading[] = [
   reading({
     needs: ({ rules, each }) => (rules.length > 0 || each !== undefined) && { each, rules: rules.map(parseRule) },
     read: (content, { each, rules }) => content.selectEach(each, rules),
+    mayHang: ({ each, rules }) => rulesMayHang(each, rules),
   }),
   { ...field('text'), keepsText: true },
   field('markdown'),
