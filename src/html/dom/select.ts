@@ -1,12 +1,9 @@
-import type { Selected, SelectRule } from '../../../operators/types/content.js';
 import { detach } from '../../text/detach.js';
 import { type Resolve, resolvedAttribute } from './attributes.js';
 import { outputBudget } from './limits.js';
 import type { Element, Tree } from './nodes.js';
 import { collapse, linesOf } from './readable-text.js';
 import { Query } from './selector.js';
-
-const OWN_TEXT: SelectRule = { name: 'text', all: false, selector: ':scope', attribute: undefined };
 
 /** Takes values from a tree, and adds each selector that finds something to `matched`. */
 export class Selection {
@@ -22,34 +19,14 @@ export class Selection {
   }
 
   elements(selector: string): Element[] {
-    return this.#find(new Query(this.#tree, selector));
+    const found = new Query(this.#tree, selector).find();
+    if (found.length > 0) this.#matched.add(selector);
+    return found;
   }
 
   /** Each match's text, or its attribute: null where it has none of that name. */
   values(selector: string, attribute: string | undefined): (string | null)[] {
     return this.elements(selector).map((element) => this.#valueOf(element, attribute));
-  }
-
-  /** An object of the rules' values for each match of `each`, or just one for the whole page. */
-  objects(each: string | undefined, given: readonly SelectRule[]): Selected[] {
-    const rules = (given.length === 0 && each !== undefined ? [OWN_TEXT] : given).map((rule) => ({
-      ...rule,
-      query: new Query(this.#tree, rule.selector),
-    }));
-    return (each === undefined ? [undefined] : this.elements(each)).map((scope) => {
-      const entries = rules.map(({ name, all, attribute, query }) => {
-        this.#budget.spend(name.length + 8);
-        const values = this.#find(query, scope, all ? undefined : 1).map((match) => this.#valueOf(match, attribute));
-        return [name, all ? values : (values[0] ?? null)];
-      });
-      return Object.fromEntries(entries);
-    });
-  }
-
-  #find(query: Query, scope?: Element, limit?: number): Element[] {
-    const found = query.find(scope, limit);
-    if (found.length > 0) this.#matched.add(query.selector);
-    return found;
   }
 
   #valueOf(element: Element, attribute: string | undefined): string | null {
