@@ -20,11 +20,11 @@ export async function reselect(
   monitor: Monitor,
   isStopping: () => boolean,
 ): Promise<boolean> {
-  const { rules, each, content } = settings;
+  const { rules, each, content, accept } = settings;
   const sites = mapSites(settings.sites, (site) => ({ select: site.select, each: site.each }));
   const pages = reread(store, {
     // With any stage of the user's, each page starts with no data and no items.
-    settings: readExportSettings({ select: rules, each, content, sites, stages: identity }),
+    settings: { ...readExportSettings({ select: rules, each, content, sites, stages: identity }), accept },
     keepRoutes: settings.render,
     withBodies: true,
     lists: monitor.lists,
