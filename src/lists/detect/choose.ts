@@ -37,7 +37,7 @@ export function chooseGroup(survey: Survey): Group | undefined {
     if (weight === 0 || tried === MAX_PARENTS) break;
     if (survey.isBeside(parent)) continue;
     tried++;
-    groups.push(...groupsIn(parent, survey).filter((group) => outweighsProse(group, survey)));
+    groups.push(...groupsIn(parent, survey).filter((group) => outweighsProse(group, survey) && !followsProduct(group, survey)));
   }
   return best(groups, (group) => scoreOf(group, survey));
 }
@@ -70,10 +70,22 @@ function outweighsProse({ entries, container }: Group, survey: Survey): boolean 
     const headings = survey.tree.elements.slice(start, end).filter(({ name }) => name === 'h1');
     if (headings.length < entries.length / 2) return false;
   }
+  const before = survey.prose(0, start);
+  const inside = sum(entries, (entry) => proseOf(entry, survey));
+  const between = survey.prose(start, end) - inside;
   // Shops put long texts for search engines below their lists.
-  const before = survey.prose(({ index }) => index >= start);
-  const after = survey.prose(({ index }) => index < end);
-  return text * Math.min(1, entries.length / 6) > 1.5 * before + after / Math.max(1, entries.length / 3);
+  const after = survey.prose(end) / (inside > text / 2 ? 1 : Math.max(1, entries.length / 2));
+  return text * Math.min(1, entries.length / 6) > 1.5 * (before + between) + after;
+}
+
+function proseOf(entry: Entry, survey: Survey): number {
+  return survey.prose(entry[0].index, entry.at(-1)?.end);
+}
+
+/** Whether the page offers one product between its heading and the group. */
+function followsProduct({ container }: Group, { heading, buyButtons }: Survey): boolean {
+  const offered = buyButtons.filter(({ index }) => heading && index > heading.index && index < container.index);
+  return offered.length === 1 || offered.length === 2;
 }
 
 function scoreOf(group: Group, survey: Survey): number {
@@ -95,6 +107,14 @@ function scoreOf(group: Group, survey: Survey): number {
   const isBareLinks = texts < 1.5 && images < 0.5 && headings < 0.5;
   if (likeness < 0.5 || length > 3000 || (isBareLinks && (length < 20 || pageShare < 0.4 || linked < 0.6))) return 0;
   if (linked < 0.6 && (texts < 2 || pageShare < 0.3 || entries.length < 3 || length > 600)) return 0;
+  // The sections of an article are alike too, but they differ in length and lead nowhere.
+  const isProse = sum(entries, (entry) => proseOf(entry, survey)) > text / 2;
+  const lengths = some.map((entry) => textOf(entry, survey));
+  const isEven = shareOf(lengths, (each) => each > length / 3 && each < length * 3) >= 0.8;
+  if (linked < 0.6 && (!isEven || likeness < 0.85 || (isProse && texts < 3))) return 0;
+  if (isProse && length > 700 && (linked < 0.9 || likeness < 0.8 || !isEven)) return 0;
+  const isLedByText = ([head, next]: Entry): boolean => next !== undefined && (head.traits & HEADING) !== 0 && survey.linkText(head) === 0;
+  if (isProse && shareOf(some, isLedByText) > 0.3) return 0;
   if (some[0]?.[0].name === 'p' && linked < 0.9) return 0;
   if (entries.length < 3 && (likeness < 0.8 || texts < 2 || pageShare < 0.15)) return 0;
   if (length < 40 && images < 0.5 && pageShare < 0.3) return 0;
@@ -119,7 +139,7 @@ function shapeOf(entry: Entry, survey: Survey): Shape {
     const { name } = element;
     if (element.hidden || name === 'svg' || left-- <= 0) return;
     const href = name === 'a' ? element.attribute('href') : undefined;
-    if (href && survey.text(element) > linkText && !/^(?:#|javascript:)/.test(href) && linkText < 15) {
+    if (href && (!isInText || shape.texts < 2 && startsParent(element)) && survey.text(element) > linkText && !/^(?:#|javascript:)/.test(href) && linkText < 15) {
       shape.link = href;
       linkText = survey.text(element);
     }
@@ -133,6 +153,10 @@ function shapeOf(entry: Entry, survey: Survey): Shape {
   };
   for (const element of entry) visit(element, 0, false);
   return shape;
+}
+
+function startsParent({ previous }: Element): boolean {
+  return previous === null || previous.isElement || previous.text.trim().length < 5;
 }
 
 /** How near the entries are to their usual shape, from 0 to 1. */

@@ -39,7 +39,7 @@ function likeChildren(parents: Element[], survey: Survey, mayBeCells = false): [
     if (all.length < 2) return [];
     const tag = tagOf(all[0] as Element);
     const byClass = new Map<string, Element[]>();
-    for (const child of all) for (const name of new Set(stableClasses(child))) addTo(byClass, name, child);
+    for (const child of all) for (const name of stableClasses(child)) addTo(byClass, name, child);
     const classes = [...byClass].filter(([, members]) => members.length > 1);
     classes.sort(([a, as], [b, bs]) => bs.length - as.length || Number(isStyling(a)) - Number(isStyling(b)));
     const sets = classes.map(([name, members]): [string, Element[]] => [`${tag}.${name}`, members]);

@@ -1,5 +1,11 @@
 // The parts of a selector that stand for one element, made of names that are likely to hold on the site's other pages.
 import type { Element } from '../../html/dom/nodes.js';
+import { detach } from '../../text/detach.js';
+
+const MAX_PARSED = 2000;
+const MAX_ATTRIBUTE = 1000;
+/** A site uses the same few class attributes over and over. */
+const parsed = new Map<string, string[]>();
 
 const PLAIN_NAME = /^[a-z_][\w-]{0,49}$/i;
 const GENERATED = /\d{2}|\d[a-z]+\d|[-_]\d+$|^(?:css|sc|jsx|svelte|astro|ng)-/i;
@@ -10,8 +16,15 @@ const STYLING =
   /^(?:clear(?:fix)?|cf|clr|left|right|small|large|bold|hidden|block|inline|flex|relative|absolute|group|truncate|border|rounded|shadow|uppercase|col|span\d|[hpm][\dtblrxy]?|(?:col|[pm][tblrxyse]?|[whdu]|text|font|bg|flex|items|justify|align|gap|border|rounded|shadow|pull|float|hidden|visible|inline|overflow|leading|max|min|space|line|grid-cols)-.*)$/;
 
 /** The element's classes that can be typed as they are, and that name neither a position nor one record. */
-export function plainClasses({ className }: Element): string[] {
-  return className === '' ? [] : className.split(/\s+/, 40).filter(isPlain);
+export function plainClasses({ className }: Element): readonly string[] {
+  let names = parsed.get(className);
+  if (names === undefined) {
+    if (parsed.size === MAX_PARSED) parsed.clear();
+    const own = detach(className.slice(0, MAX_ATTRIBUTE));
+    names = [...new Set(own.split(/\s+/))].filter(isPlain);
+    parsed.set(own, names);
+  }
+  return names;
 }
 
 /** The plain classes that name no state either. */

@@ -1,11 +1,14 @@
 import type { Element, Tree } from '../../html/dom/nodes.js';
-import { sum } from './collections.js';
+
+
+import { linesOf } from '../../html/dom/readable-text.js';
 
 const MIN_PARAGRAPH = 100;
+const BUY = /add to (?:cart|bag|basket)|in den warenkorb|ajouter au panier|añadir al carrito|aggiungi al carrello/i;
 const SIDE_TAGS = new Set(['nav', 'footer', 'select']);
 const SIDE_ROLES = /^(?:navigation|contentinfo|menu|menubar|dialog|tablist)$/;
 const SIDE_WORDS =
-  /(?:^|[^a-z])(?:aside|header|banner|complementary|nav|toc|tabs|ads|comments?|commentlist)(?![a-z])|menu|navbar|navigation|footer|sidebar|breadcrumb|paginat|pager|facet|filters?(?![a-z])|refine|cookie|consent|modal/i;
+  /(?:^|[^a-z])(?:aside|header|banner|complementary|nav|toc|tabs|ads|comments?|commentlist|reviews)(?![a-z])|menu|navbar|navigation|footer|sidebar|breadcrumb|paginat|pager|facet|filters?(?![a-z])|refine|cookie|consent|modal/i;
 const RELATED_WORDS = /related|recommend|similar|up-?sell|cross-?sell|also-?(?:like|bought|viewed)|recently-?viewed/i;
 
 /** How much text each element of a page shows, and which elements lie beside the page's content. */
@@ -13,11 +16,13 @@ export class Survey {
   readonly tree: Tree;
   /** Elements that have several children with text, and so may hold a list. */
   readonly parents: Element[] = [];
-  readonly heading: Element | undefined;
+  readonly buyButtons: Element[] = [];
+readonly heading: Element | undefined;
   readonly #paragraphs: Element[] = [];
   readonly #text: Uint32Array;
   readonly #linkText: Uint32Array;
   readonly #beside = new Map<Element, boolean>();
+#proseBefore: Uint32Array | undefined;
 
   constructor(tree: Tree) {
     const { elements, body } = tree;
@@ -40,10 +45,19 @@ export class Survey {
     return this.#linkText[index] as number;
   }
 
-  /** The length of the running text in the page's content, but for what `isInList` accepts. */
-  prose(isInList: (paragraph: Element) => boolean): number {
-    const counted = this.#paragraphs.filter((each) => !isInList(each) && !this.isBeside(each));
-    return sum(counted, (each) => this.text(each) - this.linkText(each));
+  /** The length of the running text in the page's content, from the element at `start` to the element before `end`. */
+  prose(start: number, end: number = this.tree.elements.length): number {
+    this.#proseBefore ??= this.#sumProse();
+    return (this.#proseBefore[end] as number) - (this.#proseBefore[start] as number);
+  }
+
+  #sumProse(): Uint32Array {
+    const sums = new Uint32Array(this.tree.elements.length + 1);
+    for (const each of this.#paragraphs) {
+      if (!this.isBeside(each)) sums[each.index + 1] = this.text(each) - this.linkText(each);
+    }
+    for (let i = 1; i < sums.length; i++) sums[i] = (sums[i] as number) + (sums[i - 1] as number);
+    return sums;
   }
 
   /** Whether the element is in a menu, a footer, a filter, a box of related things or the like. */
@@ -92,6 +106,7 @@ export class Survey {
     this.#text[index] = own + inner;
     this.#linkText[index] = name === 'a' ? own + inner : linkText;
     if (name === 'pre' || (own >= MIN_PARAGRAPH && own > inner)) this.#paragraphs.push(element);
+ if (name === 'button' && own + inner < 40 && BUY.test(linesOf(element))) this.buyButtons.push(element);
     if (children > 1 && inner > own && name !== 'pre' && name !== 'tr') this.parents.push(element);
   }
 }
