@@ -3,7 +3,7 @@ import type { Element } from '../../html/dom/nodes.js';
 import { linesOf } from '../../html/dom/readable-text.js';
 import { HEADING } from '../../html/elements.js';
 import { best, sample, shareOf, sum } from './collections.js';
-import { type Entry, type Group, groupsIn } from './groups.js';
+import { type Entry, type Group, groupsAmong } from './groups.js';
 import type { Survey } from './survey.js';
 import { headerRowsOf } from './table.js';
 
@@ -37,7 +37,9 @@ export function chooseGroup(survey: Survey): Group | undefined {
     if (weight === 0 || tried === MAX_PARENTS) break;
     if (survey.isBeside(parent)) continue;
     tried++;
-    groups.push(...groupsIn(parent, survey).filter((group) => outweighsProse(group, survey) && !followsProduct(group, survey)));
+    groups.push(
+      ...groupsAmong(parent, survey).filter((group) => outweighsProse(group, survey) && !followsProduct(group, survey)),
+    );
   }
   return best(groups, (group) => scoreOf(group, survey));
 }
@@ -113,7 +115,8 @@ function scoreOf(group: Group, survey: Survey): number {
   const isEven = shareOf(lengths, (each) => each > length / 3 && each < length * 3) >= 0.8;
   if (linked < 0.6 && (!isEven || likeness < 0.85 || (isProse && texts < 3))) return 0;
   if (isProse && length > 700 && (linked < 0.9 || likeness < 0.8 || !isEven)) return 0;
-  const isLedByText = ([head, next]: Entry): boolean => next !== undefined && (head.traits & HEADING) !== 0 && survey.linkText(head) === 0;
+  const isLedByText = ([head, next]: Entry): boolean =>
+    next !== undefined && (head.traits & HEADING) !== 0 && survey.linkText(head) === 0;
   if (isProse && shareOf(some, isLedByText) > 0.3) return 0;
   if (some[0]?.[0].name === 'p' && linked < 0.9) return 0;
   if (entries.length < 3 && (likeness < 0.8 || texts < 2 || pageShare < 0.15)) return 0;
@@ -139,7 +142,13 @@ function shapeOf(entry: Entry, survey: Survey): Shape {
     const { name } = element;
     if (element.hidden || name === 'svg' || left-- <= 0) return;
     const href = name === 'a' ? element.attribute('href') : undefined;
-    if (href && (!isInText || shape.texts < 2 && startsParent(element)) && survey.text(element) > linkText && !/^(?:#|javascript:)/.test(href) && linkText < 15) {
+    if (
+      href &&
+      (!isInText || (shape.texts < 2 && startsParent(element))) &&
+      survey.text(element) > linkText &&
+      !/^(?:#|javascript:)/.test(href) &&
+      linkText < 15
+    ) {
       shape.link = href;
       linkText = survey.text(element);
     }

@@ -7,6 +7,12 @@ export function shareOf<Item>(items: readonly Item[], test: (item: Item) => unkn
   return sum(items, (item) => (test(item) ? 1 : 0)) / (items.length || 1);
 }
 
+/** Whether at least `share` of the items pass the test, which may be slow. False if there are none. */
+export function holdsFor<Item>(share: number, items: readonly Item[], test: (item: Item) => unknown): boolean {
+  let spare = (1 - share) * items.length;
+  return items.length > 0 && items.every((item) => test(item) || --spare >= 0);
+}
+
 /** The first of the items with the highest score. Undefined unless that score is above 0. */
 export function best<Item>(items: Iterable<Item>, scoreOf: (item: Item) => number): Item | undefined {
   let found: Item | undefined;

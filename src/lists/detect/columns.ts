@@ -5,7 +5,7 @@ import { HEADING } from '../../html/elements.js';
 import { sourcesOf } from '../../html/markdown/image.js';
 import { parseDate } from '../../values/date.js';
 import { parsePrice } from '../../values/price.js';
-import { best, sample, shareOf, sum } from './collections.js';
+import { best, holdsFor, sample, shareOf, sum } from './collections.js';
 import type { Entry } from './groups.js';
 import { type Column, nameOf } from './names.js';
 import { priceColumns } from './price.js';
@@ -13,6 +13,7 @@ import { alignEntries, type Slot, selectorOf } from './slots.js';
 
 const SAMPLE = 30;
 const MAX_COLUMNS = 24;
+const MAY_BE_DATE = /\p{Nd}{4}|\d[-./]\d\d?[-./]\d/u;
 const CONTROLS = /^(?:button|select|option|textarea)$/;
 const UNREAD = /(?:^|[\s_-])(?:btn|button)(?:\s|$)|sr-only|visually-?hidden|screen-?reader/i;
 
@@ -47,13 +48,13 @@ export function columnsOf(all: Entry[], tree: Tree, lang: string | undefined): C
   const image = best(common, (slot) => (slot.tag === 'img' ? imageScore(slot) : 0));
   if (image !== undefined) add('image', image, `@${sourceAttributeOf(image)}`);
   columns.push(...(price?.columns ?? []));
-  if (date !== undefined) add('date', date, `${isDated(date.attributes('datetime'), lang) ? '@datetime' : ''} | date`);
+  if (date !== undefined) add('date', date, ' | date');
 
   const shown = title === undefined ? [] : [title];
   for (const slot of others) {
     if (isLabel(slot, entries.length) || shown.some((other) => isSameText(slot, other))) continue;
     shown.push(slot);
-    const isAmount = shareOf(slot.texts, (text) => text.length < 14 && parsePrice(text, lang)) === 1;
+    const isAmount = holdsFor(1, slot.texts, (text) => text.length < 14 && parsePrice(text, lang));
     const name = nameOf(slot);
     const isReserved = /^(?:link|image|price|date)$/.test(name);
     const [own, suffix] = isAmount
@@ -173,7 +174,10 @@ function sourceAttributeOf(slot: Slot): string {
 }
 
 function isDated(texts: string[], lang: string | undefined): boolean {
-  return shareOf(texts, (text) => text.length < 80 && parseDate(text, lang) !== null) >= 0.7;
+  return (
+    holdsFor(0.7, texts, (text) => text.length < 80 && MAY_BE_DATE.test(text)) &&
+    holdsFor(0.7, sample(texts, 7), (text) => parseDate(text, lang))
+  );
 }
 
 function dateScore(slot: Slot, lang: string | undefined): number {

@@ -21,7 +21,7 @@ const MAX_ROW_DEPTH = 3;
 const NOT_ENTRIES = new Set('td th b i em strong code pre label option button'.split(' '));
 
 /** The groups among the children of `parent`. */
-export function groupsIn(parent: Element, survey: Survey): Group[] {
+export function groupsAmong(parent: Element, survey: Survey): Group[] {
   return likeChildren([parent], survey).flatMap(([step, members]) => {
     const group: Group = { entries: members.map((member) => [member]), container: parent, steps: [step] };
     return [...runsOf(group, survey), group, ...alternating(group, survey), ...cellsOf(group, survey, 1)];

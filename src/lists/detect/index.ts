@@ -1,4 +1,5 @@
 import type { HtmlContent } from '../../html/content.js';
+import { languageOf, metaLanguageOf } from '../../html/rules/element.js';
 import { chooseGroup } from './choose.js';
 import { columnsOf } from './columns.js';
 import { eachSelector } from './each.js';
@@ -17,7 +18,7 @@ export function detectList(content: HtmlContent): ListRules | undefined {
   return content.readTree((tree) => {
     const group = chooseGroup(new Survey(tree));
     if (group === undefined) return undefined;
-    const lang = tree.elements[0]?.attribute('lang');
+    const lang = languageOf(group.container) ?? metaLanguageOf(tree);
     const headers = headerRowsOf(group);
     const { each, columns } =
       headers.length > 0

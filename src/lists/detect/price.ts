@@ -2,9 +2,10 @@
 import type { Element, Tree } from '../../html/dom/nodes.js';
 import { collapse, linesOf } from '../../html/dom/readable-text.js';
 import { Query } from '../../html/dom/selector.js';
+import { amountText } from '../../html/rules/element.js';
 import { parseNumber } from '../../values/number.js';
 import { parsePrice } from '../../values/price.js';
-import { best, shareOf } from './collections.js';
+import { best, holdsFor, shareOf } from './collections.js';
 import type { Entry } from './groups.js';
 import type { Column } from './names.js';
 import { type Slot, selectorOf, textOf } from './slots.js';
@@ -24,15 +25,16 @@ export interface PriceColumns {
 
 export function priceColumns(slots: Slot[], entries: Entry[], tree: Tree, lang?: string): PriceColumns | undefined {
   const amountIn = (text: string): number | undefined =>
-    text.length <= MAX_LENGTH ? parsePrice(text, lang)?.amount : undefined;
+    text.length <= MAX_LENGTH && /\p{Nd}/u.test(text) ? parsePrice(text, lang)?.amount : undefined;
   const isNamed = ({ className = '' }: Slot): boolean => /price/i.test(className);
   const isPrice = (slot: Slot): boolean =>
-    shareOf(
+    holdsFor(
+      0.6,
       slot.texts,
       (text) =>
         (isNamed(slot) && /^\d[\d., ]*$/.test(text)) ||
         (amountIn(text) !== undefined && (isNamed(slot) || text.length < 30)),
-    ) > 0.6;
+    );
   const priced = slots.filter((slot) => slot.parent !== undefined && isPrice(slot));
   const hasCurrency = (slot: Slot): boolean => slot.texts.some((text) => amountIn(text) !== undefined);
   const usable = priced.some(hasCurrency) ? priced.filter(hasCurrency) : priced;
@@ -48,7 +50,8 @@ export function priceColumns(slots: Slot[], entries: Entry[], tree: Tree, lang?:
   });
   if (shareOf(paid, ({ slot }) => slot) < 0.4) return undefined;
 
-  const paidSlots = [...new Set(paid.flatMap(({ slot }) => slot ?? []))];
+  const uses = (slot: Slot): number => shareOf(paid, (each) => each.slot === slot);
+  const paidSlots = [...new Set(paid.flatMap(({ slot }) => slot ?? []))].sort((a, b) => uses(b) - uses(a)).slice(0, 3);
   const around = usable.filter((slot) => isNamed(slot) && paidSlots.some((each) => each.path().includes(slot)));
   const selectors = (some: Slot[]): string[] => [
     ...new Set(some.flatMap((slot) => selectorOf(slot, entries, tree) ?? [])),
@@ -66,7 +69,10 @@ export function priceColumns(slots: Slot[], entries: Entry[], tree: Tree, lang?:
   const choice = best(choices, ({ selector, isLast }) => {
     const query = new Query(tree, selector);
     return shareOf([...entries.entries()], ([number, [head]]) => {
-      const text = query.find(head, 1).map(textOf).join();
+      const text = query
+        .find(head, 1)
+        .map(isLast ? textOf : amountText)
+        .join();
       return (
         parseNumber(isLast ? (LAST_NUMBER.exec(text.slice(0, 200))?.[1] ?? '') : text, lang) === paid[number]?.amount
       );
@@ -80,7 +86,10 @@ export function priceColumns(slots: Slot[], entries: Entry[], tree: Tree, lang?:
 
 function unstruckText(element: Element | undefined): string {
   if (element === undefined) return '';
-  return collapse(linesOf(element, (inner) => inner.hidden || isStruck(inner))).trim();
+  const hasStruck = element.children().some(isStruck);
+  return collapse(
+    hasStruck ? linesOf(element, (inner) => inner.hidden || isStruck(inner)) : amountText(element),
+  ).trim();
 }
 
 function isStruck(element: Element): boolean {

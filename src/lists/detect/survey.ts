@@ -1,6 +1,5 @@
 import type { Element, Tree } from '../../html/dom/nodes.js';
 
-
 import { linesOf } from '../../html/dom/readable-text.js';
 
 const MIN_PARAGRAPH = 100;
@@ -9,6 +8,7 @@ const SIDE_TAGS = new Set(['nav', 'footer', 'select']);
 const SIDE_ROLES = /^(?:navigation|contentinfo|menu|menubar|dialog|tablist)$/;
 const SIDE_WORDS =
   /(?:^|[^a-z])(?:aside|header|banner|complementary|nav|toc|tabs|ads|comments?|commentlist|reviews)(?![a-z])|menu|navbar|navigation|footer|sidebar|breadcrumb|paginat|pager|facet|filters?(?![a-z])|refine|cookie|consent|modal/i;
+const LAYOUT_CLASS = /\S{0,30}\b(?:has|with|no|without)[-_]\S+/g;
 const RELATED_WORDS = /related|recommend|similar|up-?sell|cross-?sell|also-?(?:like|bought|viewed)|recently-?viewed/i;
 
 /** How much text each element of a page shows, and which elements lie beside the page's content. */
@@ -17,12 +17,12 @@ export class Survey {
   /** Elements that have several children with text, and so may hold a list. */
   readonly parents: Element[] = [];
   readonly buyButtons: Element[] = [];
-readonly heading: Element | undefined;
+  readonly heading: Element | undefined;
   readonly #paragraphs: Element[] = [];
   readonly #text: Uint32Array;
   readonly #linkText: Uint32Array;
   readonly #beside = new Map<Element, boolean>();
-#proseBefore: Uint32Array | undefined;
+  #proseBefore: Uint32Array | undefined;
 
   constructor(tree: Tree) {
     const { elements, body } = tree;
@@ -77,12 +77,15 @@ readonly heading: Element | undefined;
     // A tag that is left open takes in the rest of the page.
     if (SIDE_TAGS.has(element.name) || SIDE_ROLES.test(role)) return share < 0.9 || !this.#holdsHeading(element);
     if (element.name === 'main' || role === 'main') return false;
-    const label = `${element.name} ${role} ${element.attribute('id') ?? ''} ${element.className}`;
+    const label = `${element.name} ${role} ${element.attribute('id') ?? ''} ${element.className}`.replace(
+      LAYOUT_CLASS,
+      '',
+    );
     if (RELATED_WORDS.test(label)) return !this.#holdsHeading(element);
     if (!SIDE_WORDS.test(label)) return false;
     // A wrapper may be named for what lies beside the content, as in "with-sidebar".
     const isMostlyLinks = this.linkText(element) > 0.85 * this.text(element);
-    return share < (this.#holdsHeading(element) ? 0.15 : isMostlyLinks ? 0.9 : 0.4);
+    return share < (this.#holdsHeading(element) ? 0.15 : isMostlyLinks && element.name !== 'div' ? 0.9 : 0.4);
   }
 
   #holdsHeading({ index, end }: Element): boolean {
@@ -106,7 +109,7 @@ readonly heading: Element | undefined;
     this.#text[index] = own + inner;
     this.#linkText[index] = name === 'a' ? own + inner : linkText;
     if (name === 'pre' || (own >= MIN_PARAGRAPH && own > inner)) this.#paragraphs.push(element);
- if (name === 'button' && own + inner < 40 && BUY.test(linesOf(element))) this.buyButtons.push(element);
+    if (name === 'button' && own + inner < 40 && BUY.test(linesOf(element))) this.buyButtons.push(element);
     if (children > 1 && inner > own && name !== 'pre' && name !== 'tr') this.parents.push(element);
   }
 }

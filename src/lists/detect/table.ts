@@ -4,7 +4,7 @@ import { Query } from '../../html/dom/selector.js';
 import { parseDate } from '../../values/date.js';
 import { parseNumber } from '../../values/number.js';
 import { parsePrice } from '../../values/price.js';
-import { sample, shareOf, sum } from './collections.js';
+import { holdsFor, sample, sum } from './collections.js';
 import type { Group } from './groups.js';
 import { type Column, nameFrom } from './names.js';
 import { textOf } from './slots.js';
@@ -83,7 +83,7 @@ export function tableRules(headers: Element[], tree: Tree, lang?: string): { eac
 
 /** A column has a type only if every value fits, since a filter turns the others into null. */
 function typeOf(texts: string[], lang: string | undefined): 'number' | 'price' | 'date' | 'text' {
-  const all = (test: (text: string) => boolean): boolean => shareOf(texts, test) === 1;
+  const all = (test: (text: string) => boolean): boolean => holdsFor(1, texts, test);
   if (all((text) => NUMBER.test(text) && parseNumber(text, lang) !== null)) return 'number';
   if (all((text) => PRICE.test(text) && parsePrice(text, lang) !== null)) return 'price';
   return all((text) => text.length <= 32 && parseDate(text, lang) !== null) ? 'date' : 'text';
