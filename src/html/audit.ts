@@ -14,12 +14,11 @@ export interface Audit {
   description: string | null;
   h1: string | null;
   canonical: string | null;
-  noindex: boolean;
   /** The distinct texts of the links to each canonical URL. A link with no text has an empty one. */
   links: Map<string, string[]>;
 }
 
-/** Undefined for anything but HTML. A page that is too large for a tree has only `noindex` and its links' URLs. */
+/** Undefined for anything but HTML. A page that is too large for a tree has only its links' URLs. */
 export function auditOf(content: HtmlContent): Audit | undefined {
   if (content.syntax !== 'html' && content.syntax !== 'xhtml') return undefined;
   return content.once('audit', () => {
@@ -36,12 +35,17 @@ export function auditOf(content: HtmlContent): Audit | undefined {
       }),
     );
     const audit = read ?? { description: null, h1: null, canonical: null, links: new Map() };
-    // The tree lacks the links of a Refresh header and of `srcdoc` frames.
-    for (const url of unlessTooLarge(() => content.links) ?? []) {
+    // The tree lacks the links of a Refresh header and of `srcdoc` frames. Only a scan, which takes time, finds them.
+    const needsScan = !read || content.headers.refresh !== undefined || content.readTree(hasInlineFrame);
+    for (const url of (needsScan && unlessTooLarge(() => content.links)) || []) {
       if (url !== content.url && !audit.links.has(url)) audit.links.set(url, ['']);
     }
-    return { ...audit, noindex: content.noindex };
+    return audit;
   });
+}
+
+function hasInlineFrame({ elements }: Tree): boolean {
+  return elements.some((element) => element.name === 'iframe' && element.attribute('srcdoc'));
 }
 
 function linkTexts(tree: Tree, { url, base, charset, contentSource }: HtmlContent): Audit['links'] {

@@ -19,7 +19,7 @@ import type { ExportJob } from '../job.js';
 import type { LinkCounts, LinkGraph } from './link-graph.js';
 import type { ExportedPage, TableWriter } from './table-writer.js';
 
-type AuditedRecord = CrawlRecord & Partial<Omit<Audit, 'links'> & LinkCounts>;
+type AuditedRecord = CrawlRecord & Partial<Omit<Audit, 'links'> & LinkCounts & { noindex: boolean }>;
 
 const AUDIT: Column[] = (['description', 'h1', 'canonical', 'noindex', 'inlinks', 'clicks'] as const).map((name) => ({
   name,
@@ -38,10 +38,10 @@ export function recordTables(database: Database, job: ExportJob, graph: LinkGrap
   const itemsOf = (record: CrawlRecord): object[] =>
     isDataRow(record) ? [record.data ?? {}] : (record.items ?? []).map(valuesOf);
   return {
-    add({ key, record, audit }: ExportedPage): void {
+    add({ key, record, audit, content }: ExportedPage): void {
       pages.note(record.data ?? {});
       for (const item of itemsOf(record)) items.note(item);
-      const json = JSON.stringify({ ...record, ...(audit && { ...audit, links: record.links }) });
+      const json = JSON.stringify({ ...record, ...(audit && { ...audit, links: record.links, noindex: content?.noindex }) });
       database.run('INSERT INTO records (key, json) VALUES (?, ?)', [key, json]);
     },
     *finish(): Generator<void> {
