@@ -2,7 +2,9 @@ import fs from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { tap } from 'rxjs';
 import { expect, test } from 'vitest';
-import { anchors, moved, typed } from '../support/site.js';
+import { crawled } from '../support/crawl.js';
+import { scratch } from '../support/scratch.js';
+import { anchors, moved, serve, typed } from '../support/site.js';
 import { query, savedSite } from './support.js';
 
 const withItems = (...items) => ({ stages: [tap((page) => page.items.push(...items))] });
@@ -118,4 +120,36 @@ test('the file is whole or as it was, with nothing beside it', async () => {
   expect(gunzipSync(fs.readFileSync(file('out.sqlite.gz'))).equals(before)).toBe(true);
   expect(query(file('out.sqlite3'), 'PRAGMA integrity_check')).toEqual([['ok']]);
   expect(fs.readdirSync(file()).sort()).toEqual(['db', 'out.sqlite.gz', 'out.sqlite3']);
+});
+
+test("a product's parts are columns, in SQLite and in CSV, and give way to the data's names", async () => {
+  const product = { '@type': 'Product', name: 'Kyusu', sku: '007', offers: { price: '20', priceCurrency: 'EUR' } };
+  const html = `<script type=application/ld+json>${JSON.stringify(product)}</script><h1>Kyusu</h1><p>Own`;
+  const saved = await savedSite({ '/': html }, { select: ['name=p'] });
+  const sql = await sqlOf(saved, { fields: 'product' });
+  expect(sql('SELECT name, "product.name", price, typeof(price), sku FROM pages')).toEqual([
+    ['Own', 'Kyusu', 20, 'real', '007'],
+  ]);
+  await saved.exported('out.csv', { fields: 'product' });
+  expect(fs.readFileSync(saved.file('out.csv'), 'utf8')).toMatch(
+    /,name,product.name,price,currency,sku,.*\r\n.*,Own,Kyusu,20,EUR,007,/,
+  );
+});
+
+test('links that only a header or an inline frame has count too', async () => {
+  const home = () => ({ headers: { 'content-type': 'text/html', refresh: '5; url=/a' }, body: 'x' });
+  const sql = await sqlOf(
+    await savedSite({ '/': home, '/a': '<iframe srcdoc="<a href=/b>b</a>"></iframe>', '/b': 'b' }),
+  );
+  expect(sql('SELECT clicks FROM pages ORDER BY url').flat()).toEqual([0, 1, 2]);
+});
+
+test('a crawl that lost its pages leaves the earlier file, though the two are of one size', async () => {
+  const pages = { '/': anchors('a', 'b', 'c'), '/a': 'a', '/b': 'b', '/c': 'c' };
+  const site = await serve(pages);
+  const output = scratch()('out.sqlite');
+  await crawled(site.url(), { output });
+  for (const path of ['/a', '/b', '/c']) delete pages[path];
+  expect((await crawled(site.url(), { output })).summary.partial).toMatchObject({ kept: output });
+  expect(query(output, "SELECT count(*) FROM pages WHERE outcome = 'ok'")).toEqual([[4]]);
 });

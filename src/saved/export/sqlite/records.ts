@@ -41,7 +41,10 @@ export function recordTables(database: Database, job: ExportJob, graph: LinkGrap
     add({ key, record, audit, content }: ExportedPage): void {
       pages.note(record.data ?? {});
       for (const item of itemsOf(record)) items.note(item);
-      const json = JSON.stringify({ ...record, ...(audit && { ...audit, links: record.links, noindex: content?.noindex }) });
+      const json = JSON.stringify({
+        ...record,
+        ...(audit && { ...audit, links: record.links, noindex: content?.noindex }),
+      });
       database.run('INSERT INTO records (key, json) VALUES (?, ?)', [key, json]);
     },
     *finish(): Generator<void> {
