@@ -12,6 +12,8 @@ const UNTIDY_JSON =
 // A property with more elements or text than this is a passage, and not a value such as a name or a date.
 const MAX_VALUE_ELEMENTS = 30;
 const MAX_VALUE_LENGTH = 1000;
+// Many things may refer to one long list, which would then be read once for each of them.
+const MAX_VALUES = 250;
 const VALUE_ATTRIBUTES = ['content', 'datetime', 'value', 'src', 'resource'];
 
 const parsedBlocks = new WeakMap<Tree, unknown[]>();
@@ -67,8 +69,10 @@ export function microdataOf({ elements }: Tree): Thing[] {
     if (element.attributes.length === 0) continue;
     while (element.index >= (open.at(-1)?.end ?? Infinity)) open.pop();
     const owner = open.at(-1)?.thing;
-    const names = owner && (element.attribute('itemprop') ?? element.attribute('property'));
     const type = element.attribute('itemtype') ?? element.attribute('typeof');
+    // Shops often nest an offer in its product and forget to name the property.
+    const implied = type?.endsWith('Offer') ? 'offers' : undefined;
+    const names = owner && (element.attribute('itemprop') ?? element.attribute('property') ?? implied);
     const isItem = type !== undefined || element.attribute('itemscope') !== undefined;
     const thing: Thing | undefined = isItem ? Object.create(null) : undefined;
     if (thing) {
@@ -131,7 +135,8 @@ export class StructuredData {
 
   /** The values of a property, whether the page wrote one or a list. */
   values(thing: Thing, name: string): unknown[] {
-    const values = [thing[name] ?? thing[name.charAt(0).toUpperCase() + name.slice(1)] ?? []].flat(2);
+    const written = thing[name] ?? thing[name.charAt(0).toUpperCase() + name.slice(1)] ?? [];
+    const values: unknown[] = Array.isArray(written) ? written.slice(0, MAX_VALUES).flat() : [written];
     return values.map((value) => (isThing(value) && isReference(value) && this.#byId.get(value['@id'])) || value);
   }
 
@@ -143,7 +148,8 @@ export class StructuredData {
   /** The first value of these properties as text. A thing stands for its name, or else its address. */
   text(thing: Thing, ...names: string[]): string | undefined {
     for (const value of names.flatMap((name) => this.values(thing, name))) {
-      const plain = isThing(value) ? [value['@value'] ?? value.name ?? value.url ?? value['@id']].flat()[0] : value;
+      const inner = isThing(value) ? (value['@value'] ?? value.name ?? value.url ?? value['@id']) : value;
+      const plain: unknown = Array.isArray(inner) ? inner[0] : inner;
       const text = typeof plain === 'string' || typeof plain === 'number' ? String(plain).trim() : '';
       if (text !== '') return text;
     }

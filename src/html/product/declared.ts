@@ -11,34 +11,33 @@ const PRODUCT = /^(Product(Group|Model)?|IndividualProduct|Vehicle|Car)$/i;
 const NOT_PAID = /ListPrice|Strikethrough|MSRP|SRP|Installment|Downpayment/i;
 const GTIN = ['gtin', 'gtin13', 'gtin12', 'gtin14', 'gtin8', 'isbn'];
 const AVAILABILITIES = new Map([
-  ...'InStock OutOfStock SoldOut PreOrder PreSale BackOrder Discontinued InStoreOnly OnlineOnly LimitedAvailability MadeToOrder Reserved'
+  ...'InStock OutOfStock PreOrder PreSale BackOrder Discontinued InStoreOnly OnlineOnly LimitedAvailability MadeToOrder Reserved'
     .split(' ')
     .map((word): [string, string] => [word.toLowerCase(), word]),
+  // Shops use both words for one state, and a table is filtered by one.
+  ['soldout', 'OutOfStock'],
   ['oos', 'OutOfStock'],
   ['availablefororder', 'BackOrder'],
 ]);
-// Variants may all refer to one long list of offers, so both are bounded.
 const MAX_OFFERS = 250;
 
 /** The products that the page may be about. Entries of lists and the subjects of reviews are not among them. */
 export function declaredProducts(data: StructuredData): Thing[] {
-  const things = data.things.flatMap((thing): Thing[] => [
-    thing,
-    ...data.children(thing, 'mainEntity'),
-    ...data.children(thing, 'itemOffered').map((item) => (hasType(thing, /^Offer$/) ? { offers: thing, ...item } : {})),
-  ]);
+  const things = data.things.flatMap((thing) => [thing, ...data.children(thing, 'mainEntity')]);
   return [...new Set(things)].filter((thing) => hasType(thing, PRODUCT) || (hasType(thing, /^Book$/) && thing.offers));
 }
 
 /** A product's facts, with those of the variant that the URL names, or else of the first that can be bought. */
 export function factsOf(data: StructuredData, product: Thing, url: string, lang: string | undefined): Facts {
-  const offersOf = (thing: Thing): Thing[] => data.children(thing, 'offers').slice(0, MAX_OFFERS);
-  const choices = [product, ...data.children(product, 'hasVariant').slice(0, MAX_OFFERS)].flatMap((variant) =>
-    offersOf(variant).flatMap((outer) => {
-      const inner = variant === product ? offersOf(outer) : [];
-      return [...inner, outer].map((offer) => ({ variant, offer, outer }));
-    }),
-  );
+  const offersOf = (thing: Thing): Thing[] => data.children(thing, 'offers');
+  const choices = [product, ...data.children(product, 'hasVariant')]
+    .flatMap((variant) =>
+      offersOf(variant).flatMap((outer) => {
+        const inner = variant === product ? offersOf(outer) : [];
+        return [...inner, outer].map((offer) => ({ variant, offer, outer }));
+      }),
+    )
+    .slice(0, MAX_OFFERS);
   const query = [...(URL.parse(url)?.searchParams ?? [])].slice(0, 20);
   const worth = ({ variant, offer }: (typeof choices)[number]): number => {
     const [address, sku] = ['url', 'sku'].map((name) => data.text(offer, name) ?? data.text(variant, name));

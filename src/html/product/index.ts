@@ -36,7 +36,7 @@ export function productOf(tree: Tree, resolve: Resolve, url: string): Product | 
   const heading = headingOf(tree, title);
   const page = new PageText(tree, heading);
   const subtitles = heading && products.length === 1 ? page.linesAfterHeading(CLOSE).slice(0, 5) : [];
-  const named = namedProducts(data, products, [title, shortText(heading), ...subtitles]);
+  const named = namedProducts(data, products, [title, shortText(heading), ...subtitles.map(({ text }) => text)]);
   const declared = named.map((product) => factsOf(data, product, url, lang));
   const tagged = taggedFacts(tags, lang);
   const prices = heading ? shownPrices(page, heading, lang) : [];
@@ -45,7 +45,9 @@ export function productOf(tree: Tree, resolve: Resolve, url: string): Product | 
 
   const isOtherKind = data.things.some((thing) => hasType(thing, OTHER_KIND_OF_PAGE));
   const isListing = areListed(prices);
-  const isDeclared = declared.some((facts) => facts.sku || facts.gtin || (!isListing && (facts.price || !isOtherKind)));
+  // Sites declare a service or a category as a product too, with no offer, to get stars in search results.
+  const isOffered = (facts: Facts): boolean => Boolean(facts.price ?? facts.availability ?? (!isOtherKind && price));
+  const isDeclared = declared.some((facts) => facts.sku || facts.gtin || (!isListing && isOffered(facts)));
   const isPriced = price !== undefined && price.score > SURE_PRICE && (path !== '/' || price.distance < CLOSE);
   const signs = [isPriced, buttons.length > 0 || shown.availability, shown.sku, PRODUCT_PATH.test(path)];
   const isSold = heading && !isOtherKind && !isListing && signs.filter(Boolean).length >= 2;

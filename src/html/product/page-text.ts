@@ -69,8 +69,9 @@ export class PageText {
   }
 
   /** The lines from the heading on, for about this many characters. */
-  linesAfterHeading(length: number): string[] {
-    return this.text.slice(this.headingAt, this.headingAt + length).split('\n');
+  linesAfterHeading(length: number): { text: string; at: number }[] {
+    const lines = this.text.slice(this.headingAt, this.headingAt + length).matchAll(/.+/g);
+    return Array.from(lines, ({ 0: text, index }) => ({ text, at: this.headingAt + index }));
   }
 }
 

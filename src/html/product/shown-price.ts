@@ -106,7 +106,9 @@ export function areListed(prices: ShownPrice[]): boolean {
   const places = alike.map(({ distance }) => distance);
   const isSpread = Math.max(...places) - Math.min(...places) > PAIR_REACH * (alike.length - 1);
   const linked = prices.filter(({ isLinked, score }) => isLinked && score + LINK_PENALTY > best.score);
-  return (isSpread && new Set(alike.map(({ amount }) => amount)).size >= MIN_LISTED) || linked.length >= MIN_LISTED;
+  const isInCard = /(^|,)(li|article)\.|card/.test(best.markup);
+  const amounts = new Set(alike.map(({ amount }) => amount));
+  return (isSpread && amounts.size >= (isInCard ? 2 : MIN_LISTED)) || linked.length >= MIN_LISTED;
 }
 
 /** The price that a numeral is part of. In `5 € 7 left` the sign belongs to the number before it. */

@@ -3,7 +3,7 @@ import type { Element, Tree } from '../dom/nodes.js';
 import type { Facts } from './declared.js';
 import { labelOf, type PageText } from './page-text.js';
 import { shortText } from './subject.js';
-import { BUY, IN_STOCK, SKU_LABEL, SOLD_OUT } from './words.js';
+import { BUY, IN_STOCK, PRE_ORDER, SKU_LABEL, SOLD_OUT } from './words.js';
 
 /** How much text after the heading may say whether the product is in stock. */
 const STOCK_REACH = 1200;
@@ -17,7 +17,12 @@ export function buyButtons({ elements }: Tree): Element[] {
       name === 'button' || name === 'input' || (name === 'a' && /btn|button|cart/i.test(element.className));
     if (!isButton || element.hidden) return false;
     const text = (name === 'input' ? (element.attribute('value') ?? '') : shortText(element)).slice(0, 60);
-    return BUY.test(text) || SOLD_OUT.test(text) || /add.?to.?(cart|bag|basket)/i.test(labelOf(element));
+    return (
+      BUY.test(text) ||
+      PRE_ORDER.test(text) ||
+      SOLD_OUT.test(text) ||
+      /add.?to.?(cart|bag|basket)/i.test(labelOf(element))
+    );
   });
 }
 
@@ -27,16 +32,26 @@ export function shownFacts(tree: Tree, page: PageText, heading: Element | undefi
     name: shortText(heading),
     sku: SKU_LABEL.exec(text)?.[1],
     gtin: /\b(?:GTIN|EAN|UPC|ISBN)(?:-?1[234])?[\s:]{1,4}(\d[\d-]{7,17})/.exec(text)?.[1],
+    brand: /^(?:Brand|Manufacturer|Marke|Hersteller|Marque|Marca|Merk|Бренд) ?:\s(.{2,40})$/m.exec(text)?.[1],
     availability: availabilityOf(page),
     image: heading && imageNear(tree, heading),
   };
 }
 
-/** The first word on stock counts. Themes keep a "Sold out" badge on every product, so a button to buy outweighs it. */
+/** Themes keep a "Sold out" badge on every product, so a button that works outweighs the words. */
 function availabilityOf(page: PageText): string | undefined {
-  const lines = page.linesAfterHeading(STOCK_REACH).filter((line) => line.length <= 60);
-  if (lines.some((line) => IN_STOCK.test(line) || BUY.test(line))) return 'InStock';
-  return lines.some((line) => SOLD_OUT.test(line)) ? 'OutOfStock' : undefined;
+  const lines = page.linesAfterHeading(STOCK_REACH).filter(({ text }) => text.length <= 60);
+  const says = (words: RegExp): boolean => lines.some(({ text }) => words.test(text));
+  if (says(PRE_ORDER)) return 'PreOrder';
+  if (lines.some(({ text, at }) => BUY.test(text) && !isDisabled(page.elementAt(at)))) return 'InStock';
+  if (says(IN_STOCK)) return 'InStock';
+  return says(SOLD_OUT) ? 'OutOfStock' : undefined;
+}
+
+function isDisabled(element: Element): boolean {
+  return [element, element.parent, element.parent?.parent].some(
+    (each) => each && (each.attribute('disabled') !== undefined || /(^|[ _-])disabled( |$)/.test(each.className)),
+  );
 }
 
 /** The first picture in the smallest part of the page that has both the heading and a picture. */

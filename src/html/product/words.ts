@@ -5,24 +5,27 @@ const anyOf = (words: string, before = '', after = ''): RegExp =>
   new RegExp(`${before}(?:${words.replace(/\n\s*/g, '|')})${after}`, 'iu');
 
 export const BUY: RegExp = anyOf(
-  `add.?to.?(?:my |shopping )?(?:cart|bag|basket|trolley)|buy (?:it )?now|^buy$|pre-?order|in den (?:warenkorb|einkaufswagen)
+  `add.?to.?(?:my |shopping )?(?:cart|bag|basket|trolley)|buy (?:it )?now|^buy$|in den (?:warenkorb|einkaufswagen)
   kaufen$|au panier|^acheter|al carrito|a la cesta|^comprar|ao carrinho|al carrello|^acquista|in (?:mijn |de )?winkel(?:wagen|mand)
   do koszyka|do košíku|do košíka|v košarico|kosárba|în coș|varukorg|i (?:handle)?kurv|ostoskoriin|ostukorvi|groz[aā]|į krepšelį
   sepete ekle|в корзину|^купи|кошик|количка|στο καλάθι|לסל|לעגלה|لسلة|السلة|カートに|加入购物车|加入購物車|立即[购購]|장바구니|구매하기|giỏ hàng|keranjang`,
 );
 
+export const PRE_ORDER: RegExp = anyOf('pre-?order|vorbestellen|précommander|preordina|предзаказ', '^', '(?: now)?$');
+
 export const SOLD_OUT: RegExp = anyOf(
-  `out of stock|sold out|(?:currently|temporarily) unavailable|no longer available|ausverkauft|nicht (?:mehr )?(?:verfügbar|lieferbar|auf lager)
+  `out of stock|sold out|(?:currently|temporarily) unavailable|no longer available|not in stock|ausverkauft|nicht (?:mehr )?(?:verfügbar|lieferbar|auf lager)
   épuisé|rupture de stock|indisponible|agotado|sin stock|esgotado|indisponível|esaurito|non disponibile|uitverkocht|niet (?:op voorraad|leverbaar)
   niedostępny|vyprodáno|vypredané|slutsåld|slut i lager|udsolgt|utsolgt|loppuunmyyty|tükendi|stokta yok|нет в наличии|немає в наявності
   אזל|غير متوفر|在庫切れ|売り切れ|缺货|售罄|품절`,
-  String.raw`^(?:[\p{L}]+ ){0,3}`,
+  // A few words may come first, as in "This item is sold out", but not "Tell me when it is sold out".
+  String.raw`^(?:\p{L}+:? ){0,3}`,
   '[.!]?$',
 );
 
 export const IN_STOCK: RegExp = anyOf(
   'in stock|auf lager|sofort lieferbar|en stock|em estoque|op voorraad|skladem|i lager|på lager|в наличии|在庫あり|有货',
-  String.raw`^(?:only )?(?:\d+ )?(?:left )?`,
+  String.raw`^(?:\p{L}+: ?)?(?:only )?(?:\d+ )?(?:left )?`,
 );
 
 /** What stands before a shop's own number for a product. */
@@ -38,7 +41,7 @@ export const SKU_LABEL: RegExp = anyOf(
 /** Before an amount that is not what one pays. */
 export const NOT_PAID_BEFORE: RegExp = anyOf(
   `was|rrp|msrp|uvp|pvp|statt|list price|original price(?: was)?|compare at|retail(?: price)?|value|worth|save(?: up to)?|savings?|sparen?|économisez|ahorr[ao]s?|antes
-  over|above|orders? of|spend|under|extra|shipping|delivery|postage|versand(?:kosten)?|livraison|envío|доставка|payments? of|as low as|[0-9] ?x(?: de)?|dès|dont
+  over|above|orders? of|spend|under|extra|shipping|delivery|postage|versand(?:kosten)?|livraison|envío|frete|spedizione|verzending|dostawa|doprava|доставка|משלוח|送料|배송비|payments? of|as low as|[0-9] ?x(?: de)?|dès|dont
   (?:ex|excl?|excluding|without)\\.? (?:vat|tax)|br?ez d(?:dv|ph)|ohne mwst|netto`,
   String.raw`(?<!\p{L})`,
   String.raw`[\s:.]*$`,
@@ -56,7 +59,7 @@ export const NOT_PAID_AFTER: RegExp = anyOf(
 export const FORMER_PRICE: RegExp =
   /strike|line-?through|crossed|compare|(?:^|[^a-z])(?:old|was|rrp|msrp|uvp|before|previous|prev)(?:[^a-z]|price|$)|price(?:old|was)|list[-_]?price/i;
 export const USUAL_PRICE: RegExp = /regular|original|retail|standard/i;
-export const CURRENT_PRICE: RegExp = /sale|special|current|final|now|actual|our|new|main|offer/i;
+export const CURRENT_PRICE: RegExp = /sale|special|current|final|actual|(?:^|[^a-z])(?:now|our|new|main|offer)/i;
 export const PRICE: RegExp = /price|preis|prix|pre[cç][io]|prezzo|prijs|cena|amount|money/i;
 export const OTHER_AMOUNT: RegExp =
   /saving|(?:^|[^a-z])save|shipping|delivery|instal+ment|financ|monthly|klarna|afterpay|affirm|unit[-_]?price|per[-_]?unit|warranty|coupon|subtotal/i;
