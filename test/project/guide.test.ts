@@ -13,6 +13,10 @@ import { anchors, listen, moved, serve, typed } from '../support/site.js';
 import { selfSigned } from '../support/tls.js';
 
 const LOGIN_FORM = '<form method=post><input name=user><input type=password name=pass></form>';
+const teas = (...numbers) =>
+  numbers
+    .map((n) => `<div class=card><a href=/tea/${n}><h3>Green tea ${n}</h3></a><p class=price>$${n}.50</p></div>`)
+    .join('');
 const SITES = {
   'docs.example': {
     '/': `<main><h1>Manual</h1>${anchors('setup#linux', 'gone', 'all.pdf')}</main>`,
@@ -21,6 +25,8 @@ const SITES = {
   },
   'shop.example': {
     '/': '<li class=product><h2><a href=pot>Pot</a></h2><p class=price>9.50</li><a href=about>About</a>',
+    '/teas': `<div>${teas(1, 2, 3, 4, 5, 6)}</div><a href=?page=2>Next</a>`,
+    '/teas?page=2': `<div>${teas(7)}</div>`,
     '/pot': '<h1>Pot</h1><div class=gallery><img src=pot.png></div>',
     '/sitemap.xml': typed('text/plain', 'https://shop.example/hidden'),
     '/hidden': 'hidden',
@@ -92,6 +98,11 @@ test.each([
   ['Log in', 0, 'Members'],
 ])('%s exits with %i', async (heading, code, printed) => {
   expect(await follow(heading)).toMatchObject({ code, stdout: expect.stringContaining(printed) });
+});
+
+test('a listing becomes a table with no selector', async () => {
+  const { file } = await follow('Scrape a shop');
+  expect(query(file('teas.sqlite'), 'SELECT count(*), avg(price) FROM items')).toEqual([[7, 4.5]]);
 });
 
 test('the queries of the audit find what they say', async () => {
