@@ -96,7 +96,11 @@ function scoreOf(group: Group, survey: Survey): number {
   const shapes = some.map((entry) => shapeOf(entry, survey));
   const weight = sum(entries, (entry) => Math.sqrt(Math.min(textOf(entry, survey), FULL_TEXT)));
   const text = sum(entries, (entry) => textOf(entry, survey));
-  if (followsRelatedHeading(container, entries[0]?.[0] ?? container, survey)) return 0;
+  if (
+    text < 0.3 * survey.text(survey.tree.body) &&
+    followsRelatedHeading(container, entries[0]?.[0] ?? container, survey)
+  )
+    return 0;
   if (headerRowsOf(group).length > 0) return 2 * weight;
 
   const likeness = likenessOf(shapes);
@@ -107,7 +111,12 @@ function scoreOf(group: Group, survey: Survey): number {
   const length = text / entries.length;
   const pageShare = text / survey.text(survey.tree.body);
   const isBareLinks = texts < 1.5 && images < 0.5 && headings < 0.5;
-  if (likeness < 0.5 || length > 3000 || (isBareLinks && (length < 20 || pageShare < 0.4 || linked < 0.6))) return 0;
+  if (
+    likeness < 0.5 ||
+    length > 3000 ||
+    (isBareLinks && (length < 20 || pageShare < (length < 35 ? 0.4 : 0.1) || linked < 0.6))
+  )
+    return 0;
   if (linked < 0.6 && (texts < 2 || pageShare < 0.3 || entries.length < 3 || length > 600)) return 0;
   // The sections of an article are alike too, but they differ in length and lead nowhere.
   const isProse = sum(entries, (entry) => proseOf(entry, survey)) > text / 2;
@@ -146,10 +155,10 @@ function shapeOf(entry: Entry, survey: Survey): Shape {
       href &&
       (!isInText || (shape.texts < 2 && startsParent(element))) &&
       survey.text(element) > linkText &&
-      !/^(?:#|javascript:)/.test(href) &&
+      !href.startsWith('#') &&
       linkText < 15
     ) {
-      shape.link = href;
+      shape.link = href.startsWith('javascript:') ? linesOf(element) : href;
       linkText = survey.text(element);
     }
     shape.hasImage ||= name === 'img';

@@ -3,7 +3,7 @@ import type { Element, Tree } from '../../html/dom/nodes.js';
 import { isBlock } from '../../html/dom/readable-text.js';
 import { HEADING } from '../../html/elements.js';
 import { sourcesOf } from '../../html/markdown/image.js';
-import { parseDate } from '../../values/date.js';
+import { dateOf } from '../../html/rules/element.js';
 import { parsePrice } from '../../values/price.js';
 import { best, holdsFor, sample, shareOf, sum } from './collections.js';
 import type { Entry } from './groups.js';
@@ -13,6 +13,9 @@ import { alignEntries, type Slot, selectorOf } from './slots.js';
 
 const SAMPLE = 30;
 const MAX_COLUMNS = 24;
+/** A longer text says more than its date. */
+const MAX_DATE_LENGTH = 24;
+const DATA_NAME = /author|byline|brand|vendor|categor|availab|stock|location|source|type|date|time|rating/i;
 const MAY_BE_DATE = /\p{Nd}{4}|\d[-./]\d\d?[-./]\d/u;
 const CONTROLS = /^(?:button|select|option|textarea)$/;
 const UNREAD = /(?:^|[\s_-])(?:btn|button)(?:\s|$)|sr-only|visually-?hidden|screen-?reader/i;
@@ -35,9 +38,9 @@ export function columnsOf(all: Entry[], tree: Tree, lang: string | undefined): C
     price?.slots.some(
       (paid) => slot.path().includes(paid) || (paid.path().includes(slot) && lengthOf(slot) < 3 * lengthOf(paid)),
     ) ?? false;
-  const date = best(common, (slot) => dateScore(slot, lang));
+  const date = best(common, (slot) => dateScore(slot, tree, lang));
   const isDate = (slot: Slot): boolean =>
-    date !== undefined && isSameText(slot, date) && (slot.tag === 'time' || lengthOf(slot) <= 24);
+    date !== undefined && isSameText(slot, date) && lengthOf(slot) <= MAX_DATE_LENGTH;
   const others = fields.filter((slot) => !isPrice(slot) && !isDate(slot));
   const title = best(others, (slot) => titleScore(slot, entries.length) / (1 + others.indexOf(slot) / 10));
   const link = best(common, (slot) => linkScore(slot, title));
@@ -54,6 +57,14 @@ export function columnsOf(all: Entry[], tree: Tree, lang: string | undefined): C
   for (const slot of others) {
     if (isLabel(slot, entries.length) || shown.some((other) => isSameText(slot, other))) continue;
     shown.push(slot);
+    const listed = slot
+      .path()
+      .slice(0, 2)
+      .find((each) => each.parent !== undefined && isListed(each));
+    if (listed !== undefined) {
+      if (listed.repeats()[0] === listed) add(`${nameOf(listed)}[]`, listed);
+      continue;
+    }
     const isAmount = holdsFor(1, slot.texts, (text) => text.length < 14 && parsePrice(text, lang));
     const name = nameOf(slot);
     const isReserved = /^(?:link|image|price|date)$/.test(name);
@@ -72,7 +83,8 @@ function fieldsIn(slot: Slot): Slot[] {
   const children = [...slot.children.values()];
   const own = [...slot.elements.values()].map(ownText).filter((text) => /[\p{L}\p{N}]/u.test(text));
   const inner = children.flatMap(fieldsIn);
-  const isLabelled = inner.length > 0 && own.length > 1 && new Set(own).size === 1;
+  const isLabelled =
+    inner.length > 0 && own.length > 1 && varietyOf(own.map((text) => text.replace(/[\s,|·]/g, ''))) === 1;
   if (own.length < 0.3 * slot.texts.length || isLabelled)
     return isHeading(slot) && inner.every(isEmphasis) ? [slot] : inner;
   const ownShare = sum(own, (text) => text.length) / sum(slot.texts, (text) => text.length);
@@ -106,24 +118,28 @@ function varietyOf(values: string[]): number {
   return new Set(values).size;
 }
 
-/** A text that never changes is a label, unless it is a badge that only some entries have. */
+/** A text that never changes is a label, unless it is named as data, or is a badge that only some entries have. */
 function isLabel(slot: Slot, entries: number): boolean {
   if (slot.texts.every((text) => !/[\p{L}\p{N}]/u.test(text))) return true;
-  const isAction = slot
-    .path()
-    .slice(0, 2)
-    .some(({ tag }) => tag === 'a');
-  return (
-    varietyOf(slot.texts) === 1 &&
-    (slot.texts.length > 0.8 * entries || isAction || slot.texts[0]?.endsWith(':') === true)
-  );
+  if (varietyOf(slot.texts) > 1) return false;
+  const near = slot.path().slice(0, 2);
+  if (/:$|^(?:by|in|on)$/i.test(slot.texts[0] ?? '') || /label/i.test(slot.className ?? '')) return true;
+  if (near.some(({ className = '' }) => DATA_NAME.test(className))) return false;
+  return slot.texts.length > 0.8 * entries || near.some(({ tag }) => tag === 'a');
 }
 
+/** Whether `slot` nearly always says what `other` says. */
 function isSameText(slot: Slot, other: Slot): boolean {
-  return (
-    slot.texts.length === other.texts.length &&
-    shareOf([...slot.texts.entries()], ([i, text]) => text === other.texts[i]) > 0.9
-  );
+  return holdsFor(0.8, [...slot.textsByEntry], ([number, text]) => text === other.textsByEntry.get(number));
+}
+
+/** Whether the slot is one of a varying number of like values, such as tags or authors. */
+function isListed(slot: Slot): boolean {
+  const repeats = slot.repeats();
+  if (/(?:^|[^a-z])(?:tags?|categories)\b/i.test(`${slot.className} ${slot.parent?.className}`) && slot.tag === 'a')
+    return true;
+  const isInline = slot.tag === 'a' || slot.tag === 'li' || slot.className !== undefined;
+  return isInline && repeats.length > 3 && (repeats.at(-1)?.elements.size ?? 0) < (repeats[0]?.elements.size ?? 0) / 2;
 }
 
 function titleScore(slot: Slot, entries: number): number {
@@ -173,15 +189,15 @@ function sourceAttributeOf(slot: Slot): string {
   );
 }
 
-function isDated(texts: string[], lang: string | undefined): boolean {
-  return (
-    holdsFor(0.7, texts, (text) => text.length < 80 && MAY_BE_DATE.test(text)) &&
-    holdsFor(0.7, sample(texts, 7), (text) => parseDate(text, lang))
-  );
-}
-
-function dateScore(slot: Slot, lang: string | undefined): number {
-  if (isDated(slot.attributes('datetime'), lang)) return 2 * slot.elements.size;
-  const isTitle = slot.path().slice(0, 2).some(isHeading) && lengthOf(slot) > 24;
-  return !isTitle && isDated(slot.texts, lang) ? slot.texts.length / (1 + lengthOf(slot) / 100) : 0;
+function dateScore(slot: Slot, tree: Tree, lang: string | undefined): number {
+  const isMarked =
+    slot.first.attribute('datetime') !== undefined ||
+    MAY_BE_DATE.test(slot.first.attribute('title')?.slice(0, 80) ?? '');
+  const mayBeDate = (text: string): boolean => text.length < 80 && (isMarked || MAY_BE_DATE.test(text));
+  const isTitle = slot.path().slice(0, 2).some(isHeading) && lengthOf(slot) > MAX_DATE_LENGTH;
+  if (isTitle || !holdsFor(0.7, slot.texts, mayBeDate)) return 0;
+  // The filter gives null for what it cannot read, so a column with many such values stays text.
+  const elements = sample([...slot.elements.values()], 10);
+  if (!holdsFor(0.85, elements, (element) => dateOf(element, tree, lang))) return 0;
+  return (slot.texts.length * (isMarked ? 2 : 1)) / (1 + lengthOf(slot) / 100);
 }

@@ -1,6 +1,7 @@
 import type { Element, Tree } from '../../html/dom/nodes.js';
 import { Query } from '../../html/dom/selector.js';
 import type { Group } from './groups.js';
+import type { Column } from './names.js';
 import { containerStep, placeOf } from './steps.js';
 
 const MAX_ANCESTORS = 6;
@@ -9,7 +10,19 @@ const MAX_ANCESTORS = 6;
  * The selector of a group's entries. It names two elements above them at least, since a box of related things on another
  * page often has the same cards in the same container.
  */
-export function eachSelector({ entries, container, steps }: Group, tree: Tree): string {
+export function eachSelector(group: Group, columns: Column[], tree: Tree): string {
+  const each = anchoredSelector(group, tree);
+  // Spacers, adverts and headings may share the entries' markup, but they have no title.
+  const title = columns.find(({ name }) => name === 'title')?.source.replace(/@.*/, '');
+  if (title === undefined || title === ':scope') return each;
+  const query = new Query(tree, title);
+  const matches = new Query(tree, each).find();
+  const titled = matches.filter((match) => query.find(match, 1).length > 0).length;
+  const isWorthwhile = titled < matches.length && titled >= 0.7 * group.entries.length;
+  return isWorthwhile && !title.startsWith(':scope +') ? `${each}:has(${title.replace(':scope ', '')})` : each;
+}
+
+function anchoredSelector({ entries, container, steps }: Group, tree: Tree): string {
   const ancestors: Element[] = [];
   for (let at: Element | null = container; at !== null && ancestors.length < MAX_ANCESTORS; at = at.parent) {
     ancestors.unshift(at);

@@ -20,10 +20,9 @@ export function detectList(content: HtmlContent): ListRules | undefined {
     if (group === undefined) return undefined;
     const lang = languageOf(group.container) ?? metaLanguageOf(tree);
     const headers = headerRowsOf(group);
-    const { each, columns } =
-      headers.length > 0
-        ? tableRules(headers, tree, lang)
-        : { each: eachSelector(group, tree), columns: columnsOf(group.entries, tree, lang) };
-    return columns.length === 0 ? undefined : { each, select: rulesOf(columns) };
+    const table = headers.length > 0 ? tableRules(headers, tree, lang) : undefined;
+    const columns = table?.columns ?? columnsOf(group.entries, tree, lang);
+    if (columns.length === 0) return undefined;
+    return { each: table?.each ?? eachSelector(group, columns, tree), select: rulesOf(columns) };
   });
 }

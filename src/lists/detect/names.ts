@@ -1,3 +1,4 @@
+import { shareOf } from './collections.js';
 import type { Slot } from './slots.js';
 import { isStyling } from './steps.js';
 
@@ -9,8 +10,9 @@ export interface Column {
 
 const MAX_LENGTH = 40;
 const FILLER =
-  /^(?:js|[a-z]|gs|ui|el|search|results?|items?|products?|card|entry|post|list|listing|views|field|wrap|wrapper|container|inner|box|row|cell|link)$/;
-const BY_TAG: Record<string, string> = { p: 'description', time: 'time', cite: 'source', address: 'address' };
+  /^(?:js|[a-z]|gs|ui|el|search|results?|items?|products?|card|entry|post|list|listing|views|field|wrap|wrapper|container|inner|box|row|cell|links?)$/;
+const NOT_A_WORD = /\d|^[^aeiouy]+$/i;
+const BY_TAG: Record<string, string> = { time: 'time', cite: 'source', address: 'address' };
 
 /** The words of `text` in lower case, joined by `_`. Empty where it has none. */
 export function nameFrom(text: string): string {
@@ -27,19 +29,21 @@ export function nameOf(slot: Slot): string {
   for (const { first, className } of slot.path().slice(0, 3)) {
     const label = first.attribute('itemprop') ?? (className === undefined || isStyling(className) ? '' : className);
     const words = (label.split('__').at(-1) ?? '').split(/[-_]+|(?<=[a-z])(?=[A-Z])/);
-    const name = nameFrom(words.filter((word) => !FILLER.test(word.toLowerCase())).join(' '));
+    const name = nameFrom(words.filter((word) => !FILLER.test(word.toLowerCase()) && !NOT_A_WORD.test(word)).join(' '));
     if (name !== '' && first !== slot.path().at(-1)?.first) return name;
   }
-  return Object.hasOwn(BY_TAG, slot.tag) ? (BY_TAG[slot.tag] as string) : 'text';
+  if (Object.hasOwn(BY_TAG, slot.tag)) return BY_TAG[slot.tag] as string;
+  return shareOf(slot.texts, (text) => text.length > (slot.tag === 'p' ? 25 : 80)) > 0.5 ? 'description' : 'text';
 }
 
 /** The columns as rules. A name that is taken gets a number, as does `url`, which exports give to the page's address. */
 export function rulesOf(columns: Column[]): string[] {
   const taken = new Set(['url']);
   return columns.map(({ name, source }) => {
-    let free = name;
-    for (let number = 2; taken.has(free); number++) free = `${name}_${number}`;
+    const stem = name.replace('[]', '');
+    let free = stem;
+    for (let number = 2; taken.has(free); number++) free = `${stem}_${number}`;
     taken.add(free);
-    return `${free}=${source}`;
+    return `${free}${name.slice(stem.length)}=${source}`;
   });
 }

@@ -2,7 +2,8 @@
 import type { Element, Tree } from '../../html/dom/nodes.js';
 import { collapse, linesOf } from '../../html/dom/readable-text.js';
 import { Query } from '../../html/dom/selector.js';
-import { addTo, best, shareOf } from './collections.js';
+import { lazy } from '../../lazy.js';
+import { addTo, best, sample } from './collections.js';
 import type { Entry } from './groups.js';
 import { isState, isStyling, placeOf, plainClasses, tagOf } from './steps.js';
 
@@ -18,6 +19,7 @@ export class Slot {
   /** By the entry's number. An entry that lacks the part has no key. */
   readonly elements: Map<number, Element> = new Map();
   readonly children: Map<string, Slot> = new Map();
+  #textsByEntry: Map<number, string> | undefined;
   #texts: string[] | undefined;
 
   constructor(parent: Slot | undefined, tag: string, className?: string, scope?: string) {
@@ -31,10 +33,25 @@ export class Slot {
     return this.elements.values().next().value as Element;
   }
 
-  /** The texts that are not empty. */
+  /** The texts that are not empty, by the entry's number. */
+  get textsByEntry(): Map<number, string> {
+    this.#textsByEntry ??= new Map(
+      [...this.elements]
+        .map(([number, element]) => [number, textOf(element)] as const)
+        .filter(([, text]) => text !== ''),
+    );
+    return this.#textsByEntry;
+  }
+
   get texts(): string[] {
-    this.#texts ??= [...this.elements.values()].map(textOf).filter((text) => text !== '');
+    this.#texts ??= [...this.textsByEntry.values()];
     return this.#texts;
+  }
+
+  /** This slot and its siblings of the same tag and class. */
+  repeats(): Slot[] {
+    const siblings = [...(this.parent?.children.values() ?? [this])];
+    return siblings.filter(({ tag, className }) => tag === this.tag && className === this.className);
   }
 
   /** The values of an attribute that are not empty. */
@@ -112,16 +129,18 @@ export function selectorOf(slot: Slot, entries: Entry[], tree: Tree): string | u
   let highest = 0.6;
   for (const selector of new Set(selectorsFor(slot))) {
     const query = new Query(tree, selector);
-    const matches = entries.map(([head]) => query.find(head, 1)[0]);
-    const score = shareOf([...matches.keys()], (number) => {
-      const [match, wanted] = [matches[number], slot.elements.get(number)];
-      // Where the slot is empty, its class in another place is the same part, unless the class repeats in an entry.
-      return (
-        match === wanted || (wanted === undefined && selector === `.${slot.className}` && isOnlyUse(query, entries))
-      );
-    });
-    if (score === 1) return selector;
-    if (score > highest) [found, highest] = [selector, score];
+    // Where the slot is empty, its class in another place is the same part, unless the class repeats in an entry.
+    const mayMove = lazy(() => selector === `.${slot.className}` && isOnlyUse(query, entries));
+    let score = 1;
+    for (const [number, [head]] of entries.entries()) {
+      const wanted = slot.elements.get(number);
+      if (query.find(head, 1)[0] !== wanted && !(wanted === undefined && mayMove())) score -= 1 / entries.length;
+      // A longer selector has to be clearly better.
+      if (score <= highest) break;
+    }
+
+    if (score > highest) [found, highest] = [selector, score + 0.04];
+    if (highest >= 1) break;
   }
   return found;
 }
@@ -137,9 +156,13 @@ function* selectorsFor(slot: Slot): Generator<string> {
   const prefix = scope === ':scope' ? '' : `${scope} `;
   const step = ({ className, tag }: Slot): string => (className === undefined ? tag : `.${className}`);
   const placed = (each: Slot): string => {
-    const places = [...each.elements.values()].map(placeOf);
+    const places = sample([...each.elements.values()], 7).map(placeOf);
     const usual = best(places, (place) => places.filter((other) => other === place).length);
-    return `${each.tag}${each.className === undefined ? '' : step(each)}:nth-of-type(${usual})`;
+    const isAlone =
+      each.className === undefined
+        ? places.every((place) => place === 1) && each.repeats().length === 1
+        : each.repeats().length === 1;
+    return isAlone ? step(each) : `${step(each)}:nth-of-type(${usual})`;
   };
   const own = step(slot);
   const outer = path.slice(1);
@@ -150,9 +173,11 @@ function* selectorsFor(slot: Slot): Generator<string> {
   if (slot.className !== undefined) yield prefix + slot.tag + own;
   for (const above of outer.slice(0, 4)) yield `${prefix}${step(above)} ${above === slot.parent ? '> ' : ''}${own}`;
   const parent = outer[0] === undefined ? scope : prefix + step(outer[0]);
-  yield `${scope} > ${path.map(step).reverse().join(' > ')}`;
+  if (path.length < 4) yield `${scope} > ${path.map(step).reverse().join(' > ')}`;
   if (slot.className !== undefined) yield `${prefix}${own} ~ ${own}`;
   yield `${parent} > ${placed(slot)}`;
   for (const above of outer.slice(0, 4)) yield `${prefix}${placed(above)} ${own}`;
-  yield `${scope} > ${path.map(placed).reverse().join(' > ')}`;
+  const steps = path.map(placed).reverse();
+  for (let i = steps.length - 2; i >= Math.max(0, steps.length - 5); i--) yield prefix + steps.slice(i).join(' > ');
+  yield `${scope} > ${steps.join(' > ')}`;
 }

@@ -8,8 +8,12 @@ const SIDE_TAGS = new Set(['nav', 'footer', 'select']);
 const SIDE_ROLES = /^(?:navigation|contentinfo|menu|menubar|dialog|tablist)$/;
 const SIDE_WORDS =
   /(?:^|[^a-z])(?:aside|header|banner|complementary|nav|toc|tabs|ads|comments?|commentlist|reviews)(?![a-z])|menu|navbar|navigation|footer|sidebar|breadcrumb|paginat|pager|facet|filters?(?![a-z])|refine|cookie|consent|modal/i;
-const LAYOUT_CLASS = /\S{0,30}\b(?:has|with|no|without)[-_]\S+/g;
+const LAYOUT_CLASS = /\S{0,30}\b(?:has|with|no|without|sticky)[-_]\S+/g;
+const LIST_WORDS = /search-?_?results|product-?_?(?:grid|results)/i;
 const RELATED_WORDS = /related|recommend|similar|up-?sell|cross-?sell|also-?(?:like|bought|viewed)|recently-?viewed/i;
+
+/** A class is only a likely sign, since a wrapper may be named for the sidebar or the filters beside its content. */
+type Place = 'content' | 'likelySide' | 'side';
 
 /** How much text each element of a page shows, and which elements lie beside the page's content. */
 export class Survey {
@@ -21,7 +25,7 @@ export class Survey {
   readonly #paragraphs: Element[] = [];
   readonly #text: Uint32Array;
   readonly #linkText: Uint32Array;
-  readonly #beside = new Map<Element, boolean>();
+  readonly #places = new Map<Element, Place>();
   #proseBefore: Uint32Array | undefined;
 
   constructor(tree: Tree) {
@@ -62,30 +66,34 @@ export class Survey {
 
   /** Whether the element is in a menu, a footer, a filter, a box of related things or the like. */
   isBeside(element: Element): boolean {
-    if (element === this.tree.body || element.parent === null) return false;
-    let isBeside = this.#beside.get(element);
-    if (isBeside === undefined) {
-      isBeside = this.isBeside(element.parent) || this.#isNamedAsSide(element);
-      this.#beside.set(element, isBeside);
-    }
-    return isBeside;
+    return this.#placeOf(element) !== 'content';
   }
 
-  #isNamedAsSide(element: Element): boolean {
+  #placeOf(element: Element): Place {
+    if (element === this.tree.body || element.parent === null) return 'content';
+    let place = this.#places.get(element);
+    if (place === undefined) {
+      const outer = this.#placeOf(element.parent);
+      place = outer === 'side' ? outer : (this.#namedPlaceOf(element) ?? outer);
+      this.#places.set(element, place);
+    }
+    return place;
+  }
+
+  #namedPlaceOf(element: Element): Place | undefined {
+    const { name, className } = element;
     const role = element.attribute('role') ?? '';
     const share = this.text(element) / this.text(this.tree.body);
+    const holdsHeading = this.#holdsHeading(element);
     // A tag that is left open takes in the rest of the page.
-    if (SIDE_TAGS.has(element.name) || SIDE_ROLES.test(role)) return share < 0.9 || !this.#holdsHeading(element);
-    if (element.name === 'main' || role === 'main') return false;
-    const label = `${element.name} ${role} ${element.attribute('id') ?? ''} ${element.className}`.replace(
-      LAYOUT_CLASS,
-      '',
-    );
-    if (RELATED_WORDS.test(label)) return !this.#holdsHeading(element);
-    if (!SIDE_WORDS.test(label)) return false;
-    // A wrapper may be named for what lies beside the content, as in "with-sidebar".
-    const isMostlyLinks = this.linkText(element) > 0.85 * this.text(element);
-    return share < (this.#holdsHeading(element) ? 0.15 : isMostlyLinks && element.name !== 'div' ? 0.9 : 0.4);
+    if (SIDE_TAGS.has(name) || SIDE_ROLES.test(role)) return share < 0.9 || !holdsHeading ? 'side' : undefined;
+    if (name === 'main' || role === 'main') return 'content';
+    const label = `${name} ${role} ${element.attribute('id') ?? ''} ${className}`.slice(0, 300);
+    if (RELATED_WORDS.test(label) && !holdsHeading) return 'side';
+    if (LIST_WORDS.test(label)) return 'content';
+    if (!SIDE_WORDS.test(label) || !SIDE_WORDS.test(label.replace(LAYOUT_CLASS, ''))) return undefined;
+    const isMenu = this.linkText(element) > 0.85 * this.text(element) && name !== 'div';
+    return share < (holdsHeading ? 0.15 : isMenu ? 0.9 : 0.4) ? 'likelySide' : undefined;
   }
 
   #holdsHeading({ index, end }: Element): boolean {

@@ -1,5 +1,6 @@
 // A table with headers, whose columns are known by their place.
 import type { Element, Tree } from '../../html/dom/nodes.js';
+import { linesOf } from '../../html/dom/readable-text.js';
 import { Query } from '../../html/dom/selector.js';
 import { parseDate } from '../../values/date.js';
 import { parseNumber } from '../../values/number.js';
@@ -55,7 +56,7 @@ export function tableRules(headers: Element[], tree: Tree, lang?: string): { eac
       const query = new Query(tree, selector + inner);
       return some.flatMap((row) => query.find(row, 1));
     };
-    const name = nameFrom([...new Set(valuesIn(headers).map(textOf))].join(' ').replace(/\[\w+\]/g, ''));
+    const name = nameFrom([...new Set(valuesIn(headers).map(headerText))].join(' ').replace(/\[\w+\]/g, ''));
     const texts = valuesIn(rows)
       .map(textOf)
       .filter((text) => !BLANK.test(text));
@@ -79,6 +80,12 @@ export function tableRules(headers: Element[], tree: Tree, lang?: string): { eac
   );
   const row = `tr:has(td)${isOneRow ? ':not(:first-child)' : ''}${body.some(isBanner) ? ':not(:has([colspan]:only-child))' : ''}`;
   return { each: `${tableStep(table, headers)} > tbody > ${row}`, columns };
+}
+
+/** A link in brackets after a header's own words is a control, and no part of its name. */
+function headerText(cell: Element): string {
+  const own = linesOf(cell, ({ name, hidden }) => hidden || name === 'a' || name === 'style');
+  return /\p{L}{3}/u.test(own) && /\(\s*\)/.test(own) ? own : textOf(cell);
 }
 
 /** A column has a type only if every value fits, since a filter turns the others into null. */
