@@ -1,4 +1,4 @@
-export type { Content, PageDocument, PageElement } from '../operators/types/content.js';
+export type { Content, PageDocument, PageElement, SelectedValue } from '../operators/types/content.js';
 export type { Page, Stage } from '../operators/types/page.js';
 export type {
   Change,

@@ -29,6 +29,7 @@ export interface Choice {
 const FEW_ENTRIES = 3;
 /** Each try of a layout is a pass over the page. */
 const MAX_TRIED = 4;
+const NAME_IN_SELECTOR = /(?<=[.#]|:contains\(")[A-Za-z][\w-]*/g;
 const PAGE_SUFFIX = /(?:\/(?:pages?|p|seite|pagina)[-/_]?\d+|[-_](?:page[-_]?|p)\d+|\/index)?(?:\.\w{2,5})?\/?$/i;
 const VIEW_PARAMETER =
   /^(?:\w*page\w*|p|pg|start|ofs|offset|skip|from|after|before|cursor|limit|sort\w*|order\w*)(?:=|$)/i;
@@ -40,6 +41,12 @@ export function listingOf(url: string): string {
   return (path.replace(PAGE_SUFFIX, '') || '/') + (kept.length > 0 ? `?${kept.sort().join('&')}` : '');
 }
 
+/** False where the page's source lacks a class, an id or a header that `each` names. It needs no tree. */
+export function mayMatch(content: HtmlContent, { each }: ListRules): boolean {
+  if (each.includes(',') || each.includes(':not(')) return true;
+  return each.match(NAME_IN_SELECTOR)?.every((name) => content.html.includes(name)) ?? true;
+}
+
 export function chooseRules(content: HtmlContent, layouts: readonly Layout[]): Choice {
   const listing = listingOf(content.url);
   const own = layouts.findIndex(({ listings }) => listings.includes(listing));
@@ -49,7 +56,7 @@ export function chooseRules(content: HtmlContent, layouts: readonly Layout[]): C
     return { rules: withLostColumns(content, layout, items), known: own };
 
   // The same cards also fill a product's "related" box, so on any other page known rules alone prove nothing.
-  const found = detectList(content);
+  const found = detected(content);
   const kindOf = (target: string): string => pathKindOf(originOf(content.url) + target);
   const kind = kindOf(listing);
   const isAkin = ({ listings }: Layout): boolean => listings.some((other) => kindOf(other) === kind);
@@ -58,7 +65,7 @@ export function chooseRules(content: HtmlContent, layouts: readonly Layout[]): C
       const few = itemsOf(content, each);
       return few.length < FEW_ENTRIES && areEntries(each, few);
     };
-    return asChoice(layouts, layouts.filter(isAkin).slice(0, MAX_TRIED).find(fits));
+    return asChoice(layouts, layouts.filter((each) => isAkin(each) && mayMatch(content, each)).slice(0, MAX_TRIED).find(fits));
   }
 
   const entries = content.select(found.each);
@@ -67,13 +74,17 @@ export function chooseRules(content: HtmlContent, layouts: readonly Layout[]): C
     lostColumns(each, itemsOf(content, each)).length === 0;
   const likely = new Set([...layouts.filter(({ each }) => each === found.each), ...layouts.filter(isAkin), ...layouts]);
   const same = [...likely]
-    .filter((each) => hasSameHeaders(each, found))
+    .filter((each) => hasSameHeaders(each, found) && mayMatch(content, each))
     .slice(0, MAX_TRIED)
     .find(fits);
   if (same !== undefined) return asChoice(layouts, same);
   const foundItems = itemsOf(content, found);
   const filled = namesOf(found).filter((name) => foundItems.every((item) => item[name] !== null));
   return { rules: found, filled, ...(layout && { known: own }) };
+}
+
+function detected(content: HtmlContent): ListRules | undefined {
+  return content.once('detected list', () => detectList(content));
 }
 
 function asChoice(layouts: readonly Layout[], layout: Layout | undefined): Choice {
@@ -84,7 +95,7 @@ function asChoice(layouts: readonly Layout[], layout: Layout | undefined): Choic
 /** Finds again the rules of columns that every entry used to have, and none has now. The other rules stay. */
 function withLostColumns(content: HtmlContent, layout: Layout, items: Selected[]): ListRules {
   const lost = items.length < FEW_ENTRIES ? [] : lostColumns(layout, items);
-  const found = lost.length === 0 ? [] : (detectList(content)?.select ?? []);
+  const found = lost.length === 0 ? [] : (detected(content)?.select ?? []);
   const renewed = (rule: string): string => {
     const { name } = parseRule(rule);
     return (lost.includes(name) && found.find((other) => parseRule(other).name === name)) || rule;

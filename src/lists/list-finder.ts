@@ -8,7 +8,7 @@ import type { FoundList } from '../options/summary.js';
 import { Learnt } from '../rows/learnt.js';
 import type { StoreReader } from '../store/store.js';
 import { hostOf } from '../url/parts.js';
-import { applyLayouts, type Choice, type Layout, listingOf } from './layout.js';
+import { applyLayouts, type Choice, type Layout, listingOf, mayMatch } from './layout.js';
 
 const MAX_HOSTS = 1000;
 /** A host with more layouts than this has its further lists found page by page. */
@@ -62,8 +62,7 @@ export class ListFinder {
     if (each !== 'auto') return;
     const host = await this.#hosts.forceFetch(name);
     const { values, matchedSelectors } = content.findings;
-    // A thread's choice stands unless layouts have been learnt since it was asked.
-    if (!isCurrent(values.get('list') as Choice | undefined, values.get('layouts'), host)) values.delete('list');
+    if (!isCurrent(content, host)) values.delete('list');
     // The stage meets the same limit, and fails the page.
     const choice = unlessTooLarge(() => applyLayouts(content, host.json));
     if (!choice?.rules) return;
@@ -120,11 +119,18 @@ export class ListFinder {
   }
 }
 
-function isCurrent(choice: Choice | undefined, offered: unknown, { layouts, json }: HostLayouts): boolean {
+/** Whether a thread's choice stands, although layouts may have been learnt since it was asked. */
+function isCurrent(content: HtmlContent, { layouts, json }: HostLayouts): boolean {
+  const { values } = content.findings;
+  const [choice, offered] = [values.get('list') as Choice | undefined, values.get('layouts')];
   if (choice === undefined || offered === json) return true;
   const known = layouts[choice.known ?? -1];
   if (known !== undefined && choice.rules !== null) return keyOf(known) === keyOf(choice.rules);
-  return (JSON.parse(String(offered ?? '[]')) as Layout[]).map(keyOf).join() === layouts.map(keyOf).join();
+  const before: Layout[] = JSON.parse(String(offered ?? '[]'));
+  const listing = listingOf(content.url);
+  const isNew = (layout: Layout, i: number): boolean =>
+    layout.each !== before[i]?.each || layout.listings.includes(listing) !== before[i]?.listings.includes(listing);
+  return !layouts.some((layout, i) => isNew(layout, i) && mayMatch(content, layout));
 }
 
 function keyOf({ each, select }: Pick<Layout, 'each' | 'select'>): string {
