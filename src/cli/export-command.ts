@@ -1,4 +1,5 @@
 import { type ExportOptions, exportCrawl, formatCount, openStore, printable } from '../index.js';
+import { listLines } from './list-lines.js';
 import { EXIT, type ExitStatus } from './supervise.js';
 import { toOutput } from './user-files.js';
 
@@ -18,7 +19,12 @@ export async function exportCommand(db: string, { crawl, quiet, ...flags }: Expo
     process.stderr.write(`${ERASE_LINE}Exporting: ${formatCount(done)} of ${formatCount(total)}`);
   };
   const saved = await openStore(db, { crawl });
-  const { notes, warnings, outage } = await exportCrawl(saved, {
+  const {
+    notes,
+    warnings,
+    outage,
+    lists = [],
+  } = await exportCrawl(saved, {
     ...flags,
     output,
     onProgress: isLive ? showProgress : undefined,
@@ -26,7 +32,7 @@ export async function exportCommand(db: string, { crawl, quiet, ...flags }: Expo
     if (isLive) process.stderr.write(ERASE_LINE);
     return saved.close();
   });
-  const lines = [...notes, ...warnings.map((warning) => `warn: ${warning}`)];
+  const lines = [...listLines(lists), ...notes, ...warnings.map((warning) => `warn: ${warning}`)];
   if (!quiet) process.stderr.write(lines.map((line) => `${printable(line)}\n`).join(''));
   if (outage === undefined) return EXIT.done;
   process.stderr.write(

@@ -4,7 +4,8 @@ import { type FoundList, formatAmount } from '../index.js';
 const LISTS_SHOWN = 3;
 const MAX_CELL = 28;
 
-export function listLines(lists: FoundList[], width: number | undefined): string[] {
+export function listLines(lists: FoundList[]): string[] {
+  const width = process.stderr.isTTY ? process.stderr.columns || 80 : undefined;
   const shown = lists.filter(({ isFoundAgain }, i) => i < LISTS_SHOWN || isFoundAgain);
   const lines = shown.flatMap(({ example, each, select, pages, items, firstItems, isFoundAgain }) => [
     ...(isFoundAgain ? [`The stored rules for ${example} stopped matching, and were found again.`] : []),

@@ -40,7 +40,7 @@ export function summaryLines(summary: Summary): string[] {
     ...actionLines(totals.skipped.action ?? 0, actionExamples),
     ...sessionLines(totals.skipped.session ?? 0, summary.sessionExample),
     ...trapLines(traps),
-    ...listLines(summary.lists, process.stderr.isTTY ? process.stderr.columns || 80 : undefined),
+    ...listLines(summary.lists),
     ...notes,
     ...outputLines(summary),
     ...hints.map((hint) => `Hint: ${hint}`),

@@ -84,6 +84,11 @@ export class HtmlContent extends PageSource implements Content {
     return (this.#findings?.values.get('title') as string | undefined) ?? this.#scanned.title;
   }
 
+  /** Whether the title and the base are at hand, as they are for a page that was just fetched. */
+  get isScanned(): boolean {
+    return this.#scan !== undefined;
+  }
+
   /** Whether a robots meta tag or the X-Robots-Tag header asks us not to follow the page's links. */
   get nofollow(): boolean {
     return this.#says('nofollow');

@@ -65,7 +65,13 @@ export function chooseRules(content: HtmlContent, layouts: readonly Layout[]): C
       const few = itemsOf(content, each);
       return few.length < FEW_ENTRIES && areEntries(each, few);
     };
-    return asChoice(layouts, layouts.filter((each) => isAkin(each) && mayMatch(content, each)).slice(0, MAX_TRIED).find(fits));
+    return asChoice(
+      layouts,
+      layouts
+        .filter((each) => isAkin(each) && mayMatch(content, each))
+        .slice(0, MAX_TRIED)
+        .find(fits),
+    );
   }
 
   const entries = content.select(found.each);

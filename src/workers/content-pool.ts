@@ -48,7 +48,7 @@ function preparerFor(pool: ThreadPool, work: ContentWork): Prepare {
 
 function inputOf(content: HtmlContent, { each, layoutsOn }: ContentWork): PageInput {
   const { body, ...source } = content.contentSource;
-  const known: PageInput['known'] = { title: content.title, base: content.base };
+  const known: PageInput['known'] = content.isScanned ? { title: content.title, base: content.base } : {};
   if (each === 'auto' && layoutsOn) known.layouts = content.once('layouts', () => layoutsOn(hostOf(content.url)));
   return { source, known };
 }

@@ -93,7 +93,7 @@ export function mayHang(plan: ReadingPlan): boolean {
 export interface PageInput {
   source: Omit<ContentSource, 'body'>;
   /** What the main thread has found already. */
-  known: { title: string; base: string; layouts?: string };
+  known: { title?: string; base?: string; layouts?: string };
 }
 
 export const readPage: Task<ReadingPlan, PageInput, Findings> = {

@@ -1,5 +1,7 @@
 import type { CrawlRecord } from '../../../operators/types/record.js';
+import { ListFinder } from '../../lists/list-finder.js';
 import { type ExportSettings, SelectorWatch } from '../../options/content.js';
+import type { FoundList } from '../../options/summary.js';
 import { findEntry } from '../../rows/read.js';
 import type { RecordRow, State } from '../../rows/schema.js';
 import type { Store, StoreReader } from '../../store/store.js';
@@ -25,6 +27,8 @@ export interface ExportResult {
   notes: string[];
   /** Sentences about damage to the store, missing bodies, and selectors that matched on no page. */
   warnings: string[];
+  /** What `each: 'auto'` found. */
+  lists?: FoundList[] | undefined;
   /** Why files of a folder were kept as they were, if the site seemed to be in trouble. */
   outage?: string;
 }
@@ -65,6 +69,7 @@ export class ExportJob {
   readonly #parts: Parts;
   readonly #result: ExportResult = { records: 0, notes: [], warnings: [] };
   readonly #selectors: SelectorWatch;
+  readonly #lists: ListFinder | undefined;
   #missing = { count: 0, example: '' };
   #nextProgressAt = 0;
 
@@ -82,6 +87,7 @@ export class ExportJob {
       format.name === 'markdown' ||
       settings.keywords.length > 0 ||
       settings.fields.some((field) => field === 'text' || field === 'markdown');
+    this.#lists = ListFinder.for(settings, parts.store);
     this.#selectors = new SelectorWatch({ ...settings, content: readsText ? settings.content : undefined });
   }
 
@@ -146,6 +152,7 @@ export class ExportJob {
       this.warn(`${which} missing from the store. Run the crawl again to fetch what is missing.`);
     }
     this.#result.warnings.push(...this.#selectors.notes());
+    if (this.#lists !== undefined) this.#result.lists = this.#lists.found;
     return this.#result;
   }
 
@@ -161,6 +168,7 @@ export class ExportJob {
       work: { ...settings, fields: prepares ?? fields },
       keepRoutes: keepsRoutes(this.state),
       withBodies,
+      lists: this.#lists,
       takes: (row) => this.#takes(row) && (takes?.(row) ?? true),
       skipsStages: (row) => skipsStages || this.#servesPages(row),
       sawPage: ({ key, record, content, isBodyMissing }) => {
