@@ -1,5 +1,7 @@
 export function sum<Item>(items: readonly Item[], numberOf: (item: Item) => number): number {
-  return items.reduce((total, item) => total + numberOf(item), 0);
+  let total = 0;
+  for (const item of items) total += numberOf(item);
+  return total;
 }
 
 /** The share of the items that pass the test, or 0 if there are none. */
@@ -22,6 +24,10 @@ export function best<Item>(items: Iterable<Item>, scoreOf: (item: Item) => numbe
     if (score > highest) [found, highest] = [item, score];
   }
   return found;
+}
+
+export function commonest<Item>(items: readonly Item[]): Item | undefined {
+  return best(items, (item) => shareOf(items, (other) => other === item));
 }
 
 /** At most `count` items, evenly spread. The stride is odd, so that a list whose entries alternate shows both kinds. */

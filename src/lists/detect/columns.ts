@@ -11,14 +11,13 @@ import { type Column, nameOf } from './names.js';
 import { priceColumns } from './price.js';
 import { alignEntries, type Slot, selectorOf } from './slots.js';
 
-const SAMPLE = 30;
+const SAMPLE = 24;
 const MAX_COLUMNS = 24;
 /** A longer text says more than its date. */
 const MAX_DATE_LENGTH = 24;
-const DATA_NAME = /author|byline|brand|vendor|categor|availab|stock|location|source|type|date|time|rating/i;
 const MAY_BE_DATE = /\p{Nd}{4}|\d[-./]\d\d?[-./]\d/u;
-const CONTROLS = /^(?:button|select|option|textarea)$/;
-const UNREAD = /(?:^|[\s_-])(?:btn|button)(?:\s|$)|sr-only|visually-?hidden|screen-?reader/i;
+const CONTROLS = /^(?:select|option|textarea)$/;
+const UNREAD = /sr-only|visually-?hidden|screen-?reader/i;
 
 export function columnsOf(all: Entry[], tree: Tree, lang: string | undefined): Column[] {
   const entries = sample(all, SAMPLE);
@@ -54,8 +53,10 @@ export function columnsOf(all: Entry[], tree: Tree, lang: string | undefined): C
   if (date !== undefined) add('date', date, ' | date');
 
   const shown = title === undefined ? [] : [title];
-  for (const slot of others) {
-    if (isLabel(slot, entries.length) || shown.some((other) => isSameText(slot, other))) continue;
+  // A text that is the same in every entry here may differ on other pages, so it is kept, but last.
+  const isConstant = ({ texts }: Slot): boolean => varietyOf(texts) === 1;
+  for (const slot of others.toSorted((a, b) => Number(isConstant(a)) - Number(isConstant(b)))) {
+    if (isLabel(slot) || shown.some((other) => isSameText(slot, other))) continue;
     shown.push(slot);
     const listed = slot
       .path()
@@ -118,14 +119,12 @@ function varietyOf(values: string[]): number {
   return new Set(values).size;
 }
 
-/** A text that never changes is a label, unless it is named as data, or is a badge that only some entries have. */
-function isLabel(slot: Slot, entries: number): boolean {
-  if (slot.texts.every((text) => !/[\p{L}\p{N}]/u.test(text))) return true;
-  if (varietyOf(slot.texts) > 1) return false;
-  const near = slot.path().slice(0, 2);
-  if (/:$|^(?:by|in|on)$/i.test(slot.texts[0] ?? '') || /label/i.test(slot.className ?? '')) return true;
-  if (near.some(({ className = '' }) => DATA_NAME.test(className))) return false;
-  return slot.texts.length > 0.8 * entries || near.some(({ tag }) => tag === 'a');
+/** Whether the slot holds a separator, or a word such as "Price:" that only introduces a value. */
+function isLabel({ texts, className = '' }: Slot): boolean {
+  if (texts.every((text) => !/[\p{L}\p{N}]/u.test(text))) return true;
+  return (
+    varietyOf(texts) === 1 && (/[:：]$|^(?:by|in|on|for|at|from)$/i.test(texts[0] ?? '') || /^label$/i.test(className))
+  );
 }
 
 /** Whether `slot` nearly always says what `other` says. */
@@ -179,7 +178,7 @@ function sourceAttributeOf(slot: Slot): string {
     return image.attributes.find((_, i) => i % 2 === 0 && image.attributes[i + 1] === source) ?? 'src';
   });
   return (
-    best(['src', ...names], (name) =>
+    best(new Set(['src', ...names]), (name) =>
       /^[\w-]+$/.test(name)
         ? slot.attributes(name).filter((url) => !url.startsWith('data:')).length +
           varietyOf(slot.attributes(name)) +

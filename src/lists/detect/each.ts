@@ -37,6 +37,8 @@ function anchoredSelector({ entries, container, steps }: Group, tree: Tree): str
     /^(?:#|body$|main$)/.test(path[start] as string) || (start < path.length - 1 && path[start]?.[0] === '.');
 
   const starts = [...path.keys()].reverse().filter((start) => start === 0 || isAnchored(start));
+  const nearest = starts[0] ?? 0;
+  if (strays(selectorFrom(nearest)) === 0) return selectorFrom(nearest);
   const fewest = strays(selectorFrom(0));
   const start = starts.find((each) => strays(selectorFrom(each)) === fewest) ?? 0;
   // A position is the last resort, for a list with the markup of the boxes around it.

@@ -1,6 +1,6 @@
 import { shareOf } from './collections.js';
 import type { Slot } from './slots.js';
-import { isStyling } from './steps.js';
+import { isStyling, stableClasses } from './steps.js';
 
 /** A rule before it has its final name. `source` is all that follows the `=`. */
 export interface Column {
@@ -10,7 +10,7 @@ export interface Column {
 
 const MAX_LENGTH = 40;
 const FILLER =
-  /^(?:js|[a-z]|gs|ui|el|search|results?|items?|products?|card|entry|post|list|listing|views|field|wrap|wrapper|container|inner|box|row|cell|links?)$/;
+  /^(?:js|[a-z]|gs|ui|el|search|results?|items?|products?|card|entry|post|list|listing|views|field|wrap|wrapper|container|inner|box|row|cell|links?|url|fn|vcard|btn|primary|secondary|default)$/;
 const NOT_A_WORD = /\d|^[^aeiouy]+$/i;
 const BY_TAG: Record<string, string> = { time: 'time', cite: 'source', address: 'address' };
 
@@ -26,14 +26,28 @@ export function nameFrom(text: string): string {
 
 /** A name from the markup of the slot, or of the nearest slot around it that has a telling class. */
 export function nameOf(slot: Slot): string {
-  for (const { first, className } of slot.path().slice(0, 3)) {
-    const label = first.attribute('itemprop') ?? (className === undefined || isStyling(className) ? '' : className);
-    const words = (label.split('__').at(-1) ?? '').split(/[-_]+|(?<=[a-z])(?=[A-Z])/);
-    const name = nameFrom(words.filter((word) => !FILLER.test(word.toLowerCase()) && !NOT_A_WORD.test(word)).join(' '));
+  const isControl = slot
+    .path()
+    .slice(0, 2)
+    .some(({ tag }) => tag === 'button');
+  for (const { first, className } of slot.path().slice(0, isControl ? 0 : 3)) {
+    const label = first.attribute('itemprop') ?? [className, ...stableClasses(first)].find(isTelling) ?? '';
+    const name = nameFromClass(label);
     if (name !== '' && first !== slot.path().at(-1)?.first) return name;
   }
+  const [text = ''] = slot.texts;
+  if (text.length < 25 && slot.texts.every((other) => other === text)) return nameFrom(text) || 'text';
   if (Object.hasOwn(BY_TAG, slot.tag)) return BY_TAG[slot.tag] as string;
   return shareOf(slot.texts, (text) => text.length > (slot.tag === 'p' ? 25 : 80)) > 0.5 ? 'description' : 'text';
+}
+
+function nameFromClass(className: string): string {
+  const words = (className.split('__').at(-1) ?? '').split(/[-_]+|(?<=[a-z])(?=[A-Z])/);
+  return nameFrom(words.filter((word) => !FILLER.test(word.toLowerCase()) && !NOT_A_WORD.test(word)).join(' '));
+}
+
+function isTelling(className: string | undefined): boolean {
+  return className !== undefined && !isStyling(className) && nameFromClass(className) !== '';
 }
 
 /** The columns as rules. A name that is taken gets a number, as does `url`, which exports give to the page's address. */

@@ -3,7 +3,7 @@ import type { Element, Tree } from '../../html/dom/nodes.js';
 import { collapse, linesOf } from '../../html/dom/readable-text.js';
 import { Query } from '../../html/dom/selector.js';
 import { lazy } from '../../lazy.js';
-import { addTo, best, sample } from './collections.js';
+import { addTo, best, commonest, sample } from './collections.js';
 import type { Entry } from './groups.js';
 import { isState, isStyling, placeOf, plainClasses, tagOf } from './steps.js';
 
@@ -157,7 +157,7 @@ function* selectorsFor(slot: Slot): Generator<string> {
   const step = ({ className, tag }: Slot): string => (className === undefined ? tag : `.${className}`);
   const placed = (each: Slot): string => {
     const places = sample([...each.elements.values()], 7).map(placeOf);
-    const usual = best(places, (place) => places.filter((other) => other === place).length);
+    const usual = commonest(places);
     const isAlone =
       each.className === undefined
         ? places.every((place) => place === 1) && each.repeats().length === 1

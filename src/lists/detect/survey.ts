@@ -7,9 +7,9 @@ const BUY = /add to (?:cart|bag|basket)|in den warenkorb|ajouter au panier|añad
 const SIDE_TAGS = new Set(['nav', 'footer', 'select']);
 const SIDE_ROLES = /^(?:navigation|contentinfo|menu|menubar|dialog|tablist)$/;
 const SIDE_WORDS =
-  /(?:^|[^a-z])(?:aside|header|banner|complementary|nav|toc|tabs|ads|comments?|commentlist|reviews)(?![a-z])|menu|navbar|navigation|footer|sidebar|breadcrumb|paginat|pager|facet|filters?(?![a-z])|refine|cookie|consent|modal/i;
+  /(?:^|[^a-z])(?:aside|header|banner|complementary|nav|toc|tabs|ads|comments?|commentlist|reviews)(?![a-z])|menu|navbar|navigation|footer|sidebar|breadcrumb|paginat|pager|facet|filters?(?![a-z])|refine|cookie|consent|modal|carousel/i;
 const LAYOUT_CLASS = /\S{0,30}\b(?:has|with|no|without|sticky)[-_]\S+/g;
-const LIST_WORDS = /search-?_?results|product-?_?(?:grid|results)/i;
+const LIST_WORDS = /search-?_?result|product-?_?(?:grid|results)/i;
 const RELATED_WORDS = /related|recommend|similar|up-?sell|cross-?sell|also-?(?:like|bought|viewed)|recently-?viewed/i;
 
 /** A class is only a likely sign, since a wrapper may be named for the sidebar or the filters beside its content. */
@@ -24,6 +24,7 @@ export class Survey {
   readonly heading: Element | undefined;
   readonly #paragraphs: Element[] = [];
   readonly #text: Uint32Array;
+  readonly #ownText: Uint32Array;
   readonly #linkText: Uint32Array;
   readonly #places = new Map<Element, Place>();
   #proseBefore: Uint32Array | undefined;
@@ -32,6 +33,7 @@ export class Survey {
     const { elements, body } = tree;
     this.tree = tree;
     this.#text = new Uint32Array(elements.length);
+    this.#ownText = new Uint32Array(elements.length);
     this.#linkText = new Uint32Array(elements.length);
     for (let i = body.end - 1; i >= body.index; i--) {
       const element = elements[i] as Element;
@@ -43,6 +45,11 @@ export class Survey {
 
   text({ index }: Element): number {
     return this.#text[index] as number;
+  }
+
+  /** The text that is in none of the element's children. */
+  ownText({ index }: Element): number {
+    return this.#ownText[index] as number;
   }
 
   linkText({ index }: Element): number {
@@ -115,6 +122,7 @@ export class Survey {
     }
     const { name, index } = element;
     this.#text[index] = own + inner;
+    this.#ownText[index] = own;
     this.#linkText[index] = name === 'a' ? own + inner : linkText;
     if (name === 'pre' || (own >= MIN_PARAGRAPH && own > inner)) this.#paragraphs.push(element);
     if (name === 'button' && own + inner < 40 && BUY.test(linesOf(element))) this.buyButtons.push(element);
