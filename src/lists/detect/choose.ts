@@ -141,7 +141,8 @@ function qualityOf(group: Group, survey: Survey): number {
     (isParagraphs && linked < 0.9);
   if (isUnlike || isMenu || isLoose || isSections) return 0;
   const richness = (texts / 3) * (0.3 + linked) * (1 + 0.4 * images + 0.4 * headings);
-  return likeness ** 2 * richness * (length < 60 ? 1 - 0.8 * choices : 1);
+  const fullness = Math.min(1, images + length / 80);
+  return likeness ** 2 * richness * fullness * (length < 60 ? 1 - 0.8 * choices : 1);
 }
 
 function followsRelatedHeading(container: Element, first: Element, { tree }: Survey): boolean {

@@ -15,6 +15,8 @@ const STRUCK_TAGS = /^(?:del|s|strike)$/;
 const NOT_PAID =
   /(?:^|[^a-z])(?:old|was|list|rrp|msrp|unit|save)(?![a-z])|(?:old|was|list)price|compare|original|strike|line-through|previous|before|saving|shipping/i;
 const PAID = /sale|special|current|final|now|new/i;
+/** The price that is paid, unless the entry shows another. */
+const USUAL = /regular|full|normal/i;
 const LAST_NUMBER = /(\d[\d.,]*)\D*$/;
 
 export interface PriceColumns {
@@ -105,5 +107,6 @@ function rankOf(slot: Slot, number: number): number {
     .flatMap((each) => each.elements.get(number) ?? []);
   if (elements.some((element, i) => (i < 2 ? isStruck(element) : STRUCK_TAGS.test(element.name)))) return 0;
   const classes = elements.map(({ className }) => className).join(' ');
-  return 1 + (/price/i.test(classes) ? 2 : 0) + (PAID.test(elements[0]?.className ?? '') ? 1 : 0);
+  const own = elements[0]?.className ?? '';
+  return 1 + (/price/i.test(classes) ? 2 : 0) + (PAID.test(own) ? 1 : USUAL.test(own) ? -0.5 : 0);
 }

@@ -8,7 +8,7 @@ const SIDE_TAGS = new Set(['nav', 'footer', 'select']);
 const SIDE_ROLES = /^(?:navigation|contentinfo|menu|menubar|dialog|tablist)$/;
 const SIDE_WORDS =
   /(?:^|[^a-z])(?:aside|header|banner|complementary|nav|toc|tabs|ads|comments?|commentlist|reviews)(?![a-z])|menu|navbar|navigation|footer|sidebar|breadcrumb|paginat|pager|facet|filters?(?![a-z])|refine|cookie|consent|modal|carousel/i;
-const LAYOUT_CLASS = /\S{0,30}\b(?:has|with|no|without|sticky)[-_]\S+/g;
+const LAYOUT_CLASS = /\S{0,30}\b(?:has|with|no|without|sticky|full)[-_]\S+/g;
 const LIST_WORDS = /search-?_?result|product-?_?(?:grid|results)/i;
 const RELATED_WORDS = /related|recommend|similar|up-?sell|cross-?sell|also-?(?:like|bought|viewed)|recently-?viewed/i;
 
@@ -99,7 +99,8 @@ export class Survey {
     if (RELATED_WORDS.test(label) && !holdsHeading) return 'side';
     if (LIST_WORDS.test(label)) return 'content';
     if (!SIDE_WORDS.test(label) || !SIDE_WORDS.test(label.replace(LAYOUT_CLASS, ''))) return undefined;
-    const isMenu = this.linkText(element) > 0.85 * this.text(element) && name !== 'div';
+    const isMenu =
+      /header\b|footer\b/i.test(label) || (this.linkText(element) > 0.85 * this.text(element) && name !== 'div');
     return share < (holdsHeading ? 0.15 : isMenu ? 0.9 : 0.4) ? 'likelySide' : undefined;
   }
 
