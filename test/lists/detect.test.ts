@@ -56,6 +56,7 @@ describe('cards', () => {
   it.each([
     '<del><span class=amount>£20</span></del> <ins><span class=amount>£9</span></ins>',
     '<span class=old-price>£20</span> <span class=amount>£9</span>',
+    '<b>£3 off</b> <span class=amount>£9</span>',
     '<span class=was>£20</span> £9',
   ])('give the price that is paid in %s', (reduced) => {
     const cards = many(8, (n) => card(n, n % 4 === 0 ? reduced : '<span class=amount>£5</span>'));

@@ -17,6 +17,7 @@ const NOT_PAID =
 const PAID = /sale|special|current|final|now|new/i;
 /** The price that is paid, unless the entry shows another. */
 const USUAL = /regular|full|normal/i;
+const DISCOUNT = /^(?:you )?save\b|^\S+ (?:off|savings)\b/i;
 const LAST_NUMBER = /(\d[\d.,]*)\D*$/;
 
 export interface PriceColumns {
@@ -42,7 +43,10 @@ export function priceColumns(slots: Slot[], entries: Entry[], tree: Tree, lang?:
   const usable = priced.some(hasCurrency) ? priced.filter(hasCurrency) : priced;
 
   const paid = entries.map((_, number) => {
-    const present = usable.filter((slot) => /\d/.test(unstruckText(slot.elements.get(number))));
+    const present = usable.filter((slot) => {
+      const text = unstruckText(slot.elements.get(number));
+      return /\d/.test(text) && !DISCOUNT.test(text);
+    });
     const innermost = present.filter(
       (slot) => !present.some((other) => other.parent === slot && rankOf(other, number) > 0),
     );
