@@ -10,6 +10,7 @@ import { traitsOf } from './traits.js';
 
 const MAX_PARENTS = 5;
 const MIN_PAGE_SHARE = 0.02;
+const MAX_PROSE_BESIDE_LIST = 600;
 const SAMPLE = 9;
 const MAX_QUALITY = 4;
 const MAX_LENGTH = 3000;
@@ -19,9 +20,17 @@ const RELATED_HEADING =
   /^\W*(?:related|similar|recommended|recently viewed|see also|more (?:from|like)|you (?:may|might)|customers (?:also|who)|ähnliche|das könnte|vous aimerez|(?:produits|articles) similaires|también te|(?:productos|artículos) relacionados)/i;
 
 export function chooseGroup(survey: Survey): Group | undefined {
+  const chosen = bestGroup(survey, (parent) => !survey.isBeside(parent));
+  if (chosen !== undefined || survey.prose(0) > MAX_PROSE_BESIDE_LIST) return chosen;
+  // The page has no text of its own either, so its list may be in a wrapper that is named for what stands beside it.
+  const beside = bestGroup(survey, (parent) => survey.isLikelyBeside(parent));
+  return beside && beside.entries.length >= 5 && qualityOf(beside, survey) >= 1 ? beside : undefined;
+}
+
+function bestGroup(survey: Survey, mayHold: (parent: Element) => boolean): Group | undefined {
   let chosen: Group | undefined;
   let highest = 0;
-  for (const parent of likelyParents(survey)) {
+  for (const parent of likelyParents(survey, mayHold)) {
     for (const group of groupsAmong(parent, survey)) {
       const weight = weightOf(group, survey);
       if (MAX_QUALITY * weight <= highest) continue;
@@ -34,7 +43,7 @@ export function chooseGroup(survey: Survey): Group | undefined {
 }
 
 /** The few elements in the page's content whose children repeat the most. */
-function likelyParents(survey: Survey): Element[] {
+function likelyParents(survey: Survey, mayHold: (parent: Element) => boolean): Element[] {
   const least = MIN_PAGE_SHARE * survey.text(survey.tree.body);
   const ranked = survey.parents
     .filter((parent) => survey.text(parent) > least)
@@ -43,7 +52,7 @@ function likelyParents(survey: Survey): Element[] {
   const found: typeof ranked = [];
   for (const each of ranked) {
     if (found.length === MAX_PARENTS || each.weight < (found[0]?.weight ?? 0) / 4) break;
-    if (!survey.isBeside(each.parent)) found.push(each);
+    if (mayHold(each.parent)) found.push(each);
   }
   return found
     .map(({ parent }) => parent)

@@ -76,6 +76,11 @@ export class Survey {
     return this.#placeOf(element) !== 'content';
   }
 
+  /** Whether only a class or an id says so. */
+  isLikelyBeside(element: Element): boolean {
+    return this.#placeOf(element) === 'likelySide';
+  }
+
   #placeOf(element: Element): Place {
     if (element === this.tree.body || element.parent === null) return 'content';
     let place = this.#places.get(element);
