@@ -30,6 +30,7 @@ const FEW_ENTRIES = 3;
 /** Each try of a layout is a pass over the page. */
 const MAX_TRIED = 4;
 const NAME_IN_SELECTOR = /(?<=[.#]|:contains\(")[A-Za-z][\w-]*/g;
+const PAGE_NUMBER = /[?&/]page[d=/-]{0,2}\d+/i;
 const PAGE_SUFFIX = /(?:\/(?:pages?|p|seite|pagina)[-/_]?\d+|[-_](?:page[-_]?|p)\d+|\/index)?(?:\.\w{2,5})?\/?$/i;
 const VIEW_PARAMETER =
   /^(?:\w*page\w*|p|pg|start|ofs|offset|skip|from|after|before|cursor|limit|sort\w*|order\w*)(?:=|$)/i;
@@ -49,29 +50,31 @@ export function mayMatch(content: HtmlContent, { each }: ListRules): boolean {
 
 export function chooseRules(content: HtmlContent, layouts: readonly Layout[]): Choice {
   const listing = listingOf(content.url);
+  const kindOf = (target: string): string => pathKindOf(originOf(content.url) + target);
+  const kind = kindOf(listing);
+  const isAkin = (each: Layout): boolean =>
+    each.listings.some((other) => kindOf(other) === kind) && mayMatch(content, each);
   const own = layouts.findIndex(({ listings }) => listings.includes(listing));
   const layout = layouts[own];
   const items = layout === undefined ? [] : itemsOf(content, layout);
   if (layout !== undefined && (items.length >= FEW_ENTRIES || areEntries(layout, items)))
     return { rules: withLostColumns(content, layout, items), known: own };
 
+  // A numbered page belongs to some listing, although perhaps to one that is no longer remembered.
+  const isWhole = (each: Layout): boolean =>
+    lostColumns(each, itemsOf(content, each)).length === 0 && each.filled.length > 0;
+  const sibling =
+    own === -1 && PAGE_NUMBER.test(content.url) ? layouts.filter(isAkin).slice(0, MAX_TRIED).find(isWhole) : undefined;
+  if (sibling !== undefined) return asChoice(layouts, sibling);
+
   // The same cards also fill a product's "related" box, so on any other page known rules alone prove nothing.
   const found = detected(content);
-  const kindOf = (target: string): string => pathKindOf(originOf(content.url) + target);
-  const kind = kindOf(listing);
-  const isAkin = ({ listings }: Layout): boolean => listings.some((other) => kindOf(other) === kind);
   if (found === undefined) {
     const fits = (each: Layout): boolean => {
       const few = itemsOf(content, each);
       return few.length < FEW_ENTRIES && areEntries(each, few);
     };
-    return asChoice(
-      layouts,
-      layouts
-        .filter((each) => isAkin(each) && mayMatch(content, each))
-        .slice(0, MAX_TRIED)
-        .find(fits),
-    );
+    return asChoice(layouts, layouts.filter(isAkin).slice(0, MAX_TRIED).find(fits));
   }
 
   const entries = content.select(found.each);
