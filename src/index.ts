@@ -2,6 +2,7 @@ export type { Content, PageDocument, PageElement, SelectedValue } from '../opera
 export type { Page, Stage } from '../operators/types/page.js';
 export type {
   Change,
+  Chunk,
   CrawlError,
   CrawlRecord,
   CrawlTypes,

@@ -52,6 +52,17 @@ export interface Product {
   image: string | null;
 }
 
+/** A piece of a page's Markdown that lies under one heading. */
+export interface Chunk {
+  /** With the nearest anchor, or a PDF's `#page=N`. */
+  url: string;
+  /** The headings that it lies under, outermost first. */
+  headings: string[];
+  text: string;
+  /** Of the headings and the text, so it stays the same while they do. */
+  hash: string;
+}
+
 /** Where a keyword was found. */
 export interface Match {
   keyword: string;
@@ -64,6 +75,7 @@ export interface Fields {
   html: string;
   text: string;
   markdown: string;
+  chunks: Chunk[];
   meta: PageMeta;
   product: Product;
   headers: ResponseHeaders;

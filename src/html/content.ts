@@ -1,15 +1,17 @@
 import { parseRule } from '../../operators/select.js';
 import type { Content, PageDocument, Selected, SelectRule } from '../../operators/types/content.js';
-import type { Match, PageMeta, Product } from '../../operators/types/record.js';
+import type { Chunk, Match, PageMeta, Product } from '../../operators/types/record.js';
 import { detach } from '../text/detach.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { UrlResolver } from '../url/resolver.js';
+import { anchorsIn } from './chunks/anchors.js';
+import { chunksOf, DEFAULT_CHUNK_SIZE } from './chunks/chunks.js';
 import type { Resolve } from './dom/attributes.js';
 import { buildTree, buildXmlTree } from './dom/build.js';
 import { htmlDocumentOf, xmlDocumentOf } from './dom/document.js';
 import { TooLargeError, unlessTooLarge } from './dom/limits.js';
 import { metaOf } from './dom/meta.js';
-import { outermost, type Tree } from './dom/nodes.js';
+import { type Element, outermost, type Tree } from './dom/nodes.js';
 import { readableText } from './dom/readable-text.js';
 import { Selection } from './dom/select.js';
 import { feedReferences } from './feed.js';
@@ -26,10 +28,16 @@ import { referenceOf, type Scan, scan } from './scan/scan.js';
 import { isShell } from './shell.js';
 import { COPY_MAX_BYTES, PageSource, type RawResponse } from './source.js';
 
-/** `url` must be canonical. */
-export interface ContentSource extends RawResponse {
+export interface ReadingOptions {
   /** The part of the page that `text` and `markdown` cover: a selector, or `auto` for its main content. */
   contentSelector?: string | undefined;
+  /** Selectors of the parts that `text` and `markdown` leave out. */
+  omit?: readonly string[] | undefined;
+  chunkSize?: number | undefined;
+}
+
+/** `url` must be canonical. */
+export interface ContentSource extends RawResponse, ReadingOptions {
   /** Whether `#/cart` and `#!/cart` are links to pages of their own. */
   keepRoutes?: boolean | undefined;
   /** The User-Agent's product token, by which robots directives may name us. */
@@ -135,9 +143,9 @@ export class HtmlContent extends PageSource implements Content {
   }
 
   get text(): string {
-    if (this.contentSelector === undefined || !this.#hasTree) return this.wholeText;
+    if ((this.contentSelector === undefined && !this.#omits) || !this.#hasTree) return this.wholeText;
     return this.once('text', () => {
-      const { roots, omitted } = this.#excerpt();
+      const { roots, omitted } = this.contentSelector === undefined ? this.#wholePage() : this.#excerpt();
       return readableText(roots, omitted);
     });
   }
@@ -151,7 +159,7 @@ export class HtmlContent extends PageSource implements Content {
   /** What a refresh compares: `text`, or the whole page's where that is empty, or the source of what has no text. */
   get comparedText(): string {
     if (this.syntax === 'binary') return this.byteString;
-    return unlessTooLarge(() => this.text || this.wholeText) ?? this.html;
+    return unlessTooLarge(() => this.text || this.#unomittedText()) ?? this.html;
   }
 
   /** Whether the page has scripts and next to nothing else, and so needs a browser. */
@@ -163,6 +171,18 @@ export class HtmlContent extends PageSource implements Content {
     return this.once('markdown', () =>
       this.#isHtml ? detach(toMarkdown(this.#excerpt(), this.#tree, this.#quickResolve())) : '',
     );
+  }
+
+  get chunks(): Chunk[] {
+    return this.chunksOf(this.#source.chunkSize ?? DEFAULT_CHUNK_SIZE);
+  }
+
+  chunksOf(size: number): Chunk[] {
+    return this.once(`chunks ${size}`, () => {
+      const { url, markdown } = this;
+      const anchors = this.#isHtml && /^#/m.test(markdown) ? anchorsIn(this.#excerpt(), this.#tree) : [];
+      return chunksOf({ url, markdown, anchors, pageStarts: this.findings.values.get('pageStarts') as number[] }, size);
+    });
   }
 
   get meta(): PageMeta {
@@ -191,6 +211,7 @@ export class HtmlContent extends PageSource implements Content {
     if (contentSelector !== 'auto' && !this.findings.matchedSelectors.has(contentSelector)) {
       this.once('triedContent', () => unlessTooLarge(() => this.#excerpt()) !== undefined);
     }
+    if (this.#omits) this.once('triedOmit', () => unlessTooLarge(() => this.#wholePage()) !== undefined);
     return this.findings.matchedSelectors;
   }
 
@@ -247,7 +268,7 @@ export class HtmlContent extends PageSource implements Content {
     const read = (tree: Tree, resolve: Resolve): Value => {
       const { contentSelector } = this;
       const isWhole = contentSelector === undefined || this.text === '';
-      const part = isWhole ? { roots: [tree.body], omitted: new Set<never>() } : this.#excerpt();
+      const part = isWhole ? this.#wholePage() : this.#excerpt();
       return reader({ ...part, isSelected: !isWhole && contentSelector !== 'auto' }, tree, resolve);
     };
     return this.once(key, () => unlessTooLarge(() => this.readTree(read)));
@@ -260,8 +281,8 @@ export class HtmlContent extends PageSource implements Content {
 
   /** All that another thread needs to read the same page. */
   get contentSource(): ContentSource {
-    const { contentSelector, keepRoutes } = this.#source;
-    return { url: this.url, body: this.body, headers: this.headers, contentSelector, keepRoutes };
+    const { contentSelector, omit, chunkSize, keepRoutes } = this.#source;
+    return { url: this.url, body: this.body, headers: this.headers, contentSelector, omit, chunkSize, keepRoutes };
   }
 
   get findings(): Findings {
@@ -335,7 +356,36 @@ export class HtmlContent extends PageSource implements Content {
     }
   }
 
+  get #omits(): boolean {
+    return (this.#source.omit?.length ?? 0) > 0;
+  }
+
+  #unomittedText(): string {
+    if (!this.#omits || !this.#hasTree) return this.wholeText;
+    const { roots, omitted } = this.#wholePage();
+    return readableText(roots, omitted);
+  }
+
+  #wholePage(): Excerpt {
+    return this.#withoutOmitted({ roots: [this.#tree.body], omitted: new Set() });
+  }
+
   #excerpt(): Excerpt {
+    return this.#withoutOmitted(this.#chosenPart());
+  }
+
+  #withoutOmitted(excerpt: Excerpt): Excerpt {
+    if (!this.#omits) return excerpt;
+    const selection = this.#selection();
+    const parts = (this.#source.omit ?? []).flatMap((selector) => selection.elements(selector));
+    const omitted = new Set([...excerpt.omitted, ...parts]);
+    const userOmitted = new Set(parts);
+    const isKept = (element: Element | null): boolean =>
+      element === null || (!userOmitted.has(element) && isKept(element.parent));
+    return { ...excerpt, roots: excerpt.roots.filter(isKept), omitted };
+  }
+
+  #chosenPart(): Excerpt {
     const { contentSelector = 'auto' } = this;
     if (contentSelector === 'auto') {
       const tree = this.#tree;

@@ -4,6 +4,7 @@ import { follow } from '../../operators/follow.js';
 import { keyword } from '../../operators/keyword.js';
 import { parseRule, select } from '../../operators/select.js';
 import type { Stage } from '../../operators/types/page.js';
+import type { ReadingOptions } from '../html/content.js';
 import { readsJson } from '../html/rules/query.js';
 import { hostOf } from '../url/parts.js';
 import { type OptionsOf, readOptions, type SiteOptionName, type Values, valuesOn } from './options.js';
@@ -13,7 +14,10 @@ import { mapSites, siteFinder } from './sites.js';
 const JSON_TYPES = ['application/json', 'text/json', '*+json'];
 
 export interface ContentSettings
-  extends Pick<Values, 'keywordIn' | 'content' | 'fields' | 'each' | 'follow' | 'accept'> {
+  extends Pick<
+    Values,
+    'keywordIn' | 'content' | 'omit' | 'documents' | 'chunk' | 'fields' | 'each' | 'follow' | 'accept'
+  > {
   /** The `select` rules. */
   rules: string[];
   hasUserStages: boolean;
@@ -43,6 +47,13 @@ export type ExportSettings = SiteSettings &
 export function readExportSettings(options: OptionsOf<'export'>): ExportSettings {
   const values = readOptions(options, 'export');
   return { ...values, ...siteSettingsOf(values) };
+}
+
+/** The options that say how a page's content is read. */
+export type ReadingSettings = Pick<ContentSettings, 'content'> & Partial<Pick<ContentSettings, 'omit' | 'chunk'>>;
+
+export function readingOptionsOf({ content, omit, chunk }: ReadingSettings): ReadingOptions {
+  return { contentSelector: content, omit, chunkSize: Number.isFinite(chunk) ? chunk : undefined };
 }
 
 export function siteSettingsOf(values: Values): SiteSettings {
@@ -77,7 +88,10 @@ function contentSettingsOf(values: Values): ContentSettings {
     keywords,
     keywordIn,
     content,
-    fields: [...new Set(values.fields)],
+    omit: values.omit,
+    documents: values.documents,
+    chunk: values.chunk,
+    fields: [...new Set([...values.fields, ...(Number.isFinite(values.chunk) ? (['chunks'] as const) : [])])],
     rules,
     follow: values.follow,
     accept: readsJson(items, rules.map(parseRule)) ? [...values.accept, ...JSON_TYPES] : values.accept,
@@ -120,7 +134,7 @@ export class SelectorWatch {
   }
 
   #watch(settings: HostSettings): void {
-    const { content, follow, each, rules } = settings;
+    const { content, omit, follow, each, rules } = settings;
     const add = (flag: string, selector: string): void => {
       if (!this.#flagsSeen.has(flag)) this.#unmatched.set(flag, selector);
       this.#flagsSeen.add(flag);
@@ -129,6 +143,7 @@ export class SelectorWatch {
     for (const [name, css] of Object.entries({ content: content === 'auto' ? undefined : content, follow, each })) {
       if (css !== undefined) add(`--${name} ${css}`, css);
     }
+    for (const css of omit) add(`--omit ${css}`, css);
     for (const rule of rules) add(`--select ${rule}`, parseRule(rule).selector);
   }
 }

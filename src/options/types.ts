@@ -30,6 +30,7 @@ export interface OptionTypes {
   text: Kind<string>;
   anyText: Kind<string>;
   selector: Kind<string>;
+  selectors: Kind<OneOrMany<string>, string[]>;
   itemQuery: Kind<string>;
   url: Kind<string | URL, string | undefined>;
   output: Kind<string | NodeJS.WritableStream>;
@@ -87,6 +88,7 @@ export const TYPES: Readonly<Record<keyof OptionTypes, OptionType>> = {
   text: { schema: () => text },
   anyText: { schema: () => v.string('must be text') },
   selector: { schema: () => v.pipe(text, checkedBy(checkSelector)) },
+  selectors: list(() => v.pipe(text, checkedBy(checkSelector))),
   itemQuery: { schema: () => v.pipe(text, checkedBy(parseEach)) },
   url: {
     schema: () =>

@@ -5,14 +5,19 @@ import type { CrawlRecord } from '../../operators/types/record.js';
 import type { Reading } from '../../operators/types/visit.js';
 import type { HtmlContent } from '../html/content.js';
 import { matchesType } from '../html/media-type.js';
-import type { SiteSettings } from '../options/content.js';
+import { readingOptionsOf, type SiteSettings } from '../options/content.js';
 import type { StoredPage } from '../rows/stored-page.js';
 import { hostOf } from '../url/parts.js';
 import { CrawledPage } from './page.js';
 
 export interface Rework {
   settings: Pick<SiteSettings, 'keywords' | 'content' | 'fields' | 'stages'> &
-    Partial<Pick<SiteSettings, 'accept' | 'hasUserStages' | 'findSite' | 'each' | 'rules' | 'bySite'>>;
+    Partial<
+      Pick<
+        SiteSettings,
+        'omit' | 'chunk' | 'documents' | 'accept' | 'hasUserStages' | 'findSite' | 'each' | 'rules' | 'bySite'
+      >
+    >;
   keepRoutes: boolean;
   /** Awaited once the page is made, before any stage. */
   prepare?(content: HtmlContent): Promise<void> | undefined;
@@ -28,7 +33,7 @@ export async function rework(
   let page: CrawledPage | undefined;
   const isPage = record.kind !== undefined || matchesType(settings.accept ?? [], record.contentType);
   if (body && headers && isPage && !record.asset) {
-    const source = { url: record.url, body, headers, contentSelector: settings.content, keepRoutes };
+    const source = { url: record.url, body, headers, ...readingOptionsOf(settings), keepRoutes };
     page = new CrawledPage(source, { ...record, context: stored.context });
     const { hasUserStages } = settings.findSite?.(hostOf(record.url)) ?? settings;
     if (hasUserStages) record = beforeStages(record);

@@ -5,6 +5,7 @@ import type { Change, CrawlRecord } from '../../operators/types/record.js';
 import { HtmlContent } from '../html/content.js';
 import { syntaxOfType } from '../html/media-type.js';
 import { isGone } from '../http/failure-kind.js';
+import { readingOptionsOf } from '../options/content.js';
 import type { Settings } from '../options/settings.js';
 import { digestOf } from '../rows/schema.js';
 import type { StoredPage } from '../rows/stored-page.js';
@@ -12,7 +13,7 @@ import { jsonLines } from './json-lines.js';
 import { headerLines, outlineLines, outlineOf } from './outline.js';
 import { hasSameWords, unifiedDiff } from './text-diff.js';
 
-type CompareSettings = Pick<Settings, 'content' | 'each' | 'rules' | 'hasUserStages' | 'ignoreParam'>;
+type CompareSettings = Pick<Settings, 'content' | 'omit' | 'each' | 'rules' | 'hasUserStages' | 'ignoreParam'>;
 
 /** A page at one visit, with its content if that can be read as text. */
 export interface Version extends StoredPage {
@@ -22,11 +23,13 @@ export interface Version extends StoredPage {
 /** The saved page as this run would have read it, so that a change of selectors is no change of the page's. */
 export function earlierVersion(page: StoredPage, now: Version, settings: CompareSettings): Version {
   const { headers, body } = page;
-  const { each, rules, hasUserStages, content: contentSelector } = settings;
+  const { each, rules, hasUserStages } = settings;
   const record = { ...page.record };
   const digest = page.digest ?? (body && digestOf(body));
   const isText = body && headers && record.kind !== undefined;
-  const content = isText ? new HtmlContent({ url: record.url, body, headers, contentSelector }) : undefined;
+  const content = isText
+    ? new HtmlContent({ url: record.url, body, headers, ...readingOptionsOf(settings) })
+    : undefined;
   if (content && now.content && !hasUserStages && (each !== undefined || rules.length > 0)) {
     content.listRules = now.content.listRules;
     const selected = (digest === now.digest ? now.content : content).selectEach(each, rules.map(parseRule));

@@ -112,9 +112,20 @@ function planFrom(given: Given, before: SavedOptions | undefined, merged: CrawlO
 
   if (output === undefined) throw new UsageError(`--format ${format.name} needs --output.`);
   checkOutput(format, output);
-  const { content, keyword, keywordRegex, keywordIn, force, timeoutMs } = settings;
+  const { content, omit, documents, chunk, keyword, keywordRegex, keywordIn, force, timeoutMs } = settings;
   const search = settings.fields.includes('matches') ? { keyword, keywordRegex, keywordIn } : {};
-  const finalExport = { format: format.name, output, fields: settings.fields, content, force, timeoutMs, ...search };
+  const finalExport = {
+    format: format.name,
+    output,
+    fields: settings.fields,
+    content,
+    omit,
+    documents,
+    chunk,
+    force,
+    timeoutMs,
+    ...search,
+  };
   // The export makes the fields from the saved pages, but only a visit can make a diff.
   const fields = settings.fields.filter((field) => field === 'diff');
   return { settings: { ...settings, output: undefined, fields, keepsPages: true }, finalExport, before, now };

@@ -146,14 +146,21 @@ export class SavedCrawl {
   }
 }
 
-/** Completes a reader's options with the crawl's own `content` and selectors. An empty `content` drops the crawl's. */
+/** Completes a reader's options with the crawl's own `content`, `omit` and selectors. An empty value drops the crawl's. */
 export async function prepareReading(
   store: Store,
   given: OptionsOf<'export'>,
 ): Promise<{ state: State; settings: ExportSettings; taken: CrawlSelectors }> {
   const state = await readState(store);
   const [saved, taken] = await Promise.all([readSavedOptions(store), crawlSelectors(store)]);
-  const options = { ...given, content: given.content ?? (saved?.options.content as string | undefined) };
+  const own = (saved?.options ?? {}) as OptionsOf<'export'>;
+  const { content, omit, documents } = given;
+  const options = {
+    ...given,
+    content: content ?? own.content,
+    omit: omit ?? own.omit,
+    documents: documents ?? own.documents,
+  };
   return { state, settings: withCrawlItems(readExportSettings(options), options, taken), taken };
 }
 

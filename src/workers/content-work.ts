@@ -39,7 +39,7 @@ interface Reading<Needs = unknown> {
 }
 
 const reading = <Needs>(row: Reading<Needs>): Reading => row;
-const field = (name: 'text' | 'markdown' | 'meta' | 'product'): Reading => ({
+const field = (name: 'text' | 'markdown' | 'chunks' | 'meta' | 'product'): Reading => ({
   needs: ({ fields }) => fields.includes(name),
   read: (content) => content[name],
 });
@@ -72,6 +72,7 @@ const READINGS: Reading[] = [
   }),
   { ...field('text'), keepsText: true },
   field('markdown'),
+  field('chunks'),
   field('meta'),
   field('product'),
   reading({ needs: ({ fields }) => fields.includes('audit'), read: auditOf }),

@@ -6,6 +6,7 @@ import type { FetcherParts } from '../../fetch/send.js';
 import { type ContentSource, HtmlContent } from '../../html/content.js';
 import { isHtml } from '../../html/media-type.js';
 import type { Answer } from '../../http/types.js';
+import { readingOptionsOf } from '../../options/content.js';
 import type { Settings } from '../../options/settings.js';
 import type { ContentPool } from '../../workers/content-pool.js';
 import { type CrawlVisit, ownVisit } from '../lease.js';
@@ -66,7 +67,7 @@ function read(parts: FetcherParts, visit: CrawlVisit, answer: WithBody): void {
 }
 
 export function contentSource(settings: Settings, url: string, { body, headers }: WithBody): ContentSource {
-  return { url, body, headers, contentSelector: settings.content, keepRoutes: settings.render, agent: settings.agent };
+  return { url, body, headers, keepRoutes: settings.render, agent: settings.agent, ...readingOptionsOf(settings) };
 }
 
 export function mayBeFeed({ root }: Request, type = ''): boolean {

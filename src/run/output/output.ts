@@ -46,11 +46,11 @@ export async function prepareOutput(store: Store, plan: Plan, state: State): Pro
     },
     async replay(outbox: Outbox, isStopping: () => boolean): Promise<boolean> {
       if (after >= state.lastId) return true;
-      const { content, fields, keywords, keywordIn } = settings;
+      const { content, omit, chunk, fields, keywords, keywordIn } = settings;
       // The records hold what the stages made, all but the matches.
       const stages = fields.includes('matches') && keywords.length > 0 ? [keyword(keywords, keywordIn)] : [];
       const pages = reread(store, {
-        settings: { content, fields, keywords: [], stages },
+        settings: { content, omit, chunk, fields, keywords: [], stages },
         keepRoutes: settings.render,
         withBodies: false,
         after: idKey(after),

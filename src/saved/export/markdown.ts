@@ -4,6 +4,7 @@ import { HtmlContent } from '../../html/content.js';
 import { TooLargeError } from '../../html/dom/limits.js';
 import { isHtml } from '../../html/media-type.js';
 import { lazy } from '../../lazy.js';
+import { readingOptionsOf } from '../../options/content.js';
 import { fingerprintOf } from '../../refresh/fingerprint.js';
 import type { RecordRow } from '../../rows/schema.js';
 import { completeRow, type StoredPage } from '../../rows/stored-page.js';
@@ -85,7 +86,7 @@ function htmlOfFile(file: Buffer, { record, headers = {}, body }: StoredPage, jo
   const text = file.toString();
   const [head = '', title = ''] = FRONT_MATTER.exec(text) ?? [];
   const markdown = text.slice(head.length).trim();
-  const content = body && new HtmlContent({ url: record.url, headers, body, contentSelector: job.settings.content });
+  const content = body && new HtmlContent({ url: record.url, headers, body, ...readingOptionsOf(job.settings) });
   if (content && convert(content).markdown.trim() === markdown) return undefined;
   const lines = markdown.replace(LINK_TARGET, ']').split('\n').map(escapeUTF8);
   return Buffer.from(`<title>${escapeUTF8(title)}</title><p>${lines.join('<p>')}`);
