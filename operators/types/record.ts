@@ -16,6 +16,7 @@ export type ErrorCode =
   | 'render-incomplete'
   | 'challenge'
   | 'interrupted'
+  | 'unreadable'
   | 'outage';
 
 export interface CrawlError {
@@ -29,6 +30,17 @@ export interface CrawlError {
 export type ResponseHeaders = Record<string, string>;
 
 export interface PageMeta {
+  /** Without the site's name. */
+  title?: string | null;
+  /** Several are joined by "; ". */
+  author?: string | null;
+  /** An ISO day, or a day and a time. */
+  published?: string | null;
+  modified?: string | null;
+  /** The rules of the robots meta tag and the X-Robots-Tag header, in lower case. */
+  robots?: string[];
+  /** The page's other forms, such as translations and feeds. */
+  alternates?: { url: string; lang: string | null; type: string | null }[];
   lang: string | null;
   description: string | null;
   canonical: string | null;
@@ -95,7 +107,7 @@ export type DataOf<T> = T extends { data: infer Data } ? Data : Record<string, u
 export type ItemOf<T> = T extends { item: infer Item } ? Item : unknown;
 export type ContextOf<T> = T extends { context: infer Context } ? Context : unknown;
 
-export type PageKind = 'html' | 'data';
+export type PageKind = 'html' | 'document' | 'data';
 
 export type Change = 'new' | 'changed' | 'unchanged' | 'gone';
 
@@ -110,7 +122,7 @@ interface RecordBase<T> extends Partial<Fields> {
   status?: number;
   /** The media type, without parameters. */
   contentType?: string;
-  /** Set for a page, which is what stages see: `html`, or the `data` of a type that the crawl accepts. */
+  /** Set for a page, which is what stages see: `html`, a converted `document`, or the `data` of a type that the crawl accepts. */
   kind?: PageKind;
   /** The size of the decompressed body; for a body that was not downloaded, the size that the server declared. */
   bytes?: number;
