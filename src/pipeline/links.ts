@@ -4,9 +4,11 @@ import { failVisit } from '../../operators/failure.js';
 import type { Visit } from '../../operators/types/visit.js';
 import { referrerPolicyOf } from '../fetch/referrer.js';
 import type { UrlFilter } from '../frontier/url-filter.js';
+import { unlessTooLarge } from '../html/dom/limits.js';
 import { entryKey } from '../rows/schema.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { FingerprintMap } from '../url/fingerprint-map.js';
+import { hostOf } from '../url/parts.js';
 import { type Link, normalized } from '../url/request.js';
 import type { CrawlVisit } from './lease.js';
 import type { CrawledPage } from './page.js';
@@ -42,6 +44,7 @@ export class LinkCollector {
     // In this order, since the first request for a URL wins.
     if (visit.content?.enqueued.length) this.#addEnqueued(found, visit.content.enqueued, visit.record.depth + 1);
     if (visit.assets?.length && !visit.dropped) this.#addAssets(found, visit);
+    if (this.#filter.settings.sitemap && visit.lease.request.root) this.#addSitemaps(found, visit);
     if (visit.links?.length) this.#addLinks(found, visit);
     return found;
   }
@@ -81,6 +84,16 @@ export class LinkCollector {
         if (this.#seen.lower(url, depth)) unseen.push(url);
         // A link with a doubt must not hide a later one that would lift the doubt.
       } else if (this.isNew(url, depth) && this.#seen.lower(`${acts} ${named} ${url}`, depth)) unseen.push(link);
+    }
+  }
+
+  /** A site in a folder has no robots.txt of its own, and names its sitemap in its pages' heads. */
+  #addSitemaps({ unseen }: FoundLinks, { content, record }: CrawlVisit): void {
+    if (record.kind !== 'html' || !content?.body.includes('sitemap')) return;
+    for (const href of unlessTooLarge(() => content.select('link[rel~=sitemap i]', 'href')) ?? []) {
+      const url = href && canonicalUrl(href);
+      if (url && (hostOf(url) === hostOf(record.url) || this.#filter.scope.has(url)))
+        unseen.push({ url, sitemap: true });
     }
   }
 

@@ -166,7 +166,7 @@ test("files leaves a user's own file, and takes one with the same bytes as its o
 test('pages with one text and different titles are no duplicates', async () => {
   const { run, files } = await siteAndFolder('markdown');
   await run((path) => (/\d$/.test(path) ? page(path, 'Small fixes.') : undefined));
-  expect(Object.keys(files())).toHaveLength(25);
+  expect(Object.keys(files())).toHaveLength(25 + ['llms.txt'].length);
 });
 
 test('a page that has grown past the limits keeps its Markdown', async () => {

@@ -71,7 +71,7 @@ test('each format is written where it is asked for', async () => {
   expect(fs.readFileSync(file('shop.warc')).includes(GBK_PAGE)).toBe(true);
   const written = async (format) => {
     await rxcrawl('export', db, '--format', format, '-o', file(format));
-    return fs.readdirSync(file(`${format}/${fs.readdirSync(file(format)).sort().at(-1)}`)).sort();
+    return fs.readdirSync(file(`${format}/${fs.readdirSync(file(format)).find((name) => /^\d/.test(name))}`)).sort();
   };
   expect([await written('markdown'), await written('files')]).toEqual([
     ['index.md', 'tea.md'],

@@ -22,6 +22,8 @@ interface Origin {
   bytes?: number | undefined;
   /** Only where the file does not show what the whole page said. */
   fingerprint?: Fingerprint | undefined;
+  /** For the folder's index. */
+  about?: { title: string; description?: string | undefined } | undefined;
   isAsset?: true | undefined;
   /** It is an earlier version of its page. */
   isVersion?: true | undefined;

@@ -100,8 +100,12 @@ export class FolderReview {
     return this.#has('on-disk', `${checksum} ${name}`);
   }
 
+  get isInOutage(): boolean {
+    return this.#health.outage !== undefined;
+  }
+
   isFromOutage(name: string): boolean {
-    return this.#health.outage !== undefined && (!this.#list.has(name) || this.#has('from-outage', name));
+    return this.isInOutage && (!this.#list.has(name) || this.#has('from-outage', name));
   }
 
   /** Counts a reserved file that the export did not write. */
@@ -153,16 +157,15 @@ export class FolderReview {
     const owner = isStartPage(file) ? START_PAGE : url;
     const held = HOLD_REASONS.find((reason) => this.#has(`held ${reason}`, url));
     const isLeftover = file.fromOutage && !this.#has('page', name);
-    const isInOutage = this.#health.outage !== undefined;
     if (this.#has('edited', name)) this.#lock(name, owner, 'edited');
-    else if (owner === START_PAGE && (held !== undefined || isInOutage)) this.#lock(name, owner);
+    else if (owner === START_PAGE && (held !== undefined || this.isInOutage)) this.#lock(name, owner);
     else if (held !== undefined) this.#lock(name, owner, held);
     else if (this.#has('unvisited', name)) this.#reserve(name, owner, 'unvisited');
     else if (this.#has('other-crawl', name) && !this.#has('page', name)) this.#reserve(name, owner);
     else if (this.#options.collects && !isLeftover) this.#reserve(name, owner);
     else if (this.#has('unmet', name) && !this.#wouldHaveMet(file)) this.#reserve(name, owner, 'unmet');
     // A page that is held may need an asset that the site now lacks.
-    else if (isInOutage && (file.isAsset || !this.#has('gone', name))) this.#reserve(name, owner, 'outage');
+    else if (this.isInOutage && (file.isAsset || !this.#has('gone', name))) this.#reserve(name, owner, 'outage');
     if (held !== undefined && owner !== START_PAGE) this.#mark('locked', url);
   }
 

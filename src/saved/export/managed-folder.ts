@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import { crc32 } from 'node:zlib';
-import type { Fingerprint } from '../../refresh/fingerprint.js';
 import type { RecordRow } from '../../rows/schema.js';
 import { formatAmount } from '../../text/units.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
@@ -56,6 +55,17 @@ export class ManagedFolder {
     for await (const file of this.#list.files()) if (this.#review.isHeldPage(file)) yield file;
   }
 
+  get isInOutage(): boolean {
+    return this.#review.isInOutage;
+  }
+
+  /** All the files that the folder has from exports. Call it after `finish`. */
+  async *files(): AsyncGenerator<ListedFile> {
+    const list = new FileList(this.disk);
+    await list.load();
+    yield* list.files();
+  }
+
   /** Keeps any earlier file of a page that this export cannot write. */
   spare(url: string): void {
     this.#spared.lower(url);
@@ -83,7 +93,7 @@ export class ManagedFolder {
     name: string,
     { record, body, hidden }: RecordRow,
     content: FileContent,
-    fingerprint?: Fingerprint,
+    { fingerprint, about }: Pick<ListedFile, 'fingerprint' | 'about'> = {},
   ): Promise<void> {
     const review = this.#review;
     if (review.isLocked(name)) return;
@@ -98,6 +108,7 @@ export class ManagedFolder {
         digest: body?.digest,
         bytes: record.bytes,
         fingerprint,
+        about,
         isAsset: record.asset || undefined,
         isVersion: hidden !== undefined || undefined,
         parent: (!record.asset && record.parent) || undefined,

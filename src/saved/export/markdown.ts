@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
 import { escapeUTF8 } from 'entities/escape';
 import { HtmlContent } from '../../html/content.js';
-import { TooLargeError } from '../../html/dom/limits.js';
-import { isHtml } from '../../html/media-type.js';
+import { TooLargeError, unlessTooLarge } from '../../html/dom/limits.js';
 import { lazy } from '../../lazy.js';
 import { readingOptionsOf } from '../../options/content.js';
 import { fingerprintOf } from '../../refresh/fingerprint.js';
@@ -12,24 +11,28 @@ import { unicodeEscape } from '../../text/escape.js';
 import { FingerprintMap } from '../../url/fingerprint-map.js';
 import { hostOf } from '../../url/parts.js';
 import { readRows } from '../reread.js';
+import { CanonicalCopies, LINK_TARGET } from './canonical-copies.js';
 import { type SplitName, splitForVersion } from './file-names.js';
 import type { ExportJob } from './job.js';
+import { writeIndex } from './llms-txt.js';
 import { ManagedFolder } from './managed-folder.js';
 
 // YAML forbids some of these and ends a line at others; "<" would be live to a reader that knows no front matter.
 const UNSAFE_IN_YAML = /[<\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 const asMarkdown: SplitName = (name) => [name.replace(/\.(?:x?html?|md)$/i, ''), '.md'];
-const isPage = ({ body, record }: RecordRow): boolean =>
-  body !== undefined && !record.asset && isHtml(record.contentType ?? 'text/html');
+const isPage = ({ body, record }: RecordRow): boolean => body !== undefined && record.kind !== undefined;
+const MAX_DESCRIPTION = 200;
 
 /** Writes each distinct page to a .md file of its own. */
 export async function write(job: ExportJob): Promise<void> {
   const folder = await ManagedFolder.open(job, { htmlOfFile: (file, page) => htmlOfFile(file, page, job) });
   const markedHosts = lazy(() => hostsWithNoindexRoots(job));
   const texts = new FingerprintMap();
+  const copies = new CanonicalCopies(job);
+  let copy: { count: number; example: string } | undefined;
   let [duplicates, noindex, tooLarge] = [0, 0, 0];
-  for await (const page of job.pages({ takes: isPage, prepares: ['markdown'] })) {
+  for await (const page of job.pages({ takes: isPage, prepares: ['markdown', 'meta'] })) {
     const { row, record, content } = page;
     const { url } = record;
     if (page.isBodyMissing) folder.spare(url);
@@ -39,13 +42,23 @@ export async function write(job: ExportJob): Promise<void> {
       continue;
     }
     const { markdown, error } = convert(content);
-    const title = record.title ?? content.title;
-    if (row.hidden === undefined && error === undefined && !texts.lower(digestOf(markdown, title))) {
+    if (markdown === '' && record.kind !== 'html') continue;
+    const original = await copies.originalOf(page);
+    if (original !== undefined) {
+      copy ??= { count: 0, example: `${url} repeats ${original}` };
+      copy.count++;
+      continue;
+    }
+    const meta = error === undefined ? unlessTooLarge(() => content.meta) : undefined;
+    const fullTitle = record.title ?? content.title;
+    const title = meta?.title || fullTitle;
+    if (row.hidden === undefined && error === undefined && !texts.lower(digestOf(markdown, fullTitle))) {
       duplicates++;
       continue;
     }
     const signature = `---\n${yaml({ url })}`;
-    const about = yaml({ title, error });
+    const { author, published, modified, description } = meta ?? {};
+    const about = yaml({ title, author, published, modified, error });
     const name = folder.claim(url, splitForVersion(row, asMarkdown), (taken) =>
       folder.disk.startsWith(taken, signature),
     );
@@ -54,14 +67,18 @@ export async function write(job: ExportJob): Promise<void> {
       if (tooLarge++ === 0) job.warn(`${url} is now past the limits. Such pages keep their earlier files.`);
       continue;
     }
-    await folder.write(
-      name,
-      row,
-      `${signature}${about}---\n${error === undefined ? `\n${markdown}\n` : ''}`,
-      fingerprintOf(page),
-    );
+    await folder.write(name, row, `${signature}${about}---\n${error === undefined ? `\n${markdown}\n` : ''}`, {
+      fingerprint: fingerprintOf(page),
+      about: { title: title.slice(0, MAX_DESCRIPTION), description: description?.slice(0, MAX_DESCRIPTION) },
+    });
   }
-  await folder.finish({ 'with duplicate text': duplicates, 'marked noindex': noindex });
+  await folder.finish({
+    'with duplicate text': duplicates,
+    'like their canonical': copy?.count ?? 0,
+    'marked noindex': noindex,
+  });
+  if (copy) job.note(`For example, ${copy.example}. JSONL with --fields markdown has every page.`);
+  await writeIndex(job, folder);
 }
 
 function convert(content: HtmlContent): { markdown: string; error?: string } {
@@ -74,7 +91,7 @@ function convert(content: HtmlContent): { markdown: string; error?: string } {
   }
 }
 
-const FRONT_MATTER = /^---\nurl: .*\n(?:title: "(.*)"\n)?(?:error: .*\n)?---\n/;
+const FRONT_MATTER = /^---\nurl: .*\n(?:title: "(.*)"\n)?(?:(?:author|published|modified|error): .*\n)*---\n/;
 
 function hasText(folder: ManagedFolder, name: string): boolean {
   const [start] = folder.disk.piecesOf(name);
@@ -91,9 +108,6 @@ function htmlOfFile(file: Buffer, { record, headers = {}, body }: StoredPage, jo
   const lines = markdown.replace(LINK_TARGET, ']').split('\n').map(escapeUTF8);
   return Buffer.from(`<title>${escapeUTF8(title)}</title><p>${lines.join('<p>')}`);
 }
-
-/** A link's target, but not a picture's. */
-const LINK_TARGET = /\]\((?<!!\[[^[\]]{0,500}\]\()[^\s()]*\)/g;
 
 /** Links are made absolute, so the same page under two URLs may differ in their targets and in nothing else. */
 function digestOf(markdown: string, title = ''): string {
@@ -121,9 +135,9 @@ async function hostsWithNoindexRoots(job: ExportJob): Promise<(host: string) => 
 }
 
 /** A JSON string is a YAML string too. */
-function yaml(values: Record<string, string | undefined>): string {
+function yaml(values: Record<string, string | null | undefined>): string {
   const lines = Object.entries(values).map(([key, value]) =>
-    value === undefined ? '' : `${key}: ${JSON.stringify(value).replace(UNSAFE_IN_YAML, unicodeEscape)}\n`,
+    value == null ? '' : `${key}: ${JSON.stringify(value).replace(UNSAFE_IN_YAML, unicodeEscape)}\n`,
   );
   return lines.join('');
 }
