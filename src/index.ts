@@ -55,6 +55,7 @@ export {
   type SavedPage,
   type UrlStatus,
 } from './saved/saved-crawl.js';
+export { type SearchHit, type SearchOptions, search } from './search/search.js';
 export { printable, toJson } from './text/escape.js';
 export { formatAmount, formatBytes, formatCount, formatDuration } from './text/units.js';
 export type { RootInput, Roots } from './url/root.js';

@@ -5,6 +5,7 @@ import { crawlCommand } from './crawl-command.js';
 import { exportCommand } from './export-command.js';
 import { addFlags, givenTo } from './flags.js';
 import { reportCommand } from './report-command.js';
+import { searchCommand } from './search-command.js';
 import type { ExitStatus } from './supervise.js';
 
 const EPILOGUE = `
@@ -15,6 +16,7 @@ Examples:
   rxcrawl example.com --format markdown -o docs       a Markdown file for each page
   rxcrawl example.com --format mirror -o copy         an offline copy
   rxcrawl shop.example --each .product --select name=h2 -o shop.csv
+  rxcrawl search site.sqlite reset a password         search a crawl that had -o site.sqlite
   rxcrawl check example.com                           list broken links
 
 Exit status:
@@ -52,6 +54,14 @@ export function createProgram(finish: (status: ExitStatus) => void): Command {
   addFlags(program.command('check [url...]'), 'check')
     .description('list the broken links of a site, or of a folder of HTML files')
     .action(async (urls, _, command) => finish(await checkCommand(urls, await givenTo(command, 'check'))));
+  program
+    .command('search <file> <query...>')
+    .description("print the sections of a crawl's SQLite file that match best")
+    .option('--limit <n>', 'print at most n sections (default: 10)', Number)
+    .option('--json', 'print a line of JSON for each')
+    // A query may name a flag, as in `pg_dump --clean`.
+    .allowUnknownOption()
+    .action(async (file, words, flags) => finish(await searchCommand(file, words, flags)));
   program
     .command('selftest')
     .description('crawl a site of its own on loopback, and check the result')

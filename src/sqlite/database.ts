@@ -6,7 +6,7 @@ import { temporaryFolder } from '../store/temporary.js';
 
 export type SqlValue = JSValue;
 
-const sqlite = onFirstUse<typeof import('node-sqlite3-wasm')>('node-sqlite3-wasm');
+export const sqlite: () => typeof import('node-sqlite3-wasm') = onFirstUse('node-sqlite3-wasm');
 
 /** SQLite's own limit for a table. */
 export const MAX_COLUMNS = 2000;

@@ -31,7 +31,7 @@ const MAX_VALUE_COLUMNS = MAX_COLUMNS - 100;
 
 export function recordTables(database: Database, job: ExportJob, graph: LinkGraph): TableWriter {
   database.exec('CREATE TABLE scratch.records (id INTEGER PRIMARY KEY, key TEXT, json TEXT)');
-  const last = [...fieldColumns(job.settings.fields), ...OCCASIONAL.map(plain)];
+  const last = [...fieldColumns(job.settings.fields.filter((field) => field !== 'chunks')), ...OCCASIONAL.map(plain)];
   const pages = new Layout('pages', 'data', [...FIXED, ...AUDIT], last);
   const items = new Layout('items', 'item', [plain('url')], []);
   const isDataRow = dataRowTest(job.settings, job.taken);
@@ -43,6 +43,7 @@ export function recordTables(database: Database, job: ExportJob, graph: LinkGrap
       for (const item of itemsOf(record)) items.note(item);
       const json = JSON.stringify({
         ...record,
+        chunks: undefined,
         ...(audit && { ...audit, links: record.links, noindex: content?.noindex }),
       });
       database.run('INSERT INTO records (key, json) VALUES (?, ?)', [key, json]);

@@ -7,6 +7,7 @@ import { keepsRoutes } from '../../saved-crawl.js';
 import type { ExportJob } from '../job.js';
 import { writeChunks } from '../output.js';
 import { countPragmas } from '../result-size.js';
+import { chunksTable, wantsChunks } from './chunks.js';
 import { LinkGraph } from './link-graph.js';
 import { linksTable } from './links.js';
 import { recordTables } from './records.js';
@@ -20,13 +21,15 @@ export function write(job: ExportJob): Promise<void> {
 }
 
 async function fill(database: Database, job: ExportJob): Promise<void> {
-  const graph = new LinkGraph(database, job);
+  const hasChunks = wantsChunks(job);
+  const graph = new LinkGraph(database, job, hasChunks);
   const tables: TableWriter[] = [recordTables(database, job, graph), linksTable(database)];
+  if (hasChunks) tables.push(chunksTable(database, job, (key) => graph.linkTextsOf(key)));
   let count = 0;
-  for await (const page of job.recordsWithContent(['audit'])) {
+  for await (const page of job.recordsWithContent(hasChunks ? ['audit', 'chunks'] : ['audit'])) {
     const audit = page.content && auditOf(page.content);
     const links = await graph.add(page, audit);
-    for (const table of tables) table.add({ ...page, audit, links });
+    for (const table of tables) await table.add({ ...page, audit, links });
     if (page.record.outcome === 'ok') count += 1 + (page.record.items?.length ?? 0);
   }
   database.exec(countPragmas(count));

@@ -9,7 +9,7 @@ export interface ExportedPage extends RereadPage {
 
 /** Fills one or more tables. A new table is one more writer in `sqlite.ts`. */
 export interface TableWriter {
-  add(page: ExportedPage): void;
+  add(page: ExportedPage): void | Promise<void>;
   /** The work that needs all the pages. It yields after each small step. */
   finish?(): Iterable<void>;
 }
