@@ -104,3 +104,37 @@ describe('nothing is lost of', () => {
     expect(markdown('<img src=a.png alt=a>')).toMatch(/^!\[a\]/);
   });
 });
+
+describe('what a page is useless without stays', () => {
+  test("a product's price in a form, and not the prices of other products", () => {
+    const page = markdown(
+      inSite(`<main><h1>Kettle</h1><form><div class=price><span>CHF 39.90</span></div><button>Add to cart</button></form>
+        <div class=description>${prose('kettle', 6)}</div></main>
+        <aside class=related>${times(4, (i) => `<div><a href=/p/${i}>Pot <span class=price>CHF 12.50</span></a></div>`)}</aside>`),
+    );
+    expect(page).toContain('39.90');
+    expect(page).not.toContain('12.50');
+  });
+
+  test('ingredients in an aside, and not an archive that also starts with numbers', () => {
+    const page = markdown(
+      inSite(`<main><h1>Soup</h1><aside><h2>Zutaten</h2><ul><li>2 Zwiebeln<li>½ l Brühe<li>Salz<li>40 g Butter</ul></aside>
+        <section>${prose('soup', 6)}</section></main>
+        <aside><ul>${times(5, (i) => `<li><a href=/y/${i}>201${i} archive</a>`)}</ul></aside>`),
+    );
+    expect(page).toContain('40 g Butter');
+    expect(page).not.toContain('archive');
+  });
+
+  test('the question of each answer', () => {
+    const pair = (i) =>
+      `<div><div class=action-menu><a href=#a${i}>Why ${i}?</a></div><div>${prose(`answer${i}`, 2)}</div></div>`;
+    expect(markdown(inSite(`<main><h1>Help</h1>${times(4, pair)}</main>`)).match(/Why \d\?/g)).toHaveLength(4);
+  });
+
+  test('the h1 above a description with its own h1, or above a short main part', () => {
+    const api = `<div><hgroup><h1>Pet store</h1></hgroup><div class=markdown><h1>Introduction</h1>${prose('pet', 6)}</div></div>`;
+    expect(markdown(inSite(api))).toContain('# Pet store');
+    expect(markdown(inSite('<h1>Pet store</h1><main><p>No operations.</main>'))).toContain('# Pet store');
+  });
+});

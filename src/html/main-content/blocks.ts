@@ -83,6 +83,8 @@ export interface Outline {
   core: Block;
   /** The `h1` that names the page. */
   title: Block | undefined;
+  /** Every `h1`. */
+  titles: Block[];
   /** The longest block that is marked as `main`. */
   main: Block | undefined;
 }
@@ -117,7 +119,7 @@ class Outliner {
       fitting.findLast((each) => each.offset <= core.offset) ??
       fitting[0] ??
       this.#titles[0];
-    return { tree: this.#tree, root, core, title, main };
+    return { tree: this.#tree, root, core, title, titles: this.#titles, main };
   }
 
   #block(element: Element, isInLink: boolean): Block {

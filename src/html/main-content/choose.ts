@@ -1,16 +1,21 @@
 import { isElement, type Node, type Tree } from '../dom/nodes.js';
 import type { Block, Outline } from './blocks.js';
+import { essentialsOf, isQuestion, listsQuantities } from './essentials.js';
 import { contentShare, describe, HIDDEN_SIZE, INPUTS, NO_STATE, step, type Vector, type Weights } from './model.js';
 import type { Place } from './signals.js';
-import { isNote, showsPrice } from './words.js';
+import { isNamedBox, isNote, showsPrice } from './words.js';
 
 // Shares of a block's text that the model takes for content. The first is low because, when unsure, it is best to keep.
 const WORTH_KEEPING = 0.25;
+/** An article's text is rarely in doubt, so a doubtful block there is more often a teaser or a box. */
+const WORTH_KEEPING_IN_ARTICLE = 0.45;
 const NEARLY_ALL = 0.9;
 const ALL = 0.98;
 const NONE = 0.02;
 /** How far a doubtful block goes the way of its parent. */
 const PARENT_PULL = 0.2;
+/** A page whose core has this much prose, and that has no code, is an article. */
+const ARTICLE_PROSE = 500;
 const LABEL_LENGTH = 40;
 /** More than this, with no text, is a bar of icons. */
 const PICTURE_ELEMENTS = 12;
@@ -32,6 +37,8 @@ const hidden = new Float64Array(HIDDEN_SIZE);
 
 /** Asks the model about the page's blocks from the top down, going only into those of which it is unsure. */
 export function choose(page: Outline, weights: Weights): Choice {
+  const essentials = essentialsOf(page);
+  const isArticle = page.root.inCode === 0 && page.core.prose > ARTICLE_PROSE && 2 * page.core.prose > page.core.length;
   const stateOf = (place: Place, parent: Vector, previous: Vector): Vector => {
     describe(place, input);
     return step(weights, input, hidden, parent, previous);
@@ -39,14 +46,21 @@ export function choose(page: Outline, weights: Weights): Choice {
 
   const chooseIn = (block: Block, state: Vector, parentShare: number): Choice => {
     const share = contentShare(state);
-    const isKept = share > WORTH_KEEPING - PARENT_PULL * (parentShare - 0.5);
+    const isKept = share > (isArticle ? WORTH_KEEPING_IN_ARTICLE : WORTH_KEEPING) - PARENT_PULL * (parentShare - 0.5);
+    const mayHoldBoxes = block === page.root || (isArticle && block.holds(page.core));
     // Furniture amid content nearly always comes with pictures or landmarks, which the long pages of a manual lack.
-    const isPlainText = share > NEARLY_ALL && block !== page.root && block.images + block.inLandmarks === 0;
-    // The title always stays, and so does code in what the page calls its main part.
-    const holdsEssentials = block.holds(page.title) || (block.inCode > 0 && page.main?.holds(block) === true);
+    const isPlainText = share > NEARLY_ALL && !mayHoldBoxes && block.images + block.inLandmarks === 0;
+    // The essentials always stay, and so does code in what the page calls its main part.
+    const holdsEssentials =
+      essentials.some((each) => block.holds(each)) || (block.inCode > 0 && page.main?.holds(block) === true);
     if (!holdsEssentials && isElement(block.node) && NAVIGATION_BAR.test(block.node.className))
       return whole(block, false);
-    if (block.children === undefined || isPlainText || (isSettled(block, share) && (isKept || !holdsEssentials))) {
+    if (
+      block.children === undefined ||
+      essentials.includes(block) ||
+      isPlainText ||
+      (isSettled(block, share) && (isKept || !holdsEssentials))
+    ) {
       return whole(block, isKept || holdsEssentials);
     }
     let before = NO_STATE;
@@ -54,7 +68,8 @@ export function choose(page: Outline, weights: Weights): Choice {
       before = stateOf({ block: child, parent: block, previous: all[i - 1], next: all[i + 1], page }, state, before);
       return chooseIn(child, before, share);
     });
-    fillGaps(parts, share > NEARLY_ALL, page.tree);
+    fillGaps(parts, share > NEARLY_ALL && !isArticle, page.tree);
+    keepCompanions(parts, block.holds(page.core) || block.holds(page.title), page.tree);
     const kept = parts.reduce((sum, part) => sum + part.kept, 0);
     return { block, kept, keptProse: parts.reduce((sum, part) => sum + part.keptProse, 0), parts };
   };
@@ -91,7 +106,20 @@ function fillGaps(parts: Choice[], isText: boolean, tree: Tree): void {
       2 * block.inCode > length ||
       (isParagraph && (isAmid || isText)) ||
       (isLabel && (isAmid || isText || showsPrice(block)));
-    if ((belongs && block.inLandmarks === 0) || ((isAmid || isText) && isNote(block, tree)))
+    if (
+      (belongs && block.inLandmarks === 0 && (block.inCode > 0 || !isNamedBox(block, tree))) ||
+      ((isAmid || isText) && isNote(block, tree))
+    )
+      parts[i] = whole(block, true);
+  });
+}
+
+/** Keeps the question of each kept answer and, in a block around the title or the core, a recipe's ingredients. */
+function keepCompanions(parts: Choice[], isCentral: boolean, tree: Tree): void {
+  parts.forEach(({ block, kept }, i) => {
+    if (kept === block.length) return;
+    const isAnswered = (parts[i + 1]?.kept ?? 0) > 0;
+    if ((isAnswered && isQuestion(block)) || (isCentral && listsQuantities(block, tree.elements)))
       parts[i] = whole(block, true);
   });
 }

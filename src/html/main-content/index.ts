@@ -41,17 +41,18 @@ export function mainContent(tree: Tree, weights: Weights = fittedWeights()): Exc
 function allButFurniture({ tree, main, title }: Outline): Excerpt {
   const root = (main?.node as Element | undefined) ?? tree.body;
   const heading = title?.node as Element | undefined;
+  const roots = heading !== undefined && heading.end <= root.index && title?.links === 0 ? [heading, root] : [root];
   const holdsTitle = ({ index, end }: Element): boolean =>
     heading !== undefined && index <= heading.index && end > heading.index;
   const furniture = tree.elements
     .slice(root.index + 1, root.end)
     .filter((element) => isFurniture(element) && !holdsTitle(element));
   const rest = readableText([root], new Set(furniture));
-  if (rest === '') return { roots: [root], omitted: new Set() };
+  if (rest === '') return { roots, omitted: new Set() };
   // Under a lone title, navigation is the index that the page is for.
   const isIndex = heading !== undefined && rest === readableText([heading]);
   const omitted = furniture.filter(({ index, name }) => !isIndex || index < heading.index || name === 'footer');
-  return { roots: [root], omitted: new Set(omitted) };
+  return { roots, omitted: new Set(omitted) };
 }
 
 function isFurniture(element: Element): boolean {

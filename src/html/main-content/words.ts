@@ -6,13 +6,13 @@ import type { Block } from './blocks.js';
 
 /** Tags, and the words of class names, ids and roles, in lower case with a space between them. */
 const IN_MARKUP = {
-  comments: /comment|disqus|respond|replies|discussion/,
+  comments: /comment|kommentar|comentario|disqus|respond|replies|discussion/,
   related:
-    /related|recommend|recent|popular|trending|similar|upsell|cross ?sell|recirc|latest|suggest|\b(?:also|recs|more)\b/,
+    /related|recommend|recent|popular|trending|similar|upsell|cross ?sell|recirc|latest|suggest|verwandt|relacionad|yarpp|\b(?:also|recs|more)\b/,
   paging: /\b(?:prev|previous|next|pagination|pager|teaser)\b/,
-  sharing: /shar(?:e|ing)|social|\bfollow/,
+  sharing: /shar(?:e|ing|iff)|social|teilen|\bfollow/,
   promotion:
-    /newsletter|subscri|sign ?up|promo|advert|sponsor|banner|donat|affiliate|disclaimer|disclosure|paywall|\b(?:cta|ads?|optin)\b/,
+    /newsletter|subscri|sign ?up|promo|advert|werbung|anzeige|sponsor|banner|donat|affiliate|disclaimer|disclosure|paywall|\b(?:cta|ads?|optin)\b/,
   overlay: /cookie|consent|gdpr|modal|popup|dialog|overlay|drawer|tooltip|cart\b|login|toast|dropdown|offcanvas|error/,
   unseen: /hidden|\bhide\b|sr only|screen reader|mobile|\bd none|noscript/,
   navigation: /\bnav|menu|breadcrumb|toolbar|masthead|\btoc\b|table of contents|\bskip/,
@@ -35,23 +35,29 @@ const IN_MARKUP = {
   table: /<t(?:able|r|d)>/,
   section: /<section>/,
   quotation: /quote/,
+  tags: /\b(?:tags|tag (?:list|links|cloud)|(?:post|entry) ?(?:meta|footer|utility|info)|cat links|categories|keywords)/,
+  biography: /author ?(?:box|bio|info|desc|profile|card)|about (?:the )?author|\bautor|vcard/,
+  teaser: /teaser|excerpt|widget/,
+  lead: /\b(?:lead|intro|standfirst|abstract|summary|subtitle|dek|vorspann|chapo)\b/,
 };
 
-/** The start of a block's text, in lower case. These are English; other pages are judged by their markup and shape. */
+/** The start of a block's text, in lower case. These are mostly English and German; other pages go by markup and shape. */
 const IN_OPENING = {
   related:
-    /^\W*(?:related|recommended|popular|trending|similar|recent|latest|previous|next|customers)|related (?:post|article|product|topic)/,
-  more: /^\W*(?:more (?:from|on|in|like|stories|articles)|read (?:next|also|more:)|also read|most (?:read|popular)|(?:keep|continue) reading)/,
+    /^\W*(?:related|recommended|popular|trending|similar|recent|latest|previous|next|customers|ähnliche|verwandte|weitere (?:artikel|beitr)|vorherige|nächste|neueste|articles? similaire)|related (?:post|article|product|topic)/,
+  more: /^\W*(?:more (?:from|on|in|like|stories|articles)|read (?:next|also|more:)|also read|most (?:read|popular)|(?:keep|continue) reading|mehr (?:zu|aus|von)|lesen sie|auch (?:interessant|lesen)|(?:à )?lire aussi|lee también)/,
   suggestion:
-    /(?:may|might) (?:also )?(?:like|be interested)|also (?:viewed|bought)|^\W*(?:explore more|shop (?:the|by|similar))/,
-  appeal: /subscribe|newsletter|inbox|sign (?:up|in)|log ?in|follow us|^\W*share|download (?:our|the) app/,
+    /(?:may|might) (?:also )?(?:like|be interested)|also (?:viewed|bought)|auch (?:interessieren|gefallen)|^\W*(?:explore more|shop (?:the|by|similar))/,
+  appeal:
+    /subscribe|newsletter|inbox|sign (?:up|in)|log ?in|follow us|^\W*(?:share|teile|gefällt mir|partage|compart)|abonn|anmelden|folge[nt]? (?:sie )?uns|download (?:our|the) app/,
   legal:
-    /advertisement|sponsored|cookies|copyright|©|rights reserved|privacy policy|affiliate|commission|javascript|your browser|disclaimer|terms of/,
-  comments: /^\W*(?:\d+ )?(?:comments?|responses|thoughts on|leave a|add a comment|(?:customer )?reviews|ratings)\b/,
+    /advertisement|sponsored|cookies|copyright|©|rights reserved|privacy policy|affiliate|commission|javascript|your browser|disclaimer|terms of|datenschutz|impressum|^anzeige|^werbung/,
+  comments:
+    /^\W*(?:\d+ )?(?:comments?|kommentare?|commentaires?|comentarios?|antworten|gedanken zu|schreibe? einen|hinterlasse|responses|thoughts on|leave a|add a comment|(?:customer )?reviews|ratings)\b/,
   action:
-    /^\W*(?:(?:read|learn|see|show|view|load) (?:more|all|less)|add to|(?:buy|shop) now|get started|contact us|back to|skip to|reply|quote|report|loading|was this)/,
+    /^\W*(?:(?:read|learn|see|show|view|load) (?:more|all|less)|add to|(?:buy|shop) now|get started|contact us|back to|skip to|reply|quote|report|loading|was this|weiterlesen|mehr erfahren|zurück|drucken)/,
   byline:
-    /^\W*(?:by |written by|posted|published|(?:last )?updated|about the author|tags|categories|filed under|photo|image|source:|credit)|min(?:ute)? read/,
+    /^\W*(?:by |written by|posted|published|(?:last )?updated|about the author|tags|categories|filed under|photo|image|source:|credit|veröffentlicht|geschrieben|dieser (?:beitrag|eintrag)|schlagw|kategorie|über den autor|foto|bild:|quelle|publié|publicado)|min(?:ute)? read/,
   contents: /^\W*(?:(?:table of )?contents|on this page|in this (?:article|guide|post)|jump to)/,
   price: /[$€£¥₹] ?\d|\d ?€/,
 };
@@ -119,12 +125,26 @@ export function isNote(block: Block, tree: Tree): boolean {
   return ((groupsInMarkup(block, tree) >> markupPatterns.indexOf(IN_MARKUP.note)) & 1) === 1;
 }
 
+const AROUND_ARTICLES = (['comments', 'related', 'sharing', 'promotion', 'tags', 'biography'] as const).reduce(
+  (bits, name) => bits | (1 << markupPatterns.indexOf(IN_MARKUP[name])),
+  0,
+);
+
+/** Whether the markup names a block as one of the boxes around an article. */
+export function isNamedBox(block: Block, tree: Tree): boolean {
+  return (groupsInMarkup(block, tree) & AROUND_ARTICLES) !== 0;
+}
+
+export function isNamedPrice(block: Block, tree: Tree): boolean {
+  return ((groupsInMarkup(block, tree) >> markupPatterns.indexOf(IN_MARKUP.price)) & 1) === 1;
+}
+
 export function showsPrice(block: Block): boolean {
   return IN_OPENING.price.test(openingOf(block));
 }
 
 /** The start of a block's first paragraph. */
-function openingOf(block: Block): string {
+export function openingOf(block: Block): string {
   let first = block;
   while (first.children !== undefined) first = first.children[0] as Block;
   const length = Math.min(OPENING_LENGTH, first.length);

@@ -1,4 +1,4 @@
-// Works out which of a page's blocks are content, given only the content's text.
+// Works out which of a page's blocks are content, given only the content's text or a few passages.
 import { linesOf } from '../../../src/html/dom/readable-text.js';
 import { wordsOf } from './pages.js';
 
@@ -74,7 +74,48 @@ export function label(root, text) {
     leaf.content = leaf.words.length;
   }
 
-  const labels = new Map(leaves.map(({ block, words, content }) => [block, { words: words.length, content }]));
+  return withSums(
+    root,
+    leaves.map(({ block, words, content }) => [block, { words: words.length, content }]),
+  );
+}
+
+/** A passage weighs at least this share of the content, however short it is. */
+const PASSAGE_SHARE = 0.12;
+/** What a block weighs if only an earlier model's choice labels it. */
+const GUESS_WEIGHT = 0.5;
+
+const keptIn = ({ block, kept, parts }) => (parts.length > 0 ? parts.flatMap(keptIn) : kept > 0 ? [block] : []);
+
+/** As `label`, from passages. The content ends at the unwanted passages around it, and `choice` labels the rest. */
+export function labelByPassages(choice, passages) {
+  const leaves = leavesOf(choice.block);
+  const spaced = (words) => ` ${words.join(' ')} `;
+  const texts = leaves.map(({ words }) => spaced(words));
+  const placesOf = (passage) => [...texts.keys()].filter((i) => texts[i].includes(spaced(wordsOf(passage))));
+  const kept = keptIn(choice);
+  const isKept = (i) => kept.some((block) => block.holds(leaves[i].block));
+  const wanted = passages.with.map(placesOf).flatMap((places) => places.find(isKept) ?? places[0] ?? []);
+  if (wanted.length === 0) return undefined;
+  const unwanted = passages.without.flatMap(placesOf);
+  const start = Math.max(-1, ...unwanted.filter((i) => i < Math.min(...wanted) && !isKept(i)));
+  const end = Math.min(...unwanted.filter((i) => i > Math.max(...wanted)));
+  const isContent = leaves.map(
+    (_, i) => wanted.includes(i) || (!unwanted.includes(i) && i > start && i < end && isKept(i)),
+  );
+  const least = PASSAGE_SHARE * leaves.reduce((sum, { words }, i) => sum + (isContent[i] ? words.length : 0), 0);
+  return withSums(
+    choice.block,
+    leaves.map(({ block, words: { length } }, i) => {
+      const words = wanted.includes(i) || unwanted.includes(i) ? Math.max(length, least) : GUESS_WEIGHT * length;
+      return [block, { words, content: isContent[i] ? words : 0 }];
+    }),
+  );
+}
+
+/** The labels of the leaves, and their sums for the blocks above. */
+function withSums(root, ofLeaves) {
+  const labels = new Map(ofLeaves);
   const sum = (block) => {
     if (block.children === undefined) return labels.get(block);
     const parts = block.children.map(sum);

@@ -1,5 +1,6 @@
 // Labelled pages: a folder with pages/ID.html.gz, and truth.jsonl.gz with each page's `id`, `type`, `source` URL and
-// the `text` of its main content.
+// either the `text` of its main content, or passages that the content comes `with` and `without`.
+import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -9,7 +10,9 @@ import { buildTree } from '../../../src/html/dom/build.js';
 
 export const wordsOf = (text) => text.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
 
-/** Each page, with the fifth that its site belongs to. Fifth 0 is the one held out. */
+const decode = (bytes) => bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1');
+
+/** Each page, with the fifth and the third that its site belongs to. Part 0 is the one held out. */
 export function pagesIn(folder) {
   const lines = gunzipSync(fs.readFileSync(path.join(folder, 'truth.jsonl.gz')))
     .toString()
@@ -19,7 +22,8 @@ export function pagesIn(folder) {
     const page = JSON.parse(line);
     const site = getDomain(page.source ?? '') ?? page.id;
     const file = path.join(folder, 'pages', `${page.id}.html.gz`);
-    const parse = () => buildTree(gunzipSync(fs.readFileSync(file)).toString(), false);
-    return { ...page, fifth: createHash('sha1').update(site).digest().readUInt32BE() % 5, parse };
+    const parse = () => buildTree(decode(gunzipSync(fs.readFileSync(file))), false);
+    const hash = createHash('sha1').update(site).digest().readUInt32BE();
+    return { ...page, fifth: hash % 5, third: hash % 3, parse };
   });
 }

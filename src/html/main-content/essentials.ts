@@ -1,0 +1,75 @@
+// The few words that a page is useless without. The model is fitted to counts of words, so it undervalues them.
+import { type Element, isElement, isText, type Node, type Tree } from '../dom/nodes.js';
+import { type Block, isLandmark, type Outline } from './blocks.js';
+import { isNamedPrice, openingOf, showsPrice } from './words.js';
+
+/** How far from the title a product's price is looked for, in characters of text and of prose. */
+const PRICE_REACH = { before: 100, after: 1500, prose: 600 };
+const MAX_PRICE_LENGTH = 150;
+const BARE_PRICE_LENGTH = 30;
+const MAX_QUESTION_LENGTH = 300;
+const MIN_INGREDIENTS = 3;
+const MAX_INGREDIENTS = 60;
+const QUANTITY = /^[\d¼-¾⅐-⅞][\d¼-¾⅐-⅞.,/ –-]*\p{L}/u;
+
+/** The blocks that stay whatever the model says: the page's own headings and its price. */
+export function essentialsOf(page: Outline): Block[] {
+  const { title, titles, main, root } = page;
+  if (title === undefined) return [];
+  // A description may have an h1 of its own, below the h1 that names the page.
+  const above = titles.findLast((each) => each.offset < title.offset && each.links === 0);
+  const isOwn = above !== undefined && (main?.holds(above) ?? true) && !isInBanner(above.inner);
+  const price = root.controls > 0 ? priceIn(root, title, page.tree) : undefined;
+  return [title, ...(isOwn ? [above] : []), ...(price ? [price] : [])];
+}
+
+function isInBanner(element: Element | null): boolean {
+  if (element === null || element.name === 'body') return false;
+  const isHeader =
+    element.name === 'header' || /header|masthead|logo/i.test(`${element.className} ${element.attribute('id')}`);
+  return isHeader || isLandmark(element) || isInBanner(element.parent);
+}
+
+/** The first price near the title. A linked price is another product's. */
+function priceIn(block: Block, title: Block, tree: Tree): Block | undefined {
+  if (
+    block.end < title.offset - PRICE_REACH.before ||
+    block.offset > title.end + PRICE_REACH.after ||
+    block.proseOffset > title.proseOffset + PRICE_REACH.prose ||
+    block.linked === block.length
+  )
+    return undefined;
+  if (block.length <= MAX_PRICE_LENGTH && !block.holds(title)) {
+    if (block.links <= 1 && isNamedPrice(block, tree) && /\d/.test(openingOf(block))) return block;
+    if (block.length <= BARE_PRICE_LENGTH && block.offset > title.offset && block.links === 0 && showsPrice(block))
+      return block;
+  }
+  for (const child of block.children ?? []) {
+    const price = priceIn(child, title, tree);
+    if (price) return price;
+  }
+  return undefined;
+}
+
+/** Whether a block asks what the block after it answers. */
+export function isQuestion({ node, inner, paragraphs, length, isRun }: Block): boolean {
+  if (isRun || paragraphs > 1 || length > MAX_QUESTION_LENGTH) return false;
+  return inner.name === 'dt' || inner.name === 'summary' || /[?？؟][\s+]{0,3}$/.test(textIn(node).trimEnd());
+}
+
+/** Whether a block is mostly a list of quantities with no links, as a recipe's ingredients are. */
+export function listsQuantities({ node, links, paragraphs, isRun }: Block, elements: readonly Element[]): boolean {
+  if (isRun || !isElement(node) || paragraphs < MIN_INGREDIENTS || paragraphs > MAX_INGREDIENTS) return false;
+  if (3 * links > paragraphs) return false;
+  const lines = elements.slice(node.index, node.end).filter(({ name }) => name === 'li' || name === 'tr');
+  const quantities = lines.filter((line) => QUANTITY.test(textIn(line).trimStart().slice(0, 20))).length;
+  return quantities >= Math.max(MIN_INGREDIENTS - 1, paragraphs / 3);
+}
+
+function textIn(node: Node): string {
+  if (isText(node)) return node.text;
+  let text = '';
+  if (!node.hidden && node.name !== 'svg')
+    for (let child = node.first; child !== null; child = child.next) text += textIn(child);
+  return text;
+}
