@@ -28,6 +28,7 @@ const COMPUTED = [
   'document',
   'signal',
 ] as const;
+const ASSIGNABLE: readonly string[] = ['links', 'text', 'markdown'];
 const METHODS = ['select', 'selectEach', 'search', 'linksIn', 'json', 'enqueue', 'fetch', 'retry'] as const;
 
 const checked = new WeakSet<Stage>();
@@ -86,7 +87,7 @@ export function withOwnProperties<P extends Page>(page: P): P {
   for (const name of COMPUTED) {
     Object.defineProperty(page, name, {
       get: () => Reflect.get(prototype, name, page),
-      set: name === 'links' ? (links): boolean => Reflect.set(prototype, name, links, page) : undefined,
+      set: ASSIGNABLE.includes(name) ? (value): boolean => Reflect.set(prototype, name, value, page) : undefined,
       enumerable: true,
       configurable: true,
     });
@@ -102,6 +103,9 @@ function adoptInto(page: Page): MonoTypeOperatorFunction<Page> {
     if (result === page) return page;
     if (typeof result?.url !== 'string') throw new Error('a stage emitted something other than a page');
     const { links = page.links, data = page.data, items = page.items, matches = page.matches } = result;
+    // Both are compared before either is assigned, since assigning one may change the other.
+    const changed = (['text', 'markdown'] as const).filter((name) => name in result && result[name] !== page[name]);
+    for (const name of changed) page[name] = result[name];
     return Object.assign(page, { links, data, items, matches });
   });
 }

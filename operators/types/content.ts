@@ -25,7 +25,7 @@ export interface Content {
   readonly charset: string;
   /** The decoded source, whatever its type. */
   readonly html: string;
-  /** As `document.title` gives it. Empty for anything but HTML. */
+  /** As `document.title` gives it. A document has its own title, its first heading or its file's name. */
   readonly title: string;
   /** The text that a reader sees, a line for each block, within the `content` option. */
   readonly text: string;

@@ -3,7 +3,7 @@ import type { Content } from './content.js';
 import type { Chunk, ContextOf, CrawlTypes, DataOf, ItemOf, Match, Product, ResponseHeaders } from './record.js';
 import type { RequestInput } from './request.js';
 
-/** A fetched page, as a stage sees it: HTML, or a type that the crawl accepts. It lives only as long as its visit. */
+/** A fetched page, as a stage sees it: HTML, a document, or a type that the crawl accepts. It lives only as long as its visit. */
 export interface Page<T extends CrawlTypes = CrawlTypes> extends Content {
   readonly parent: string | null;
   readonly depth: number;
@@ -15,6 +15,9 @@ export interface Page<T extends CrawlTypes = CrawlTypes> extends Content {
   readonly context: ContextOf<T> | undefined;
   /** The links that the crawl follows from here. Assign to it to steer the crawl. */
   links: string[];
+  /** Assign to either, to convert a type of your own or to edit a page. The value is saved with the page. */
+  text: string;
+  markdown: string;
   /** Becomes the record's `data`. */
   data: DataOf<T>;
   /** Becomes the record's `items`. */

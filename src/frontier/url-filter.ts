@@ -1,5 +1,6 @@
 import type { Request } from '../../operators/types/request.js';
 import type { SkipReason } from '../../operators/types/totals.js';
+import { mayBeDocument } from '../documents/formats.js';
 import { isHtml, matchesType } from '../html/media-type.js';
 import type { Settings } from '../options/settings.js';
 import type { QueuedRequest } from '../rows/queue.js';
@@ -73,6 +74,18 @@ export class UrlFilter {
     if (this.readsAsPage(type, request)) return true;
     const { keepsPages, saveType, assets } = this.settings;
     return keepsPages && (matchesType(saveType, type) || (assets && EMBEDDED_TYPE.test(type ?? '')));
+  }
+
+  /** Whether a document of this type would become a page. A root needs no option, unless an option names its type. */
+  readsDocuments(type: string | undefined, { asset, root }: Pick<Request, 'asset' | 'root'>): boolean {
+    const { documents, accept, saveType, testOutside } = this.settings;
+    if (asset || testOutside) return false;
+    return documents || (root !== undefined && !matchesType(accept, type) && !matchesType(saveType, type));
+  }
+
+  /** Whether to ask again for a file that an earlier run only recorded. */
+  wantsRecorded(type: string, request: Request): boolean {
+    return this.wantsBody(type, request) || (this.readsDocuments(type, request) && mayBeDocument(type, request.url));
   }
 
   /** Learns what earlier runs and other workers have stored. */

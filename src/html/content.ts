@@ -26,7 +26,7 @@ import { type Directive, listSays, metaSays } from './robots-directives.js';
 import { selectValues } from './rules/select.js';
 import { referenceOf, type Scan, scan } from './scan/scan.js';
 import { isShell } from './shell.js';
-import { COPY_MAX_BYTES, PageSource, type RawResponse } from './source.js';
+import { COPY_MAX_BYTES, type Conversions, PageSource, type RawResponse } from './source.js';
 
 export interface ReadingOptions {
   /** The part of the page that `text` and `markdown` cover: a selector, or `auto` for its main content. */
@@ -37,7 +37,7 @@ export interface ReadingOptions {
 }
 
 /** `url` must be canonical. */
-export interface ContentSource extends RawResponse, ReadingOptions {
+export interface ContentSource extends RawResponse, ReadingOptions, Conversions {
   /** Whether `#/cart` and `#!/cart` are links to pages of their own. */
   keepRoutes?: boolean | undefined;
   /** The User-Agent's product token, by which robots directives may name us. */
@@ -75,6 +75,8 @@ export class HtmlContent extends PageSource implements Content {
   readonly contentSelector: string | undefined;
   /** The rules that `auto` stands for in `selectEach`. Null where the page has no list. */
   listRules: { each: string; select: string[] } | null | undefined;
+  readonly converted: Conversions['converted'];
+  #assigned: Conversions['assigned'];
   readonly #source: ContentSource;
   #findings: Findings | undefined;
   #scan: Scan | undefined;
@@ -86,9 +88,24 @@ export class HtmlContent extends PageSource implements Content {
     super(source);
     this.contentSelector = source.contentSelector;
     this.#source = source;
+    this.converted = source.converted;
+    this.#assigned = source.assigned;
+  }
+
+  get assigned(): Conversions['assigned'] {
+    return this.#assigned;
+  }
+
+  /** Replaces the page's own values, and forgets what was worked out from them. */
+  assign(values: Conversions['assigned']): void {
+    this.#assigned = { ...this.#assigned, ...values };
+    const known = this.findings.values;
+    for (const key of known.keys()) if (/^(?:chunks|search) /.test(key)) known.delete(key);
   }
 
   get title(): string {
+    const given = this.#assigned?.title ?? this.converted?.title;
+    if (given !== undefined) return given;
     return (this.#findings?.values.get('title') as string | undefined) ?? this.#scanned.title;
   }
 
@@ -119,7 +136,7 @@ export class HtmlContent extends PageSource implements Content {
   /** Throws a `TooLargeError` where there are too many. */
   get links(): string[] {
     if (this.#links === undefined) {
-      const { references } = withInlineFrames(this.#scanned, this.base);
+      const references = this.converted?.links ?? withInlineFrames(this.#scanned, this.base).references;
       const refresh = refreshHeaderTarget(this.headers.refresh, this.url);
       this.#links = this.#resolveAll(refresh === undefined ? references : [refresh, ...references]);
     }
@@ -143,6 +160,7 @@ export class HtmlContent extends PageSource implements Content {
   }
 
   get text(): string {
+    if (this.#assigned?.text !== undefined) return this.#assigned.text;
     if ((this.contentSelector === undefined && !this.#omits) || !this.#hasTree) return this.wholeText;
     return this.once('text', () => {
       const { roots, omitted } = this.contentSelector === undefined ? this.#wholePage() : this.#excerpt();
@@ -152,13 +170,16 @@ export class HtmlContent extends PageSource implements Content {
 
   /** The text of the whole page, whatever the content selector says. */
   get wholeText(): string {
-    if (!this.#hasTree) return this.syntax === 'binary' ? '' : this.html;
+    if (!this.#hasTree) return this.converted?.text ?? (this.syntax === 'binary' ? '' : this.html);
     return this.once('wholeText', () => readableText([this.#tree.body]));
   }
 
   /** What a refresh compares: `text`, or the whole page's where that is empty, or the source of what has no text. */
   get comparedText(): string {
-    if (this.syntax === 'binary') return this.byteString;
+    if (this.#assigned !== undefined) {
+      return [...new Set([this.#assigned.text, this.#assigned.markdown])].filter(Boolean).join('\n');
+    }
+    if (this.syntax === 'binary' && this.converted === undefined) return this.byteString;
     return unlessTooLarge(() => this.text || this.#unomittedText()) ?? this.html;
   }
 
@@ -168,6 +189,8 @@ export class HtmlContent extends PageSource implements Content {
   }
 
   get markdown(): string {
+    const given = this.#assigned?.markdown ?? this.converted?.markdown;
+    if (given !== undefined) return given;
     return this.once('markdown', () =>
       this.#isHtml ? detach(toMarkdown(this.#excerpt(), this.#tree, this.#quickResolve())) : '',
     );
@@ -181,12 +204,13 @@ export class HtmlContent extends PageSource implements Content {
     return this.once(`chunks ${size}`, () => {
       const { url, markdown } = this;
       const anchors = this.#isHtml && /^#/m.test(markdown) ? anchorsIn(this.#excerpt(), this.#tree) : [];
-      return chunksOf({ url, markdown, anchors, pageStarts: this.findings.values.get('pageStarts') as number[] }, size);
+      const pageStarts = markdown === this.converted?.markdown ? this.converted.pageStarts : undefined;
+      return chunksOf({ url, markdown, anchors, pageStarts }, size);
     });
   }
 
   get meta(): PageMeta {
-    return this.once('meta', () => metaOf(this.#tree, this.#quickResolve()));
+    return this.once('meta', () => ({ ...metaOf(this.#tree, this.#quickResolve()), ...this.converted?.meta }));
   }
 
   /** Undefined unless the page is about one product. */
@@ -282,7 +306,8 @@ export class HtmlContent extends PageSource implements Content {
   /** All that another thread needs to read the same page. */
   get contentSource(): ContentSource {
     const { contentSelector, omit, chunkSize, keepRoutes } = this.#source;
-    return { url: this.url, body: this.body, headers: this.headers, contentSelector, omit, chunkSize, keepRoutes };
+    const { url, body, headers, converted, assigned } = this;
+    return { url, body, headers, contentSelector, omit, chunkSize, keepRoutes, converted, assigned };
   }
 
   get findings(): Findings {

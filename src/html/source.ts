@@ -1,5 +1,5 @@
 import { isAscii } from 'node:buffer';
-import type { ResponseHeaders } from '../../operators/types/record.js';
+import type { PageMeta, ResponseHeaders } from '../../operators/types/record.js';
 import { charsetOf } from './charset.js';
 import { decodePage, isAsciiCompatible, isReadableUndecoded, type Markup } from './markup.js';
 import { charsetLabelOf, mediaTypeOf, type Syntax, sniffMediaType, syntaxOfType } from './media-type.js';
@@ -9,6 +9,24 @@ export interface RawResponse {
   /** Decompressed. */
   body: Buffer;
   headers: ResponseHeaders;
+}
+
+/** Values that take the place of those read from a body. They are saved with the page, as JSON. */
+export interface Conversion {
+  title?: string | undefined;
+  text?: string | undefined;
+  markdown?: string | undefined;
+  meta?: Partial<PageMeta> | undefined;
+  links?: string[] | undefined;
+  /** For a PDF: the offset in `markdown` at which each page begins. */
+  pageStarts?: number[] | undefined;
+}
+
+export interface Conversions {
+  /** What was read from a document. */
+  converted?: Conversion | undefined;
+  /** What stages assigned, which comes before all else. */
+  assigned?: Pick<Conversion, 'title' | 'text' | 'markdown'> | undefined;
 }
 
 /** The byte string of a larger body is not kept after a scan, so that a waiting page does not take twice its size. */

@@ -206,13 +206,15 @@ class Interception {
     if (!(response?.status >= 200) || typeof response.headers?.get !== 'function') {
       throw new TypeError('it must return a Response');
     }
-    const { url, method = 'GET', wantsBody } = this.#request;
+    const { url, method = 'GET', wantsBody, testOfStart } = this.#request;
     const head = headOf(method, this.#sentHeaders, response.status, Object.fromEntries(response.headers));
     const fetched = this.#answers.get(response);
     if (fetched === undefined) return answerOf(head, url, await this.#read(response, head), false);
-    const body = wantsBody(fetched.status, fetched.mediaType)
-      ? fetched
-      : { mediaType: fetched.mediaType, body: undefined };
+    const isWanted = fetched.body && testOfStart?.(fetched.mediaType)?.(fetched.body, head.headers);
+    const body =
+      isWanted || wantsBody(fetched.status, fetched.mediaType)
+        ? fetched
+        : { mediaType: fetched.mediaType, body: undefined };
     return answerOf(head, url, body, fetched.resent);
   }
 

@@ -1,6 +1,8 @@
 import type { CrawlError, ResponseHeaders } from '../../operators/types/record.js';
 import type { BodyFile } from '../body-file.js';
 
+export type StartTest = (start: Buffer, headers: ResponseHeaders) => boolean;
+
 export interface HttpRequest {
   /** A canonical http or https URL. */
   url: string;
@@ -20,6 +22,8 @@ export interface HttpRequest {
   onStart?: (() => void) | undefined;
   /** Whether to download the body. Where the server named no type, `mediaType` is sniffed from the first bytes. */
   wantsBody(status: number, mediaType: string | undefined): boolean;
+  /** For a type that says too little: a test of the body's first bytes. A body that passes is wanted, and in memory. */
+  testOfStart?: ((mediaType: string | undefined) => StartTest | undefined) | undefined;
   /** Where true, a body that is not wanted is kept all the same, unless it is large or broken. */
   keepsSmallBody?: ((status: number, mediaType: string | undefined) => boolean) | undefined;
   /** Where true, a body of more than a few megabytes goes to a temporary file, and arrives as `Answer.file`. */

@@ -4,6 +4,7 @@ import type { Page } from '../../operators/types/page.js';
 import type { ContextOf, CrawlRecord, CrawlTypes, Match, ResponseHeaders } from '../../operators/types/record.js';
 import type { RequestInput } from '../../operators/types/request.js';
 import type { FetchedPage } from '../../operators/types/visit.js';
+import { firstHeadingOf, markdownOfText, textOfMarkdown } from '../documents/plain-text.js';
 import { messageOf } from '../errors.js';
 import { type ContentSource, HtmlContent } from '../html/content.js';
 import { isHtml, mediaTypeOf } from '../html/media-type.js';
@@ -44,6 +45,8 @@ export class CrawledPage extends HtmlContent implements FetchedPage {
   #named: Set<string> | undefined;
   /** The stages' own copy of the links. It is always the same array, so that every holder of it sees an edit. */
   #steered: string[] | undefined;
+  /** The values that a stage has assigned itself, and that so no longer follow each other. */
+  #given: Set<'text' | 'markdown'> | undefined;
 
   constructor(source: ContentSource, place: PagePlace) {
     super(source);
@@ -69,6 +72,37 @@ export class CrawledPage extends HtmlContent implements FetchedPage {
     this.#steered ??= [];
     this.#steered.length = 0;
     for (const link of given) this.#steered.push(link);
+  }
+
+  override get text(): string {
+    return super.text;
+  }
+
+  override set text(text: string) {
+    this.#give('text', text);
+    if (this.#lacksOwn('markdown')) this.assign({ markdown: markdownOfText(text) });
+  }
+
+  override get markdown(): string {
+    return super.markdown;
+  }
+
+  override set markdown(markdown: string) {
+    this.#give('markdown', markdown);
+    if (this.#lacksOwn('text')) this.assign({ text: textOfMarkdown(markdown) });
+    if (!isHtml(this.contentType) && this.converted === undefined) this.assign({ title: firstHeadingOf(markdown) });
+  }
+
+  #give(name: 'text' | 'markdown', value: unknown): void {
+    if (typeof value !== 'string') throw new TypeError(`page.${name} takes a string`);
+    this.#given ??= new Set();
+    this.#given.add(name);
+    this.assign({ [name]: value });
+  }
+
+  /** A type that only a stage can read gets its text from its Markdown, or the other way round. */
+  #lacksOwn(name: 'text' | 'markdown'): boolean {
+    return !isHtml(this.contentType) && this.converted === undefined && !this.#given?.has(name);
   }
 
   get foundLinks(): string[] {

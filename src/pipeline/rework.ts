@@ -1,14 +1,19 @@
 // Puts a saved page through the same operators as a fetched one.
+import { buffer } from 'node:stream/consumers';
 import { lastValueFrom, of } from 'rxjs';
+import { failed } from '../../operators/failure.js';
 import { addFields, onlyPages, runStages } from '../../operators/index.js';
 import type { CrawlRecord } from '../../operators/types/record.js';
 import type { Reading } from '../../operators/types/visit.js';
+import { formatOf, mayBeDocument } from '../documents/formats.js';
+import { MAX_SAVED_MB } from '../documents/limits.js';
 import type { HtmlContent } from '../html/content.js';
 import { matchesType } from '../html/media-type.js';
 import { readingOptionsOf, type SiteSettings } from '../options/content.js';
 import type { StoredPage } from '../rows/stored-page.js';
 import { hostOf } from '../url/parts.js';
 import { CrawledPage } from './page.js';
+import { readDocument } from './steps/documents.js';
 
 export interface Rework {
   settings: Pick<SiteSettings, 'keywords' | 'content' | 'fields' | 'stages'> &
@@ -25,17 +30,21 @@ export interface Rework {
 
 /** Undefined where a keyword or a stage drops the page. */
 export async function rework(
-  stored: StoredPage,
+  saved: StoredPage,
   { settings, keepRoutes, prepare }: Rework,
 ): Promise<(StoredPage & { content: CrawledPage | undefined }) | undefined> {
-  const { headers, body } = stored;
+  const stored = settings.documents && isUnconverted(saved.record) ? await withConversion(saved) : saved;
+  const { headers, body, converted } = stored;
   let { record } = stored;
   let page: CrawledPage | undefined;
-  const isPage = record.kind !== undefined || matchesType(settings.accept ?? [], record.contentType);
+  const isPage =
+    record.kind !== undefined || (record.outcome === 'ok' && matchesType(settings.accept ?? [], record.contentType));
   if (body && headers && isPage && !record.asset) {
-    const source = { url: record.url, body, headers, ...readingOptionsOf(settings), keepRoutes };
-    page = new CrawledPage(source, { ...record, context: stored.context });
     const { hasUserStages } = settings.findSite?.(hostOf(record.url)) ?? settings;
+    // Stages start from the page's own text, so that an edit is not made twice. Data has no text but what it was given.
+    const assigned = hasUserStages && record.kind !== 'data' ? undefined : stored.assigned;
+    const source = { url: record.url, body, headers, converted, assigned, ...readingOptionsOf(settings), keepRoutes };
+    page = new CrawledPage(source, { ...record, context: stored.context });
     if (hasUserStages) record = beforeStages(record);
     // Built-in stages add to what the crawl took, so that a forgotten selector is one more column.
     else page.data = { ...record.data };
@@ -49,6 +58,22 @@ export async function rework(
     ),
   );
   return reading.dropped ? undefined : { ...stored, record: { ...reading.record, ...reading.fields }, content: page };
+}
+
+/** Whether a saved file may be a document that its crawl did not read as one. */
+export function isUnconverted({ outcome, kind, asset, contentType, url }: CrawlRecord): boolean {
+  return outcome === 'ok' && kind !== 'document' && !asset && mayBeDocument(contentType, url);
+}
+
+async function withConversion(saved: StoredPage): Promise<StoredPage> {
+  const { record, headers, bodyChunks } = saved;
+  if (bodyChunks && (record.bytes ?? 0) > MAX_SAVED_MB * 2 ** 20) {
+    return { ...saved, record: failed(record, 'too-large', `the file is larger than ${MAX_SAVED_MB} MB`) };
+  }
+  const body = bodyChunks ? await buffer(bodyChunks()) : saved.body;
+  const file = body && headers && { url: record.url, headers, body };
+  const format = file && formatOf(record.contentType, file);
+  return file && format ? { ...saved, body, ...(await readDocument(record, { ...file, format })) } : saved;
 }
 
 /** The record without anything that the crawl's stages did to it, their failure included. */

@@ -22,13 +22,15 @@ export interface Version extends StoredPage {
 
 /** The saved page as this run would have read it, so that a change of selectors is no change of the page's. */
 export function earlierVersion(page: StoredPage, now: Version, settings: CompareSettings): Version {
-  const { headers, body } = page;
+  const { headers, body, converted } = page;
   const { each, rules, hasUserStages } = settings;
   const record = { ...page.record };
   const digest = page.digest ?? (body && digestOf(body));
   const isText = body && headers && record.kind !== undefined;
+  // What stages made of the earlier page can be compared only with what they have made now.
+  const assigned = now.content?.assigned && page.assigned;
   const content = isText
-    ? new HtmlContent({ url: record.url, body, headers, ...readingOptionsOf(settings) })
+    ? new HtmlContent({ url: record.url, body, headers, converted, assigned, ...readingOptionsOf(settings) })
     : undefined;
   if (content && now.content && !hasUserStages && (each !== undefined || rules.length > 0)) {
     content.listRules = now.content.listRules;
@@ -108,7 +110,7 @@ function isJson({ contentType = '' }: CrawlRecord): boolean {
 
 /** Undefined for a file that is compared byte by byte. */
 function textOf({ record, content, body }: Version): string | undefined {
-  if (record.kind === 'html') return content?.comparedText;
+  if (record.kind === 'html' || content?.converted || content?.assigned) return content?.comparedText;
   const json = body && isJson(record) ? jsonLines(content?.html ?? body.toString()) : undefined;
   return json ?? (syntaxOfType(record.contentType ?? 'text/plain') === 'binary' ? undefined : content?.html);
 }

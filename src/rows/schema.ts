@@ -23,6 +23,7 @@ import type { Change, CrawlRecord, Fields, ResponseHeaders } from '../../operato
 import type { Hop, Request } from '../../operators/types/request.js';
 import type { Changes, SkipReason, Totals, Trap } from '../../operators/types/totals.js';
 import type { BodyFile } from '../body-file.js';
+import type { Conversions } from '../html/source.js';
 import type { Link } from '../url/request.js';
 
 /** The fields of a request that its entry keeps as they are, for whenever it is queued again. */
@@ -115,7 +116,7 @@ export interface RecordRow extends StoredBodies {
   by?: string | undefined;
 }
 
-export interface Details {
+export interface Details extends Conversions {
   headers?: ResponseHeaders | undefined;
   /** The request's, for stages that run on the saved page. */
   context?: unknown;

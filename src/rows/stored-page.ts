@@ -1,9 +1,10 @@
 import type { CrawlRecord, ResponseHeaders } from '../../operators/types/record.js';
+import type { Conversions } from '../html/source.js';
 import type { StoreReader } from '../store/store.js';
 import { readRow } from './read.js';
 import { type Details, idKey, type RecordRow } from './schema.js';
 
-export interface StoredPage {
+export interface StoredPage extends Conversions {
   record: CrawlRecord;
   headers: ResponseHeaders | undefined;
   /** Decompressed. */
@@ -41,8 +42,8 @@ export async function completeRow(
     bodyKey === undefined || row.body?.isLarge ? undefined : store.body(bodyKey, row.body?.digest),
     withBody && row.source ? store.body(row.source.key, row.source.digest) : undefined,
   ]);
-  const { headers, sourceHeaders, context }: Details = JSON.parse(json ?? '{}');
-  const page: StoredPage = { record, headers, body, digest: row.body?.digest, byStages, context };
+  const { headers, sourceHeaders, context, converted, assigned }: Details = JSON.parse(json ?? '{}');
+  const page: StoredPage = { record, headers, body, digest: row.body?.digest, byStages, context, converted, assigned };
   if (source && sourceHeaders) page.source = { headers: sourceHeaders, body: source };
   if (bodyKey === undefined) return page;
   if (row.body?.isLarge && (await hasAny(store.bodyChunks(bodyKey))))

@@ -1,4 +1,5 @@
 import type { CrawlRecord } from '../../operators/types/record.js';
+import { PassedOver } from '../documents/passed-over.js';
 import type { Transaction } from '../frontier/commit/transaction.js';
 import { matchesType } from '../html/media-type.js';
 import type { ListFinder } from '../lists/list-finder.js';
@@ -38,6 +39,8 @@ export class Monitor {
   readonly #output: string | undefined;
   readonly #began = performance.now();
   readonly #clues: Clues = { rootHosts: new Set(), roots: 0, shells: 0, nofollow: 0, skippedHosts: new Map() };
+  /** Set where the records carry Markdown. An export at the end does its own counting. */
+  readonly #passedOver: PassedOver | undefined;
   #visited = 0;
   #bytes = 0;
   #rootProblem: string | undefined;
@@ -49,6 +52,8 @@ export class Monitor {
     this.#settings = settings;
     this.#output = typeof output === 'string' ? output : undefined;
     this.selectors = new SelectorWatch(settings);
+    const makesMarkdown = settings.fields.some((field) => field === 'markdown' || field === 'chunks');
+    this.#passedOver = makesMarkdown && !settings.documents ? new PassedOver() : undefined;
     if (damage !== undefined) this.notes.push(damage);
   }
 
@@ -106,7 +111,7 @@ export class Monitor {
       traps: (state.traps ?? []).map((trap) => ({ ...trap, example: withoutTokens(trap.example) })),
       lists: this.lists?.found ?? [],
       // The export at the end may have found the same selectors wanting.
-      notes: [...new Set([...this.selectors.notes(), ...this.notes])],
+      notes: [...new Set([...this.selectors.notes(), ...this.notes, ...(this.#passedOver?.notes() ?? [])])],
     };
     return { ...summary, hints: hintsFor(summary, this.#settings, this.#clues) };
   }
@@ -120,6 +125,7 @@ export class Monitor {
   #noteRecord(record: CrawlRecord): void {
     const { log, saveType, assets } = this.#settings;
     this.#visited++;
+    this.#passedOver?.saw(record);
     if (record.outcome === 'ok') {
       const isPage = record.kind !== undefined;
       this.#hasPassedStages ||= isPage;

@@ -63,7 +63,7 @@ async function rescanRecord(tx: Transaction, key: string, entry: Entry, goals: R
   if (row === undefined) return;
   if (goals.failed && isWorthRetrying(row.record)) entry.failed = true;
   const unread = goals.files ? await unreadType(tx, entry) : undefined;
-  if (unread !== undefined && tx.filter.wantsBody(unread, requestOf(key, entry))) enqueue(tx, key, entry);
+  if (unread !== undefined && tx.filter.wantsRecorded(unread, requestOf(key, entry))) enqueue(tx, key, entry);
 
   const rowKey = idKey(entry.id as number);
   const { lostAfter } = goals;

@@ -41,11 +41,11 @@ export async function finishRun(tx: Transaction, isComplete: boolean): Promise<b
 }
 
 function queuedUnder(settings: Settings): NonNullable<State['queuedUnder']> {
-  const { scope, include, exclude, depth, allowActions, allowTraps, saveType, accept, assets } = settings;
+  const { scope, include, exclude, depth, allowActions, allowTraps, saveType, accept, assets, documents } = settings;
   return {
     scope,
     filters: JSON.stringify([include.map(String), exclude.map(String), depth, allowActions, allowTraps]),
-    types: JSON.stringify([saveType, accept, assets]),
+    types: JSON.stringify([saveType, accept, assets, ...(documents ? ['documents'] : [])]),
     assets: String(assets),
   };
 }

@@ -60,8 +60,8 @@ export function deliver(tx: Transaction, id: number, { record, dropped, fields }
 
 export function writeRow(tx: Transaction, id: number, row: RecordRow, result: Result): void {
   const key = idKey(id);
-  const { headers, sourceHeaders, context, links } = result;
-  const details: Details = { headers, sourceHeaders, context, links };
+  const { headers, sourceHeaders, context, links, converted, assigned } = result;
+  const details: Details = { headers, sourceHeaders, context, links, converted, assigned };
   if (headers || links) tx.update.writes.push({ table: 'details', key, value: JSON.stringify(details) });
   if (tx.store.durable || tx.settings.keepsPages) tx.records.set(key, row);
 }

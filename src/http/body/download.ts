@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { mediaTypeOf, sniffMediaType } from '../../html/media-type.js';
 import { cutShort, HttpError } from '../failure.js';
-import type { Body, HttpRequest } from '../types.js';
+import type { Body, HttpRequest, StartTest } from '../types.js';
 import { type Head, isPartial } from '../wire/head.js';
 import { type Budget, SMALL_BODY_BYTES } from './budget.js';
 import { type Coding, codingsOf, decompress, decompressSmall } from './decompress.js';
@@ -79,6 +79,7 @@ export class Download {
     const untyped = this.#mediaType === undefined && length !== 0;
     // An error or a redirect that nobody wants is not worth waiting for, merely to name its type.
     if (untyped && (status < 300 || this.#request.wantsBody(status, undefined))) this.#state = 'sniffing';
+    else if (length !== 0 && this.#testOfStart() !== undefined) this.#state = 'sniffing';
     else this.#decide();
   }
 
@@ -125,17 +126,21 @@ export class Download {
     this.#spool = undefined;
   }
 
-  #decide(): void {
+  #testOfStart(): StartTest | undefined {
+    return this.#head.status < 300 ? this.#request.testOfStart?.(this.#mediaType) : undefined;
+  }
+
+  #decide(hasWantedStart = false): void {
     const { status, length = 0 } = this.#head;
     const request = this.#request;
-    if (!request.wantsBody(status, this.#mediaType)) {
+    if (!hasWantedStart && !request.wantsBody(status, this.#mediaType)) {
       if (!request.keepsSmallBody?.(status, this.#mediaType)) return void this.#deliver(undefined);
       this.#isOptional = true;
       this.#limit = Math.min(this.#limit, SMALL_BODY_BYTES);
     } else if (!this.#askedForRange && isPartial(this.#head)) {
       return void this.#fail(new HttpError('truncated', 'the server sent only a part of the body (206), unasked'));
     }
-    this.#mayBeFile = request.spools?.(status, this.#mediaType) ?? false;
+    this.#mayBeFile = !hasWantedStart && (request.spools?.(status, this.#mediaType) ?? false);
     // Compression can add a little to a body that does not shrink.
     const largest = this.#codings.length === 0 ? this.#limit : this.#limit * 1.01 + 1024;
     if (length > largest && request.keepBytes === undefined) this.#refuse();
@@ -143,8 +148,9 @@ export class Download {
 
   #sniff(): void {
     this.#state = 'reading';
-    this.#mediaType = sniffMediaType(Buffer.concat(this.#chunks, Math.min(this.#size, SNIFF_BYTES)));
-    this.#decide();
+    const start = Buffer.concat(this.#chunks, Math.min(this.#size, SNIFF_BYTES));
+    this.#mediaType ??= sniffMediaType(start);
+    this.#decide(this.#testOfStart()?.(start, this.#head.headers));
   }
 
   #accept(bytes: Buffer): void {

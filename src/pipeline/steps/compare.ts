@@ -25,6 +25,7 @@ export function compareStep(settings: Settings, refreshing: boolean): Step {
     if (earlier?.byStages && !onHost.hasUserStages && change === 'unchanged') {
       if (earlier.record.data) record.data = { ...earlier.record.data, ...record.data };
       if (earlier.record.items) record.items = earlier.record.items;
+      if (earlier.assigned) content?.assign(earlier.assigned);
       comparison.byStages = true;
     }
     if (!refreshing || change === undefined) return;

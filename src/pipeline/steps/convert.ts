@@ -2,16 +2,19 @@
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import type { Request } from '../../../operators/types/request.js';
 import type { AsyncStep } from '../../../operators/types/visit.js';
+import { formatOf } from '../../documents/formats.js';
 import type { FetcherParts } from '../../fetch/send.js';
 import { type ContentSource, HtmlContent } from '../../html/content.js';
 import { isHtml } from '../../html/media-type.js';
+import type { Conversion } from '../../html/source.js';
 import type { Answer } from '../../http/types.js';
 import { readingOptionsOf } from '../../options/content.js';
 import type { Settings } from '../../options/settings.js';
 import type { ContentPool } from '../../workers/content-pool.js';
-import { type CrawlVisit, ownVisit } from '../lease.js';
+import { bodyDigestOf, type CrawlVisit, ownVisit } from '../lease.js';
 import { CrawledPage } from '../page.js';
 import { SlotCrawl } from '../slot-crawl.js';
+import { asDocument, type ReadDocument, readDocument } from './documents.js';
 
 /** Feeds are served under their own types, and as often under plain XML or JSON. */
 const FEED_TYPE = /^(?:application|text)\/(?:(?:x-)?(?:rss|atom|rdf|feed)\+)?(?:xml|json)$/;
@@ -26,26 +29,46 @@ export interface RootWatcher {
 }
 
 export function convertStep(parts: FetcherParts, pool: ContentPool, watcher: RootWatcher): AsyncStep {
-  return (given) => {
-    const visit = ownVisit(given);
+  const convert = (visit: CrawlVisit, converted?: Conversion): CrawlVisit | Promise<CrawlVisit> => {
     const { record, answer, lease } = visit;
     if (record.outcome !== 'ok') return visit;
-    if (hasBody(answer)) read(parts, visit, answer);
+    if (hasBody(answer)) read(parts, visit, answer, converted);
     const { content } = visit;
     if (content === undefined && lease.request.root && visit.links === undefined) watcher.sawRootFile(record);
     if (content !== undefined && record.kind === 'html' && record.depth === 0) watcher.sawRoot(content);
     return (content && pool.prepare(content)?.then(() => visit)) ?? visit;
   };
+  return (given) => {
+    const visit = ownVisit(given);
+    const reading = documentIn(parts, visit);
+    return (
+      reading?.then(({ record, converted }) => convert(Object.assign(visit, { record }), converted)) ?? convert(visit)
+    );
+  };
 }
 
-function read(parts: FetcherParts, visit: CrawlVisit, answer: WithBody): void {
+/** Undefined unless the answer is a document that the crawl reads. */
+function documentIn({ filter }: FetcherParts, visit: CrawlVisit): Promise<ReadDocument> | undefined {
+  const { record, answer, earlier, lease } = visit;
+  if (record.outcome !== 'ok' || !hasBody(answer) || !filter.readsDocuments(answer.mediaType, lease.request))
+    return undefined;
+  const file = { url: record.url, headers: answer.headers, body: answer.body };
+  const format = formatOf(answer.mediaType, file);
+  if (format === undefined) return undefined;
+  if (earlier?.converted && earlier.digest === bodyDigestOf(visit))
+    return Promise.resolve(asDocument(record, earlier.converted));
+  return readDocument(record, { ...file, format }, lease.slot.signal);
+}
+
+function read(parts: FetcherParts, visit: CrawlVisit, answer: WithBody, converted: Conversion | undefined): void {
   const { settings, filter } = parts;
   const { record, lease } = visit;
   const { request } = lease;
   const { mediaType } = answer;
   const source = contentSource(settings, request.url, answer);
+  source.converted = converted;
   const feedLinks = mayBeFeed(request, mediaType) ? new HtmlContent(source).feedLinks : undefined;
-  if (!filter.readsAsPage(mediaType, request)) {
+  if (converted === undefined && !filter.readsAsPage(mediaType, request)) {
     visit.links = feedLinks;
     return;
   }
@@ -60,7 +83,7 @@ function read(parts: FetcherParts, visit: CrawlVisit, answer: WithBody): void {
     crawl: new SlotCrawl(parts, lease.slot),
   });
   visit.page = visit.content = page;
-  record.kind = isHtml(mediaType) ? 'html' : 'data';
+  record.kind ??= isHtml(mediaType) ? 'html' : 'data';
   if (record.kind !== 'html') return;
   record.charset = page.charset;
   record.title = page.title;

@@ -1,11 +1,12 @@
 // The step from a lease to a response and its record.
 import { failed } from '../../../operators/failure.js';
+import { formatOf, isDocumentType, isVagueType } from '../../documents/formats.js';
 import { nextHop } from '../../fetch/redirect.js';
 import { refererFor } from '../../fetch/referrer.js';
 import { type FetcherParts, send } from '../../fetch/send.js';
 import { syntaxOf } from '../../html/references/source-file.js';
 import { describe, failureKind } from '../../http/failure-kind.js';
-import type { HttpRequest, Reply } from '../../http/types.js';
+import type { HttpRequest, Reply, StartTest } from '../../http/types.js';
 import { conditionsFor, savedAnswer } from '../../refresh/conditional.js';
 import type { QueuedRequest } from '../../rows/queue.js';
 import { isSuccess, recordOf } from '../../rows/record.js';
@@ -77,13 +78,23 @@ function httpRequestFor(
   const { url, method, body } = request;
   // Whatever this run asks for, a saved file is never replaced by a mere record of it.
   const wasSaved = (earlier?.body ?? earlier?.bodyChunks ?? earlier?.isBodyMissing) !== undefined;
-  const isRead = (type: string | undefined): boolean => filter.readsAsPage(type, request) || mayBeFeed(request, type);
+  const isRead = (type: string | undefined): boolean =>
+    filter.readsAsPage(type, request) ||
+    mayBeFeed(request, type) ||
+    (isDocumentType(type) && filter.readsDocuments(type, request));
+  const testOfStart = (type: string | undefined): StartTest | undefined =>
+    isVagueType(type) && method !== 'HEAD' && filter.readsDocuments(type, request)
+      ? (start, headers): boolean => formatOf(type, { url, headers, body: start }, false) !== undefined
+      : undefined;
   const wants = (type: string | undefined): boolean =>
     !filter.isOutside(url) && ((wasSaved && !request.asset) || isRead(type) || filter.wantsBody(type, request));
   // What a page's scripts make of it may change while the page itself does not.
   const isConditional =
     earlier !== undefined && method === undefined && !(settings.render && earlier.record.kind === 'html');
-  const conditions = isConditional ? conditionsFor(earlier, wants(earlier.record.contentType)) : undefined;
+  const savedType = earlier?.record.contentType;
+  const conditions = isConditional
+    ? conditionsFor(earlier, wants(savedType) || testOfStart(savedType) !== undefined)
+    : undefined;
   return {
     url,
     method,
@@ -92,6 +103,7 @@ function httpRequestFor(
     referer: request.asset && refererFor(request),
     body: body && Buffer.from(body.text),
     wantsBody: (status, type) => isSuccess(status) && method !== 'HEAD' && wants(type),
+    testOfStart,
     spools: (_, type) => !isRead(type) && syntaxOf(type) === undefined,
     retry: request.tries !== undefined,
   };

@@ -11,6 +11,8 @@ export const saveStep: Step = stepOf((visit) => {
     headers: answer.headers,
     context: lease.request.context,
     body: content ?? (digest === undefined ? undefined : 'unchanged'),
+    converted: visit.content?.converted,
+    assigned: visit.content?.assigned,
     source: source?.body,
     sourceHeaders: source?.headers,
     rewritesBody: earlier?.isBodyMissing || undefined,

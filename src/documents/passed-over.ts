@@ -1,0 +1,19 @@
+import type { CrawlRecord } from '../../operators/types/record.js';
+import { formatAmount } from '../text/units.js';
+import { isUnreadDocument } from './formats.js';
+
+/** Counts the documents that a run or an export did not read. */
+export class PassedOver {
+  #count = 0;
+  #example = '';
+
+  saw(record: CrawlRecord): void {
+    if (isUnreadDocument(record) && this.#count++ === 0) this.#example = record.url;
+  }
+
+  notes(): string[] {
+    if (this.#count === 0) return [];
+    const which = `${formatAmount(this.#count, 'document')}${this.#count === 1 ? ':' : ', such as'} ${this.#example}`;
+    return [`Passed over ${which}. A crawl with --documents reads PDF, Word, Markdown and text files.`];
+  }
+}
