@@ -29,7 +29,9 @@ export function parseQuery(text: string): Query {
   const words = [...new Set(telling.length > 0 ? telling : all)];
   const pairs = all.slice(1).flatMap((word, i) => {
     const before = all[i] as string;
-    return words.includes(word) || words.includes(before) ? `"${before} ${word}"` : [];
+    // A phrase with a stop word is slow to find, so only a query of one other word, such as `group by`, keeps it.
+    const least = words.length > 1 ? 2 : 1;
+    return [before, word].filter((each) => words.includes(each)).length >= least ? `"${before} ${word}"` : [];
   });
   // The index has a single character as the start of a pair.
   return { words, terms: words.map((word) => `"${word}"${isSingle(word) ? '*' : ''}`), pairs: [...new Set(pairs)] };

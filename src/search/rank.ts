@@ -16,7 +16,7 @@ const PAIR_WEIGHT = 0.5;
 /** A page's further sections count for less, so that one long page does not fill the results. */
 const SAME_PAGE_FACTOR = 0.7;
 /** About how many rows of an index are scored by their words, and how many of those also by their pairs of words. */
-const [CANDIDATES, FINALISTS] = [3000, 200];
+const [CANDIDATES, FINALISTS] = [2000, 200];
 
 export interface Ranked {
   id: number;

@@ -40,6 +40,8 @@ export function plainText(markdown: string): string {
     .replace(/(`{1,3})([^`\n]+)\1|\\([!-/:-@[-`{-~])|\*+(?=\S)|(?<=\S)\*+|<br>/g, (mark, _, code, escaped) =>
       mark === '<br>' ? ' ' : (code ?? escaped ?? ''),
     )
+    .replaceAll('&lt;', '<')
+    .replace(/^(?:[ \t]*>)+/gm, '')
     .replace(/\s+/g, ' ')
     .trim();
 }
