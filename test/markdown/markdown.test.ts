@@ -33,7 +33,7 @@ describe('how it is written', () => {
     ['a<b> b <i>c</i></b><b>d</b> <s>e</s><b></b>', 'a **b cd** ~~e~~'],
     ['<i>a <b>b</b></i><i>c</i>', '*a* **b**c'],
     ['Go!<a href=u>a</a>', `Go\\![a](${BASE}u)`],
-    ['<b>注意：</b>内容', '注意：内容'],
+    ['<b>注意：</b>内容', '**注意**：内容'],
     ['<code>a`b</code> <code>c</code><b><code>d</code></b>', '`` a`b `` `cd`'],
     ['snake_case _a_ 2 < 3 &lt;script&gt; &amp;lt; 10<sup>3</sup>', 'snake_case \\_a\\_ 2 < 3 &lt;script> \\&lt; 10^3'],
     ['Go!<a href="a(1)"> b </a><img src=i alt="[c]">', `Go! [b](${BASE}a(1)) ![\\[c\\]](${BASE}i)`],
@@ -56,7 +56,7 @@ describe('how it is written', () => {
     ['<tr><td>a<td>b', '|  |  |\n| --- | --- |\n| a | b |'],
     [
       '<tr><th colspan=2>a<th>b<tr><td rowspan=2>c<td>d<td>e<tr><td>f<td>g',
-      '| a |  | b |\n| --- | --- | --- |\n| c | d | e |\n|  | f | g |',
+      '| a | a | b |\n| --- | --- | --- |\n| c | d | e |\n| c | f | g |',
     ],
     [
       '<tr><th>a<th>b<tr><td><p>c<ul><li>d</ul><td><pre>e\nf</pre>',

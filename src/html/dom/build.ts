@@ -1,6 +1,7 @@
 import { MAX_DEPTH } from './limits.js';
 import { Element, type Node, type Tree } from './nodes.js';
 import { type Parsed, parseHtml, parseXml } from './parse/parse.js';
+import { placeStreamed } from './parse/streamed.js';
 import { isShadowRoot, markHidden } from './visibility.js';
 
 /** The tree that a browser builds with scripts turned off. Throws a `TooLargeError` for a page past the limits. */
@@ -8,6 +9,10 @@ export function buildTree(html: string, xhtml: boolean): Tree {
   const { document, mode } = parseHtml(html, xhtml, false);
   const elements: Element[] = [];
   index(document, 0, elements, false);
+  if (placeStreamed(elements)) {
+    elements.length = 0;
+    index(document, 0, elements, false);
+  }
   const root = elements[0] as Element;
   root.parent = null;
   const body = root.children().find(({ name }) => name === 'body') ?? root;

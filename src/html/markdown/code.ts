@@ -20,10 +20,8 @@ const HIGHLIGHTER = /highlight|code|hljs|syntax/i;
 const NO_LANGUAGE = /^(?:none|default|plain|plaintext|undefined|auto|wrapper|container|code|block)$/;
 const COPY = /\s*cop(?:y|ied)(?: code| to clipboard)?!?\s*/gi;
 const LINE_NUMBERS = /^[\d\s]*$/;
-const DIFF_SIGNS: [RegExp, string][] = [
-  [/\bdiff add\b/, '+ '],
-  [/\bdiff remove\b/, '- '],
-];
+const ADDED = /(?:^|\s)(?:diff-|line-)?(?:ins|inserted|add|added|addition)(?!\S)/;
+const REMOVED = /(?:^|\s)(?:diff-|line-)?(?:del|deleted|deletion|remove|removed)(?!\S)/;
 const WRAPPERS = 3;
 const MAX_CLASS_LENGTH = 1000;
 
@@ -62,6 +60,7 @@ export function isCodeBlock(code: Element): boolean {
 export function codeIn(block: Element, kinds: Kinds): string {
   let code = '';
   let isAtLineStart = true;
+  const signs = new Map<number, string>();
   const add = (text: string): void => {
     code += text;
     if (text !== '') isAtLineStart = text.endsWith('\n');
@@ -80,7 +79,8 @@ export function codeIn(block: Element, kinds: Kinds): string {
         // A style sheet puts such lines apart where the page has no line break between them.
         const isLine = (kind === 'code line' || node.attribute('data-line') !== undefined) && isFollowedByItsLike(node);
         if (isBlock && !isAtLineStart) add('\n');
-        if (kind === 'code line') add(DIFF_SIGNS.find(([pattern]) => pattern.test(node.className))?.[1] ?? '');
+        const sign = kind === 'code line' || isBlock ? diffSign(node) : undefined;
+        if (sign !== undefined) signs.set(code.length, sign);
         const { length } = code;
         visit(node);
         const isBlankLine = code.length === length && kind === 'code line' && (isBlock || isLine);
@@ -89,7 +89,19 @@ export function codeIn(block: Element, kinds: Kinds): string {
     }
   };
   visit(block);
-  return code.replaceAll('\xa0', ' ');
+  return withSigns(code, signs).replaceAll('\xa0', ' ');
+}
+
+function diffSign({ className }: Element): string | undefined {
+  return ADDED.test(className) ? '+' : REMOVED.test(className) ? '-' : undefined;
+}
+
+/** Writes the signs that a style sheet draws, given by their lines' offsets. The other lines move too, to stay aligned. */
+function withSigns(code: string, signs: Map<number, string>): string {
+  if (signs.size === 0 || [...signs].every(([at, sign]) => code[at] === sign)) return code;
+  return code.replace(/[^\n]*\n|[^\n]+/g, (line, at: number) =>
+    line === '\n' ? (signs.get(at) ?? '') + line : `${signs.get(at) ?? ' '} ${line}`,
+  );
 }
 
 function isSetApart(element: Element): boolean {

@@ -11,6 +11,7 @@ import { sourcesOf } from './image.js';
 import { type Kind, Kinds } from './kinds.js';
 import { CODE, markOf, PLAIN, STRONG } from './line.js';
 import { firstNumber, holdsSections, isOutline } from './list.js';
+import { Navigation } from './navigation.js';
 import { formOf, gridRows, isHeader, pipeTable, rowsOf } from './table.js';
 import { elementFrom, followsOtherField, labelOf } from './walk.js';
 import { isCallout, isControl, isTabBar, labelsIn, panelsAfter, unspokenWarning } from './widgets.js';
@@ -33,6 +34,7 @@ class Converter {
   readonly #typesetsTex: boolean;
   readonly #budget = outputBudget();
   readonly #kinds = new Kinds();
+  readonly #navigation: Navigation;
   readonly #page = new Writer(this.#budget, '');
   readonly #cell = new Writer(this.#budget, '<br>');
   readonly #title = new Writer(this.#budget, ' ');
@@ -45,6 +47,7 @@ class Converter {
   constructor({ roots, omitted }: Excerpt, tree: Tree, resolve: Resolve) {
     this.#roots = roots;
     this.#typesetsTex = typesetsTex(tree);
+    this.#navigation = new Navigation(tree, this.#kinds);
     this.#omitted = omitted;
     this.#resolve = resolve;
   }
@@ -71,7 +74,8 @@ class Converter {
   #child(element: Element, mark: number, link: Link): void {
     if (this.#isShown(element)) {
       const kind = this.#kinds.of(element);
-      if (!isControl(element, kind)) this.#element(element, kind, mark, link);
+      if (!isControl(element, kind) && !this.#navigation.includes(element, kind))
+        this.#element(element, kind, mark, link);
     } else if (element.name === 'script') {
       if (element.parent?.hidden === false && !this.#omitted.has(element)) this.#formula(formulaOf(element));
     } else if (!element.hidden) {
@@ -99,7 +103,7 @@ class Converter {
     if (this.#tabLabels.size > 0) this.#label(this.#tabLabels.get(element));
     if ((kind === 'formula' || element.name === 'math') && this.#formula(formulaOf(element))) return;
     if ((element.traits & (BLOCK | TABLE_PART)) === 0) {
-      this.#inline(element, mark, link);
+      this.#inline(element, kind, mark, link);
     } else if (element.name === 'br') {
       this.#writer.breakLine();
     } else {
@@ -111,7 +115,7 @@ class Converter {
     }
   }
 
-  #inline(element: Element, mark: number, link: Link): void {
+  #inline(element: Element, kind: Kind, mark: number, link: Link): void {
     const { name } = element;
     if (mark !== CODE && followsOtherField(element)) this.#writer.line.partWords();
     if (name === 'a') this.#link(element, mark, link);
@@ -122,7 +126,8 @@ class Converter {
     else if (name === 'sup') this.#superscript(element, mark, link);
     else if (name === 'q') this.#between('“', element, '”', mark, link);
     else if (name === 'rt') this.#between('(', element, ')', mark, link);
-    else if (element.traits & BOX || name === 'label') this.#between(' ', element, ' ', mark, link);
+    else if (element.traits & BOX || name === 'label' || kind === 'spoken')
+      this.#between(' ', element, ' ', mark, link);
     else this.#children(element, Math.max(mark, markOf(name)), link);
   }
 
@@ -247,7 +252,7 @@ class Converter {
     } else {
       const markdownIn = (cell: Element): string =>
         this.#isShown(cell) ? this.#oneLine(this.#cell, cell, mark, link) : '';
-      this.#writer.block(pipeTable(rows, markdownIn), true);
+      this.#writer.block(pipeTable(rows, markdownIn, this.#budget), true);
     }
   }
 

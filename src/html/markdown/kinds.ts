@@ -1,7 +1,7 @@
 import type { Element } from '../dom/nodes.js';
 
 /** What generators say of an element by its class, where HTML has no tag for it. */
-export type Kind = 'control' | 'gutter' | 'formula' | 'callout' | 'tabs' | 'title' | 'code line' | 'plain';
+export type Kind = 'control' | 'spoken' | 'gutter' | 'formula' | 'callout' | 'tabs' | 'title' | 'code line' | 'plain';
 
 /** Whole class names. The first kind that matches wins. */
 const CLASSES: [Kind, string][] = [
@@ -9,6 +9,11 @@ const CLASSES: [Kind, string][] = [
     'control',
     `headerlink hash-link header-anchor anchorjs-link mw-editsection mw-cite-backlink footnote-back(?:ref)?
     reversefootnote copy-?(?:code-?)?(?:button|btn)\\S* md-clipboard material-(?:icons|symbols)\\S*`,
+  ],
+  // Text that a style sheet leaves to screen readers.
+  [
+    'spoken',
+    '(?:\\S+[-_])?(?:sr-only|visually-?hidden|screen-?reader(?:-text|-only)?|show-for-sr|element-invisible|offscreen)\\S*',
   ],
   [
     'gutter',
@@ -23,7 +28,7 @@ const CLASSES: [Kind, string][] = [
   ],
   ['tabs', 'tabs nav-tabs tabbed-labels tab-(?:list|labels|buttons)'],
   ['title', '(?:admonition|custom-block|callout|markdown-alert|alert)-?(?:title|heading)\\S* starlight-aside__title'],
-  ['code line', '(?:code-|token-)?line'],
+  ['code line', '(?:code-|token-|ec-)?line'],
 ];
 
 const wholeNames = (names: string): RegExp => new RegExp(`(?:^|\\s)(?:${names.split(/\s+/).join('|')})(?!\\S)`, 'i');

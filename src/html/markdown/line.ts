@@ -33,6 +33,8 @@ const BRACKET = 0x5b;
 const DELETE = 0x7f;
 const BANG = 0x21;
 const LETTER = /[\p{L}\p{N}]/u;
+/** What comes before the first letter, the letters with all between them, and the rest. */
+const AROUND_LETTERS = /^([^\p{L}\p{N}]*)([\p{L}\p{N}](?:.*[\p{L}\p{N}\p{M}])?)(.*)$/su;
 const SEPARATOR = /[\s\p{P}!-/:-@[-`{-~]/u;
 
 function isBlank(code: number): boolean {
@@ -164,24 +166,19 @@ export class Line {
     if (this.#run === '') return;
     const delimiter = DELIMITERS[this.#mark];
     if (delimiter === undefined) this.#add(codeSpan(this.#run), 0x60);
-    else {
-      const text = this.#escaped();
-      if (delimiter !== '' && this.#canMark(text, next))
-        this.#add(delimiter + text + delimiter, delimiter.charCodeAt(0));
+    else if (delimiter === '' || !this.#addMarked(delimiter, next)) {
+      const text = this.#escaped(this.#run);
       // Before a link, "!" would make it an image.
-      else
-        this.#add(
-          this.#runLast === BANG && next === BRACKET && !this.#hasSpace ? `${text.slice(0, -1)}\\!` : text,
-          this.#runLast,
-        );
+      const opensImage = this.#runLast === BANG && next === BRACKET && !this.#hasSpace;
+      this.#add(opensImage ? `${text.slice(0, -1)}\\!` : text, this.#runLast);
     }
     this.#run = '';
   }
 
-  #escaped(): string {
+  #escaped(source: string): string {
     const isTouched = !this.#hasSpace || this.#mark !== PLAIN;
     const hasSyntax = this.#hasSyntax;
-    let text = this.#run;
+    let text = source;
     if (this.#link === undefined && (hasSyntax || isTouched) && holdsUrl(text)) {
       text = escapeAroundUrls(text, isTouched);
     } else if (hasSyntax) {
@@ -191,11 +188,27 @@ export class Line {
     return hasSyntax && isTouched ? text.replace(/&(?=#?\w*$)/, '&amp;') : text;
   }
 
-  /** A mark shows as it stands where it touches another, or has a letter outside it and punctuation inside. */
-  #canMark(text: string, next: number): boolean {
+  /**
+   * Writes the run between delimiters, and returns whether it could. CommonMark takes a delimiter for text where it
+   * touches another, or has a letter outside it and punctuation inside. So such punctuation goes outside the mark.
+   */
+  #addMarked(delimiter: string, next: number): boolean {
     const before = this.#before;
-    const opens = separates(before) ? before !== 0x2a && before !== 0x7e : isLetter(text.charCodeAt(0));
-    return opens && (separates(next) || isLetter(text.charCodeAt(text.length - 1)));
+    if (before === 0x2a || before === 0x7e) return false;
+    const text = this.#escaped(this.#run);
+    const opens = separates(before) || isLetter(text.charCodeAt(0));
+    const closes = separates(next) || isLetter(text.charCodeAt(text.length - 1));
+    if (opens && closes) {
+      this.#add(delimiter + text + delimiter, delimiter.charCodeAt(0));
+      return true;
+    }
+    const [, lead = '', letters, trail = ''] = AROUND_LETTERS.exec(this.#run) ?? [];
+    if (letters === undefined || holdsUrl(this.#run)) return false;
+    const marked = this.#escaped((opens ? lead : '') + letters + (closes ? trail : ''));
+    const after = closes ? '' : this.#escaped(trail);
+    const last = after === '' ? delimiter.charCodeAt(0) : this.#runLast;
+    this.#add((opens ? '' : this.#escaped(lead)) + delimiter + marked + delimiter + after, last);
+    return true;
   }
 
   #add(markdown: string, last: number): void {

@@ -1,10 +1,14 @@
+import type { Budget } from '../dom/limits.js';
 import { type Element, isElement } from '../dom/nodes.js';
 import { linesOf } from '../dom/readable-text.js';
+import { cellAt } from '../dom/table-grid.js';
 import { HEADING } from '../elements.js';
 import { elementFrom, find } from './walk.js';
 
-// Spans are filled with empty cells, which a page could otherwise ask for by the million.
+// A merged cell is repeated, which a page could otherwise ask for by the million.
 const MAX_SPANNED_COLUMNS = 64;
+const MAX_REPEATED_LENGTH = 1000;
+const MAX_HEADER_ROWS = 4;
 /** Longer code is unreadable on the one line that a cell has. */
 const MAX_CODE_LINES = 12;
 
@@ -77,34 +81,75 @@ function outgrowsCell(inner: Element): boolean {
   );
 }
 
-function span(cell: Element, name: string): number {
-  const value = cell.attribute(name);
-  return value === undefined ? 1 : Math.max(1, Number.parseInt(value, 10) || 1);
+/** The cell that covers each column of a row. */
+type Slots = (Element | undefined)[];
+
+function isMerged(cell: Element): boolean {
+  return cell.attribute('colspan') !== undefined || cell.attribute('rowspan') !== undefined;
 }
 
-/** A pipe table, in which a cell that spans others is followed by empty ones. */
-export function pipeTable(rows: Element[][], markdownIn: (cell: Element) => string): string {
-  /** For each column, the first row that no cell above reaches into. */
-  const freeFrom: number[] = [];
-  const grid = rows.map((cells, row) => {
-    const line: string[] = [];
-    for (const cell of cells) {
-      while ((freeFrom[line.length] ?? 0) > row) line.push('');
-      const end = Math.min(line.length + span(cell, 'colspan'), MAX_SPANNED_COLUMNS);
-      for (let column = line.length; column < end; column++) freeFrom[column] = row + span(cell, 'rowspan');
-      const text = markdownIn(cell);
-      line.push(text.includes('|') ? text.replaceAll('|', '\\|') : text);
-    }
-    return line;
+function layOut(rows: Element[][]): Slots[] {
+  if (!rows.some((cells) => cells.some(isMerged))) return rows;
+  const grid = rows.map((cells) => {
+    const row = cells[0]?.parent as Element;
+    const slots = Array.from({ length: MAX_SPANNED_COLUMNS }, (_, i) => cellAt(row, i + 1)).filter(
+      (cell) => !cell?.hidden,
+    );
+    while (slots.length > 0 && slots.at(-1) === undefined) slots.pop();
+    return slots.concat(cells.filter((cell) => !slots.includes(cell)));
   });
-  if (grid.every((line) => line.every((text) => text === ''))) return '';
+  // A span may reach past the last column in which any cell starts.
+  const width = grid.reduce(
+    (most, slots) => Math.max(most, slots.findLastIndex((cell, i) => cell !== slots[i - 1]) + 1),
+    0,
+  );
+  return grid.map((slots) => slots.slice(0, width));
+}
 
-  const width = grid.reduce((most, line) => Math.max(most, line.length), 0);
-  const startsWithHeader = rows[0]?.every((cell, column) => isHeader(cell) || (column === 0 && grid[0]?.[0] === ''));
-  const header = (startsWithHeader ? grid.shift() : undefined) ?? [];
+/** Whether a row is one cell, as a title or a note across the table is. */
+function isOneCell(slots: Slots): boolean {
+  return slots.every((cell) => cell === slots[0]);
+}
+
+/** A pipe table. A merged cell is repeated in each place that it covers, and the rows of the header are joined. */
+export function pipeTable(rows: Element[][], markdownIn: (cell: Element) => string, budget: Budget): string {
+  const grid = layOut(rows);
+  const merged = new Map<Element, string>();
+  const textOf = (cell: Element | undefined): string => {
+    if (cell === undefined) return '';
+    const known = grid === rows ? undefined : merged.get(cell);
+    if (known !== undefined) {
+      budget.spend(known.length);
+      return known;
+    }
+    const markdown = markdownIn(cell);
+    const text = markdown.includes('|') ? markdown.replaceAll('|', '\\|') : markdown;
+    if (grid !== rows) merged.set(cell, text.length > MAX_REPEATED_LENGTH ? '' : text);
+    return text;
+  };
+  const lines = grid.map((slots) => slots.map(textOf));
+  if (lines.every((line) => line.every((text) => text === ''))) return '';
+
+  const width = lines.reduce((most, line) => Math.max(most, line.length), 0);
+  const height = headerHeight(grid, lines);
+  const shown = lines.map((line, row) =>
+    (row >= height || height === 1) && isOneCell(grid[row] as Slots) ? line.slice(0, 1) : line,
+  );
+  const header = Array.from({ length: width }, (_, column) =>
+    [...new Set(shown.slice(0, height).map((line) => line[column]))].filter(Boolean).join(' '),
+  );
   let markdown = `${pipeRow(header, width)}\n|${' --- |'.repeat(width)}`;
-  for (const line of grid) markdown += `\n${pipeRow(line, Math.min(width, MAX_SPANNED_COLUMNS))}`;
+  for (const line of shown.slice(height)) markdown += `\n${pipeRow(line, Math.min(width, MAX_SPANNED_COLUMNS))}`;
   return markdown;
+}
+
+/** How many rows name the columns. Where no row of data follows soon, the page uses `th` only for its looks. */
+function headerHeight(grid: Slots[], lines: string[][]): number {
+  const namesColumns = (slots: Slots, row: number): boolean =>
+    (row === 0 || !isOneCell(slots)) &&
+    slots.every((cell, column) => cell === undefined || isHeader(cell) || (column === 0 && lines[row]?.[0] === ''));
+  const height = grid.findIndex((slots, row) => !namesColumns(slots, row));
+  return height < 0 || height > MAX_HEADER_ROWS ? 1 : height;
 }
 
 function pipeRow(cells: string[], atLeast: number): string {

@@ -30,7 +30,6 @@ function firstText(element: Element): string {
   return '';
 }
 
-const PERMALINK = /^(?:[¶§#🔗↩\u200b]|\p{Variation_Selector})+$/u;
 const MAX_LENGTH = 40;
 const CODE_WRAPPER = /code|highlight|language-/i;
 
@@ -42,7 +41,7 @@ export function isControl(element: Element, kind: Kind): boolean {
     return (labelOf(element)?.length ?? MAX_LENGTH) < MAX_LENGTH && find(element, isContent) === undefined;
   if (name === 'svg' || name === 'canvas' || name === 'select' || name === 'textarea') return true;
   if (name === 'button') return /copy/i.test(className) || isCodeLabel(element);
-  if (name === 'a') return isPermalink(element) && element.attribute('href')?.includes('#') === true;
+  if (name === 'a') return false;
   if (kind === 'gutter') return CODE_WRAPPER.test(parent?.className ?? '') && /^[\d\s]+$/.test(linesOf(element));
   if (element.attributes.length === 0) return false;
   if ((name === 'div' || name === 'span') && parent?.name === 'div' && isCodeLabel(element)) return true;
@@ -51,11 +50,6 @@ export function isControl(element: Element, kind: Kind): boolean {
 
 function isContent({ name }: Element): boolean {
   return name === 'pre' || name === 'code';
-}
-
-function isPermalink({ first }: Element): boolean {
-  if (first === null || first.next !== null) return false;
-  return isText(first) ? first.text.length < 8 && PERMALINK.test(first.text.trim()) : isPermalink(first);
 }
 
 /** A few words kept from screen readers are an icon, or a second copy. More may be a whole page behind a notice. */

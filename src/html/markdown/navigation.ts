@@ -1,0 +1,95 @@
+// What helps a reader get about a page and says nothing itself. It is known by its place and target, in any language.
+import { lazy } from '../../lazy.js';
+import { type Element, isText, type Node, type Tree } from '../dom/nodes.js';
+import { HEADING } from '../elements.js';
+import type { Kind, Kinds } from './kinds.js';
+import { elementFrom, find, labelOf, ownText } from './walk.js';
+
+const PERMALINK_SIGNS = /^(?:[\s¶§#🔗↩\u200b]|\p{Variation_Selector})*$/u;
+const SKIP_CLASS = /(?:skip|jump)[-_]?(?:link|to|nav)|\bskip\b/i;
+const LANDMARK = /^(?:main|nav|navigation|search|input)$/;
+const BRACKETED = /^[[(（【].{1,80}[\])）】]$/;
+const EDIT_URL = /[=/](?:ve)?edit\b/;
+const MAX_LINK_ELEMENTS = 16;
+
+export class Navigation {
+  readonly #tree: Tree;
+  readonly #kinds: Kinds;
+  readonly #title = lazy(() => this.#tree.elements.find(({ name }) => name === 'h1' || name === 'main'));
+  /** The ids of the places that skip links lead to: landmarks, the title, and the elements around the title. */
+  readonly #landmarks = lazy(() => {
+    const title = this.#title()?.index ?? 0;
+    const isLandmark = (each: Element): boolean =>
+      (each.index <= title && title < each.end) || LANDMARK.test(each.attribute('role') ?? each.name);
+    return new Set(this.#tree.elements.filter(isLandmark).map((each) => each.attribute('id')));
+  });
+
+  constructor(tree: Tree, kinds: Kinds) {
+    this.#tree = tree;
+    this.#kinds = kinds;
+  }
+
+  includes(element: Element, kind: Kind): boolean {
+    if (element.name !== 'a') return kind === 'spoken' ? isHint(element) : isEditLink(element);
+    const href = element.attribute('href') ?? '';
+    const hash = href.indexOf('#');
+    if (hash < 0 || element.end - element.index > MAX_LINK_ELEMENTS) return isEditLink(element);
+    // An icon that links to another page keeps its label.
+    if (this.#showsNoWords(element, hash === 0 || isByHeading(element))) return true;
+    if (hash > 0) return false;
+    const id = href.slice(1);
+    const before = neighbour(element, 'previous');
+    if (kind === 'spoken' || (isHeading(before) && before.attribute('id') === id && standsAlone(element))) return true;
+    if (SKIP_CLASS.test(element.className)) return standsAlone(element);
+    return element.index < (this.#title()?.index ?? 0) && standsAlone(element) && this.#landmarks().has(id);
+  }
+
+  #showsNoWords(parent: Element, skipsSpoken: boolean): boolean {
+    for (let node = parent.first; node !== null; node = node.next) {
+      if (isText(node)) {
+        if (!PERMALINK_SIGNS.test(node.text)) return false;
+      } else if (!node.hidden && !(skipsSpoken && this.#kinds.of(node) === 'spoken')) {
+        if (node.name === 'img' || node.name === 'math' || !this.#showsNoWords(node, skipsSpoken)) return false;
+      }
+    }
+    return true;
+  }
+}
+
+/** The next or previous sibling, past white space. */
+function neighbour(element: Element, side: 'previous' | 'next'): Node | null {
+  const node = element[side];
+  return node !== null && isText(node) && node.text.trim() === '' ? node[side] : node;
+}
+
+function isHeading(node: Node | null): node is Element {
+  return node?.isElement === true && (node.traits & HEADING) !== 0;
+}
+
+function isByHeading(element: Element): boolean {
+  return isHeading(element.parent) || isHeading(neighbour(element, 'previous'));
+}
+
+/** Whether a link is no part of a sentence or a heading. */
+function standsAlone(link: Element): boolean {
+  const hasWords = (node: Node | null): boolean => node !== null && isText(node) && /\p{L}/u.test(node.text);
+  return !hasWords(link.previous) && !hasWords(link.next) && !isHeading(link.parent) && !isHeading(link.first);
+}
+
+/** A wiki's "[edit]", in or after a heading. */
+function isEditLink(element: Element): boolean {
+  if (element.previous === null || (element.name !== 'span' && element.name !== 'a') || !isByHeading(element))
+    return false;
+  const edits = (link: Element): boolean => EDIT_URL.test(link.attribute('href') ?? '');
+  return BRACKETED.test(labelOf(element) ?? '') && (edits(element) || find(element, edits) !== undefined);
+}
+
+/** Whether text for screen readers only names the frame around code, or says how a link with its own words opens. */
+function isHint(spoken: Element): boolean {
+  const { parent } = spoken;
+  const label = labelOf(spoken);
+  if (parent === null || label === undefined || /\d/.test(label)) return false;
+  if (parent.name === 'figcaption') return elementFrom(parent.next)?.name === 'pre';
+  if (parent.name !== 'a' || (parent.attribute('target') !== '_blank' && !BRACKETED.test(label))) return false;
+  return parent.end - parent.index <= MAX_LINK_ELEMENTS && ownText(parent).trim() !== '';
+}
