@@ -1,5 +1,12 @@
 import type { PageMeta } from '../../../operators/types/record.js';
 import { detach } from '../../text/detach.js';
+import { alternatesOf } from '../meta/alternates.js';
+import { authorOf } from '../meta/author.js';
+import { bylineOf } from '../meta/byline.js';
+import { datesOf } from '../meta/dates.js';
+import { Page } from '../meta/page.js';
+import { titleOf } from '../meta/title.js';
+import type { RawResponse } from '../source.js';
 import type { Resolve } from './attributes.js';
 import type { Element, Tree } from './nodes.js';
 import { collapse } from './readable-text.js';
@@ -8,23 +15,43 @@ import { jsonLdOf } from './structured-data.js';
 const OPEN_GRAPH_URL = /^(url|(image|audio|video)(:(secure_)?url)?)$/;
 
 /** What a page says about itself. Where it says a thing twice, the first counts. */
-export function metaOf(tree: Tree, resolve: Resolve): PageMeta {
+export function metaOf(
+  tree: Tree,
+  resolve: Resolve,
+  { url, headers }: Pick<RawResponse, 'url' | 'headers'> = { url: '', headers: {} },
+): Required<PageMeta> {
   const { elements } = tree;
   const named = (name: string): Element[] => elements.filter((element) => element.name === name);
   const [html] = elements;
   const metas = named('meta');
   const description = metas.find((meta) => keyword(meta, 'name') === 'description' && tidy(meta, 'content'));
-  const canonical = named('link').find(
+  const links = named('link');
+  const canonical = links.find(
     (link) => keyword(link, 'rel').split(' ').includes('canonical') && link.attribute('href') !== undefined,
   );
   const canonicalUrl = canonical && resolve(canonical.attribute('href') ?? '');
+  const lang = (html && (tidy(html, 'lang') || tidy(html, 'xml:lang'))) || null;
+  const page = new Page(tree, metas, canonicalUrl ?? url, lang ?? undefined);
+  const title = titleOf(page);
+  const byline = bylineOf(page, title.heading);
+  const { published, modified } = datesOf(page, byline);
   return {
-    lang: (html && (tidy(html, 'lang') || tidy(html, 'xml:lang'))) || null,
+    title: kept(title.text),
+    author: kept(authorOf(page, byline)),
+    published: kept(published),
+    modified: kept(modified),
+    robots: [],
+    alternates: alternatesOf(links, resolve, url, String(headers.link ?? '')),
+    lang,
     description: description ? tidy(description, 'content') : null,
     canonical: canonicalUrl ? detach(canonicalUrl) : null,
     openGraph: openGraphOf(metas, resolve),
     jsonLd: jsonLdOf(tree),
   };
+}
+
+function kept(text: string | undefined): string | null {
+  return text ? detach(text) : null;
 }
 
 function tidy(element: Element, name: string): string {

@@ -4,7 +4,19 @@ import { BASE, dom } from './dom.js';
 const block = (json) => `<script type="application/ld+json">${json}</script>`;
 
 test('a page that says nothing has empty metadata', () => {
-  expect(dom('<p>a').meta).toEqual({ lang: null, description: null, canonical: null, openGraph: {}, jsonLd: [] });
+  expect(dom('<p>a').meta).toEqual({
+    title: null,
+    author: null,
+    published: null,
+    modified: null,
+    robots: [],
+    alternates: [],
+    lang: null,
+    description: null,
+    canonical: null,
+    openGraph: {},
+    jsonLd: [],
+  });
 });
 
 test('the first of each is taken, whatever its case', () => {

@@ -1,0 +1,85 @@
+// The parts of a page that may state its title, author and dates, gathered once.
+import type { Element, Tree } from '../dom/nodes.js';
+import { collapse, linesOf } from '../dom/readable-text.js';
+import { hasType, StructuredData, type Thing } from '../dom/structured-data.js';
+import { entities } from '../libraries.js';
+
+const WORK = /(?:Article|Posting|Report|Recipe|HowTo|Blog|Episode)$/i;
+const WEB_PAGE = /Page$/i;
+// A longer text is a passage, and not a title, a name or a date.
+const MAX_TEXT_LENGTH = 400;
+const MAX_TEXT_ELEMENTS = 40;
+
+export class Page {
+  readonly tree: Tree;
+  readonly url: string;
+  readonly lang: string | undefined;
+  readonly data: StructuredData;
+  /** What the structured data says of the page itself, the article first. */
+  readonly subjects: Thing[];
+  readonly #tags = new Map<string, string[]>();
+
+  constructor(tree: Tree, metas: Element[], url: string, lang: string | undefined) {
+    this.tree = tree;
+    this.url = url;
+    this.lang = lang;
+    this.data = new StructuredData(tree);
+    this.subjects = subjectsOf(this.data);
+    for (const meta of metas) {
+      const content = plain(meta.attribute('content') ?? '');
+      for (const attribute of content ? ['name', 'property', 'http-equiv'] : []) {
+        const name = meta.attribute(attribute)?.trim().toLowerCase();
+        if (name && !this.#tags.get(name)?.push(content)) this.#tags.set(name, [content]);
+      }
+    }
+  }
+
+  /** The contents of the meta tags with these names, in the order of the names. */
+  tags(...names: string[]): string[] {
+    return names.flatMap((name) => this.#tags.get(name) ?? []);
+  }
+
+  /** The subjects' values of a property, as text. */
+  declared(name: string): string[] {
+    return this.subjects.map((thing) => plain(this.data.text(thing, name) ?? '')).filter(Boolean);
+  }
+
+  /** The names that the page gives to its site. */
+  get siteNames(): string[] {
+    const sites = this.data.things.filter((thing) => hasType(thing, /^WebSite$/));
+    const names = sites.map((site) => plain(this.data.text(site, 'name') ?? ''));
+    return [...this.tags('og:site_name', 'application-name'), ...names, ...this.declared('publisher')].slice(0, 10);
+  }
+}
+
+function subjectsOf(data: StructuredData): Thing[] {
+  const pages = data.things.filter((thing) => hasType(thing, WEB_PAGE));
+  const things = new Set([...data.things, ...pages.flatMap((page) => data.children(page, 'mainEntity'))]);
+  const works = [...things].filter((thing) => hasType(thing, WORK));
+  // Works with several headlines are the teasers of a list.
+  const isList = new Set(works.flatMap((work) => data.text(work, 'headline') ?? [])).size > 2;
+  return [...(isList ? [] : works.slice(0, 3)), ...pages.slice(0, 3)];
+}
+
+/** Text on one line. Templates often escape a value twice. */
+export function plain(text: string): string {
+  if (text.length > MAX_TEXT_LENGTH) return '';
+  return collapse(text.includes(';') ? entities().decodeHTMLStrict(text) : text).trim();
+}
+
+/** An element's text on one line, or nothing where it holds a passage. */
+export function shortText(element: Element): string {
+  if (element.end - element.index > MAX_TEXT_ELEMENTS) return '';
+  const lines = linesOf(element);
+  const text = lines.length > 10 * MAX_TEXT_LENGTH ? '' : collapse(lines).trim();
+  return text.length > MAX_TEXT_LENGTH ? '' : text;
+}
+
+/** The letters and digits in lower case, by which two spellings of a text are compared. */
+export function keyOf(text: string): string {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
+}
+
+export function contains(outer: Element, inner: Element | undefined): boolean {
+  return inner !== undefined && outer.index <= inner.index && inner.index < outer.end;
+}

@@ -1,0 +1,69 @@
+import type { Element } from '../dom/nodes.js';
+import { keyOf, type Page, plain, shortText } from './page.js';
+
+const SEPARATOR = /( +(?:[-–—·•»«›‹>/~]|::|--|\/\/) +| ?[|｜] ?|(?<=\p{sc=Han})[_-]+(?=\p{sc=Han}))/u;
+const MAX_HEADINGS = 40;
+
+export interface Title {
+  text: string | undefined;
+  /** The element that shows the title. */
+  heading: Element | undefined;
+}
+
+/** The heading that the page's declared titles repeat, or else a declared title less the site's name. */
+export function titleOf(page: Page): Title {
+  const { elements } = page.tree;
+  const element = elements.find(({ name, namespace }) => name === 'title' && namespace === 'html');
+  const written = [...page.tags('og:title', 'twitter:title'), ...page.declared('headline')].slice(0, 5);
+  if (element) written.push(plain(shortText(element)));
+  const isSite = siteTest(page);
+  const titles = written.filter((title) => keyOf(title) !== '' && !isSite(title));
+  const keys = titles.map((title) => keyOf(withoutSite(title, isSite)));
+  const headings = ['h1', 'h2', 'h3']
+    .flatMap((name) => elements.filter((each) => each.name === name && !each.hidden).slice(0, MAX_HEADINGS))
+    .map((heading) => ({ heading, text: shortText(heading).replace(/ ?[¶#]$/, '') }))
+    .filter(({ text }) => keyOf(text) !== '' && !isSite(text));
+  const repeated = headings.filter(({ text }) => {
+    const key = keyOf(text);
+    return keys.some((whole) => whole.includes(key) && key.length >= whole.length * 0.4);
+  });
+  const [first] = repeated;
+  // A logo's heading is repeated too, at the title's end.
+  const shown = repeated.find(({ text }) => keys.some((whole) => whole.startsWith(keyOf(text)))) ?? first;
+  if (shown) return shown;
+  const tops = headings.filter(({ heading }) => heading.name === 'h1' && !isLogo(heading));
+  const [title] = titles;
+  if (tops.length === 1 && tops[0]) return tops[0];
+  return { text: title ? withoutSite(title, isSite) : written.find(Boolean), heading: tops[0]?.heading };
+}
+
+function isLogo(heading: Element): boolean {
+  const link = heading.parent?.name === 'a' ? heading.parent : heading.children().find(({ name }) => name === 'a');
+  const names = `${heading.className} ${heading.attribute('id')} ${heading.parent?.className}`;
+  return (
+    /logo|brand|(?:site|blog)-?(?:title|name)/i.test(names) ||
+    /^(?:https?:\/\/[^/]+)?\/?$/.test(link?.attribute('href') ?? '#')
+  );
+}
+
+/** Returns a test of whether a text is the site's name, as the page declares it or as its host spells it. */
+export function siteTest(page: Page): (text: string) => boolean {
+  const hosts = [page.url, ...page.tags('og:url').slice(0, 1)].map(
+    (url) => URL.parse(url)?.hostname.replace(/^www\./, '') ?? '',
+  );
+  const names = [...page.siteNames, ...hosts, ...hosts.map((host) => host.replace(/\.\w+$/, ''))];
+  const keys = new Set(names.map(keyOf));
+  return (text) => keys.has(keyOf(text));
+}
+
+function withoutSite(title: string, isSite: (text: string) => boolean): string {
+  // The separators are at the odd places.
+  const parts = title.split(SEPARATOR);
+  const site = parts.findIndex((part, i) => i % 2 === 0 && isSite(part));
+  if (parts.length === 1) return title;
+  if (site === 0) return parts.slice(2).join('');
+  if (site > 0) return parts.slice(0, site - 1).join('');
+  const rest = parts.slice(0, -2).join('');
+  const last = parts.at(-1) ?? '';
+  return /[|｜]/.test(parts.at(-2) ?? '') || last.length < rest.length ? rest : title;
+}
