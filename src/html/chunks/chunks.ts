@@ -82,7 +82,7 @@ function plainText(heading: string): string {
   const plain = line
     .replace(/!?\[((?:\\.|[^\]\\])*)\]\((?:\\.|[^()\\]|\([^()]*\))*\)/g, '$1')
     .replace(/(`+)(.+?)\1|\\([!-/:-@[-`{-~])|\*+|~~/g, (_, __, code, escaped) => code ?? escaped ?? '');
-  return detach(plain.trim().slice(0, MAX_HEADING_LENGTH));
+  return detach(plain.replaceAll('&lt;', '<').trim().slice(0, MAX_HEADING_LENGTH));
 }
 
 /**

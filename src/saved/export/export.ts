@@ -1,3 +1,4 @@
+import { PassedOver } from '../../documents/passed-over.js';
 import { UsageError } from '../../errors.js';
 import { prepareReading, type ReadOptions, type SavedCrawl } from '../saved-crawl.js';
 import { type FormatName, formatOf } from './formats.js';
@@ -27,5 +28,14 @@ export async function exportCrawl(saved: SavedCrawl, { onProgress, ...options }:
   const { write } = await format.load();
   const job = new ExportJob({ store: saved.store, state, settings, taken, format, output, onProgress });
   await write(job);
+  if (makesMarkdown(format.name, settings.fields) && !settings.documents && state.totals.other.count > 0) {
+    const passedOver = new PassedOver();
+    for await (const rows of job.rows()) for (const { row } of rows) passedOver.saw(row.record);
+    for (const note of passedOver.notes()) job.note(note);
+  }
   return job.finish();
+}
+
+function makesMarkdown(format: FormatName, fields: readonly string[]): boolean {
+  return format === 'markdown' || format === 'sqlite' || fields.includes('markdown') || fields.includes('chunks');
 }

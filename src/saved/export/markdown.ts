@@ -4,6 +4,7 @@ import { HtmlContent } from '../../html/content.js';
 import { TooLargeError, unlessTooLarge } from '../../html/dom/limits.js';
 import { lazy } from '../../lazy.js';
 import { readingOptionsOf } from '../../options/content.js';
+import { isUnconverted } from '../../pipeline/rework.js';
 import { fingerprintOf } from '../../refresh/fingerprint.js';
 import type { RecordRow } from '../../rows/schema.js';
 import { completeRow, type StoredPage } from '../../rows/stored-page.js';
@@ -32,10 +33,15 @@ export async function write(job: ExportJob): Promise<void> {
   const copies = new CanonicalCopies(job);
   let copy: { count: number; example: string } | undefined;
   let [duplicates, noindex, tooLarge] = [0, 0, 0];
-  for await (const page of job.pages({ takes: isPage, prepares: ['markdown', 'meta'] })) {
+  const takes = (row: RecordRow): boolean =>
+    isPage(row) || (job.settings.documents && row.body !== undefined && isUnconverted(row.record));
+  for await (const page of job.pages({ takes, prepares: ['markdown', 'meta'] })) {
     const { row, record, content } = page;
     const { url } = record;
     if (page.isBodyMissing) folder.spare(url);
+    if (record.outcome === 'failed' && row.record.outcome === 'ok' && content === undefined) {
+      job.warn(`${url}: ${record.error.message}`);
+    }
     if (content === undefined || folder.holds(url)) continue;
     if (content.noindex && !(await markedHosts())(hostOf(url))) {
       noindex++;
