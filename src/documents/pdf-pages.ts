@@ -1,12 +1,13 @@
 // Tidies the Markdown that the PDF library gives for each page.
 import { printable } from '../html/markdown/escape.js';
 
-const PAGE_COUNTER = /\d{1,4} ?(?:\/|of) ?\d{1,4}/;
+const PAGE_COUNTER = /\d{1,4} ?(?:\/|of) ?\d{1,4}| [ivx]+$/;
 const MIN_REPEATS = 3;
 const MAX_RUNNING_LENGTH = 120;
 /** On a page with less text than this, such as a slide, a repeated line may well be content. */
 const MIN_PAGE_LENGTH = 400;
 const BROKEN_WORD = /(?<!\p{L})(\p{L}+)-[ \n](\p{Ll}{2,})/gu;
+const CONJUNCTION = /^(?:and|or|to|und|oder|en|of|och|og)$/;
 
 export function tidyPages(given: string[]): string[] {
   const pages = given.map((page) =>
@@ -14,10 +15,19 @@ export function tidyPages(given: string[]): string[] {
       .replace(/[\ufb00-\ufb06]/g, (ligature) => ligature.normalize('NFKC'))
       .trim(),
   );
-  const words = new Set(pages.flatMap((page) => page.toLowerCase().match(/\p{L}+/gu) ?? []));
+  const words = new Set(
+    pages.flatMap(
+      (page) =>
+        page
+          .replace(BROKEN_WORD, ' ')
+          .toLowerCase()
+          .match(/\p{L}+/gu) ?? [],
+    ),
+  );
+  const isWord = (word: string): boolean => words.has(word.toLowerCase());
   // Only the document's own spelling tells "iden- tifier" from "short- and long-term".
   const mend = (broken: string, start: string, end: string): string =>
-    words.has((start + end).toLowerCase()) ? start + end : broken;
+    isWord(start + end) || !(isWord(start) || isWord(end) || CONJUNCTION.test(end)) ? start + end : broken;
   const lines = pages.map((page) => page.replace(BROKEN_WORD, mend).split('\n'));
   for (const edge of [0, -1]) dropRunningLines(lines, edge);
   return lines.map((page) => inert(page).trim());
@@ -46,6 +56,7 @@ function inert(lines: string[]): string {
     if (isCode || line === '```') return line.replace(/^ {0,3}(?=```.)|^ {1,3}(?=```)/, '    ');
     return line
       .replace(/^- \*\* /, '- ')
+      .replace(/(?<=[^\s*])\*\* \*\*(?=[^\s*])/g, ' ')
       .replace(/<(u|s|sup|sub)>([^<]*)<\/\1>/g, '$2')
       .replace(/\\(?=[!-/:-@[-`{-~])|`(?=``)|~(?=~~)/g, '\\$&')
       .replace(/<(?=[a-z/!?])/gi, '&lt;')

@@ -6,6 +6,7 @@ import { parseDate } from '../values/date.js';
 import type { DocumentFile } from './formats.js';
 import { DocumentError, MAX_PDF_PAGES } from './limits.js';
 import { tidyPages } from './pdf-pages.js';
+import { restoreSpaces } from './pdf-spaces.js';
 import { textOfMarkdown } from './plain-text.js';
 
 /** What programs put in the title when the author gave none. */
@@ -23,8 +24,17 @@ export async function readPdf({ body }: DocumentFile): Promise<Conversion> {
   const itemsByPage = pages.map((): TextItem[] => []);
   for (const item of items) if (item.itemType === 'Text') itemsByPage[item.page - 1]?.push(item);
 
+  const read = pages.map((page, i) => page.markdown || linesOf(itemsByPage[i] ?? []));
+  const spaced = restoreSpaces(read, () => {
+    try {
+      return library.extractText(body);
+    } catch {
+      // It reads fewer files than the library's other functions do.
+      return '';
+    }
+  });
   let markdown = '';
-  const pageStarts = tidyPages(pages.map((page, i) => page.markdown || linesOf(itemsByPage[i] ?? []))).map((page) => {
+  const pageStarts = tidyPages(spaced).map((page) => {
     if (markdown !== '' && page !== '') markdown += '\n\n';
     markdown += page;
     return markdown.length - page.length;
@@ -50,7 +60,7 @@ function explained<Value>(read: () => Value): Value {
   try {
     return read();
   } catch (error) {
-    const cause = messageOf(error).replace(/^\w+: /, '');
+    const cause = messageOf(error).replace(/^\w+: |PDF parsing error: |;.*/g, '');
     const problem = /encrypt|password/i.test(cause) ? 'locked with a password' : `damaged: ${cause}`;
     throw new DocumentError('unreadable', `the PDF is ${problem}`);
   }

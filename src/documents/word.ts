@@ -9,7 +9,11 @@ import { readHtml } from './markup.js';
 
 /** The container of a .doc, which also wraps a .docx that has a password. */
 const COMPOUND_FILE = 'd0cf11e0';
-const STYLES = ["p[style-name='Title'] => h1:fresh", "p[style-name='Source Code'] => pre:separator('\\n')"];
+const STYLES = [
+  "p[style-name='Title'] => h1:fresh",
+  "p[style-name='Source Code'] => pre:separator('\\n')",
+  "r[style-name='Verbatim Char'] => code",
+];
 
 export async function readWord({ url, body }: DocumentFile): Promise<Conversion> {
   if (body.toString('hex', 0, 4) === COMPOUND_FILE) {

@@ -210,7 +210,7 @@ export class HtmlContent extends PageSource implements Content {
   }
 
   get meta(): PageMeta {
-    return this.once('meta', () => ({ ...metaOf(this.#tree, this.#quickResolve()), ...this.converted?.meta }));
+    return this.once('meta', () => ({ ...metaOf(this.#tree, this.#quickResolve(), this), ...this.converted?.meta }));
   }
 
   /** Undefined unless the page is about one product. */

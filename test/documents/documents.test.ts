@@ -4,6 +4,7 @@ import { map } from 'rxjs';
 import { expect, test } from 'vitest';
 import { keyword, stage } from '../../operators/index.js';
 import { tidyPages } from '../../src/documents/pdf-pages.js';
+import { restoreSpaces } from '../../src/documents/pdf-spaces.js';
 import { convertDocument } from '../../src/documents/processes.js';
 import { crawled, savedIn } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
@@ -17,7 +18,9 @@ const RULES = [line('Long boats use the outer pontoon.')];
 
 test('each format gives a title, text, Markdown and meta, from the store too', async () => {
   const site = await withHome({
-    '/a.pdf': asPdf([...RULES, '', line('Fuel is sold at noon.')], { info: '/Title(Rules)/Author(Harbour office)/CreationDate(D:20240305101500Z)' }),
+    '/a.pdf': asPdf([...RULES, '', line('Fuel is sold at noon.')], {
+      info: '/Title(Rules)/Author(Harbour office)/CreationDate(D:20240305101500Z)',
+    }),
     '/b.docx': asBytes(docx('Paint the lighthouse.', '<dc:title>Minutes &amp; plans</dc:title>')),
     '/c.md': typed('text/plain', '---\ntitle: "Tides"\n---\n# Spring\n\nSee **the** [table](t).<script>x()</script>'),
     '/d.txt': typed('text/plain; charset=latin1', Buffer.from('# café <b>\r\nnext', 'latin1')),
@@ -25,19 +28,33 @@ test('each format gives a title, text, Markdown and meta, from the store too', a
   });
   const options = { fields: ['text', 'markdown', 'meta', 'chunks'] };
   const db = scratch()('db');
-  for (const { at } of [await crawled(site.url('/'), { ...options, documents: true, db }), await savedIn(db, options)]) {
-    expect(at('/a.pdf')).toMatchObject({ kind: 'document', title: 'Rules', meta: { author: 'Harbour office', published: '2024-03-05' } });
+  for (const { at } of [
+    await crawled(site.url('/'), { ...options, documents: true, db }),
+    await savedIn(db, options),
+  ]) {
+    expect(at('/a.pdf')).toMatchObject({
+      kind: 'document',
+      title: 'Rules',
+      meta: { author: 'Harbour office', published: '2024-03-05' },
+    });
     expect(at('/a.pdf').chunks.map(({ url }) => new URL(url).hash)).toEqual(['#page=1', '#page=3']);
     expect(at('/b.docx')).toMatchObject({ title: 'Minutes & plans', text: 'Paint the lighthouse.' });
-    expect(at('/c.md')).toMatchObject({ title: 'Tides', markdown: `# Spring\n\nSee **the** [table](${site.url('/t')}).` });
+    expect(at('/c.md')).toMatchObject({
+      title: 'Tides',
+      markdown: `# Spring\n\nSee **the** [table](${site.url('/t')}).`,
+    });
     expect(at('/d.txt')).toMatchObject({ text: '# café <b>\nnext', markdown: '\\# café &lt;b>\nnext' });
   }
 });
 
 test('columns are read in order, and links are followed', async () => {
-  const column = (name, x) => range(30, (n) => line(`The ${name} column goes on with its line ${n} here`, x, 700 - 14 * n));
+  const column = (name, x) =>
+    range(30, (n) => line(`The ${name} column goes on with its line ${n} here`, x, 700 - 14 * n));
   const [left, right] = [column('left', 50), column('right', 330)];
-  const site = await serve({ '/a.pdf': () => asPdf([left.map((each, n) => each + right[n]).join('')], { link: site.url('/next') }), '/next': 'next' });
+  const site = await serve({
+    '/a.pdf': () => asPdf([left.map((each, n) => each + right[n]).join('')], { link: site.url('/next') }),
+    '/next': 'next',
+  });
   const { at, ok } = await crawled(site.url('/a.pdf'), { fields: ['text'] });
   expect(at('/a.pdf').text.match(/left|right/g)).toEqual([...range(30, () => 'left'), ...range(30, () => 'right')]);
   expect(ok).toEqual(['/a.pdf', '/next']);
@@ -54,7 +71,9 @@ test('first bytes decide where the type says nothing, and other files are only r
   const { records, ok } = await crawled(site.url('/'), { documents: true, maxBodyBytes: 100_000 });
   expect(ok).toHaveLength(6);
   const documents = records.filter(({ kind }) => kind === 'document');
-  expect(documents.map(({ url }) => url).sort()).toEqual(['/README.md', '/get?1', '/get?2'].map((path) => site.url(path)));
+  expect(documents.map(({ url }) => url).sort()).toEqual(
+    ['/README.md', '/get?1', '/get?2'].map((path) => site.url(path)),
+  );
 });
 
 test('a torn, locked, scanned or oversized file fails alone, with its cause', async () => {
@@ -70,7 +89,14 @@ test('a torn, locked, scanned or oversized file fails alone, with its cause', as
   });
   const { at, ok } = await crawled(site.url('/'), { documents: true });
   expect(ok).toEqual(['/', '/good.pdf']);
-  const causes = { '/torn.pdf': /unreadable.*damaged/, '/locked.pdf': /unreadable.*(password|damaged)/, '/scan.pdf': /unreadable.*no OCR/, '/long.pdf': /too-large.*5,000 pages/, '/torn.docx': /unreadable.*damaged/, '/bomb.docx': /too-large.*50 MB/ };
+  const causes = {
+    '/torn.pdf': /unreadable.*damaged/,
+    '/locked.pdf': /unreadable.*(password|damaged)/,
+    '/scan.pdf': /unreadable.*no OCR/,
+    '/long.pdf': /too-large.*5,000 pages/,
+    '/torn.docx': /unreadable.*damaged/,
+    '/bomb.docx': /too-large.*50 MB/,
+  };
   for (const [path, cause] of Object.entries(causes)) expect(JSON.stringify(at(path).error)).toMatch(cause);
 });
 
@@ -83,7 +109,9 @@ test('a file past the time limit costs the next one nothing', async () => {
 test('without the option documents are counted, and adding it fetches only them', async () => {
   const asked: string[] = [];
   const noted = (path, reply) => [path, () => asked.push(path) && reply];
-  const site = await withHome(Object.fromEntries([noted('/a.pdf', asPdf(RULES)), noted('/b', 'page'), noted('/c.zip', asBytes(zip({ a: 'a' })))]));
+  const site = await withHome(
+    Object.fromEntries([noted('/a.pdf', asPdf(RULES)), noted('/b', 'page'), noted('/c.zip', asBytes(zip({ a: 'a' })))]),
+  );
   const db = scratch()('db');
   const { summary } = await crawled(site.url('/'), { db, fields: ['markdown'] });
   expect(summary.notes.join()).toMatch(/Passed over 1 document.*--documents/);
@@ -104,7 +132,8 @@ test("a refresh compares a document's text, and not its bytes", async () => {
   let reply = asPdf(RULES);
   const site = await serve({ '/a.pdf': () => reply });
   const db = scratch()('db');
-  const refreshed = async () => (await crawled(site.url('/a.pdf'), { db, refresh: true, fields: ['diff'] })).at('/a.pdf');
+  const refreshed = async () =>
+    (await crawled(site.url('/a.pdf'), { db, refresh: true, fields: ['diff'] })).at('/a.pdf');
   await refreshed();
   reply = asPdf(RULES, { info: '/Producer(another)' });
   expect((await refreshed()).change).toBe('unchanged');
@@ -135,7 +164,10 @@ test('what a stage assigns reaches fields, keywords, a refresh, the store and th
 
 test("a stage's copy of a page may carry Markdown, and an edit is not made twice", async () => {
   const site = await serve({ '/': '<p>Tea' });
-  const options = { stages: [map((page: { markdown: string }) => ({ ...page, markdown: `${page.markdown}!` }))], fields: ['markdown', 'text'] };
+  const options = {
+    stages: [map((page: { markdown: string }) => ({ ...page, markdown: `${page.markdown}!` }))],
+    fields: ['markdown', 'text'],
+  };
   const db = scratch()('db');
   expect((await crawled(site.url('/'), { ...options, db })).at('/')).toMatchObject({ markdown: 'Tea!', text: 'Tea' });
   expect((await savedIn(db, options)).at('/').markdown).toBe('Tea!');
@@ -143,9 +175,22 @@ test("a stage's copy of a page may carry Markdown, and an edit is not made twice
 });
 
 test("a PDF's text stays text, and loses its running header and its broken words", () => {
-  const live = ['<img src=x> \\<b> [a](javascript:x) ![b](http://localhost/b)', '[c]: file:x\n\n[c]', '```\n ```\n<i>', '~~~\n```\n~~~\n<i>'];
+  const live = [
+    '<img src=x> \\<b> [a](javascript:x) ![b](http://localhost/b)',
+    '[c]: file:x\n\n[c]',
+    '```\n ```\n<i>',
+    '~~~\n```\n~~~\n<i>',
+  ];
   expect(markdownIt({ html: true }).render(tidyPages(live).join('\n\n'))).not.toMatch(/<(?:img|b|i|a)\b/);
-  const pages = tidyPages(range(3, (n) => `## Manual ${n} / 3\n${'identifier '.repeat(40)}iden- tifier, short- and long ${n}`));
+  const pages = tidyPages(
+    range(3, (n) => `## Manual ${n} / 3\n${'identifier '.repeat(40)}iden- tifier, short- and long ${n}`),
+  );
   expect(pages.join().match(/Manual/g)).toHaveLength(1);
   expect(pages[2]).toMatch(/ identifier, short- and long 2$/);
+});
+
+test('a line that lost its spaces gets them back, and a long word stays whole', () => {
+  const plain = 'It is intended to provide\na Donau dampfschifffahrtskapitän';
+  const pages = ['It isintendedtoprovidea Donaudampfschifffahrtskapitän'];
+  expect(restoreSpaces(pages, () => plain)).toEqual(['It is intended to provide a Donaudampfschifffahrtskapitän']);
 });

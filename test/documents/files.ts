@@ -34,14 +34,29 @@ export function zip(files) {
   for (const [name, text] of Object.entries(files)) {
     const data = Buffer.from(text as string);
     const packed = deflateRawSync(data);
-    const head = Buffer.concat([Buffer.from([20, 0]), numbers(8 << 16, 0, crc.buf(data), packed.length, data.length, name.length)]);
+    const head = Buffer.concat([
+      Buffer.from([20, 0]),
+      numbers(8 << 16, 0, crc.buf(data), packed.length, data.length, name.length),
+    ]);
     const entry = Buffer.concat([numbers(0x04034b50), head, Buffer.from(name), packed]);
     entries.push(entry);
-    directory.push(numbers(0x02014b50), Buffer.from([20, 0]), head, Buffer.alloc(10), numbers(offset), Buffer.from(name));
+    directory.push(
+      numbers(0x02014b50),
+      Buffer.from([20, 0]),
+      head,
+      Buffer.alloc(10),
+      numbers(offset),
+      Buffer.from(name),
+    );
     offset += entry.length;
   }
   const listed = Buffer.concat(directory);
-  return Buffer.concat([...entries, listed, numbers(0x06054b50, 0, entries.length * 0x10001, listed.length, offset), Buffer.alloc(2)]);
+  return Buffer.concat([
+    ...entries,
+    listed,
+    numbers(0x06054b50, 0, entries.length * 0x10001, listed.length, offset),
+    Buffer.alloc(2),
+  ]);
 }
 
 export const docx = (text, properties = '') =>
