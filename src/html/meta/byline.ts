@@ -1,62 +1,98 @@
 // What a page shows of its author and dates, apart from its comments, teasers and menus.
 import type { Element, Node } from '../dom/nodes.js';
 import { collapse, isBlock } from '../dom/readable-text.js';
-import { contains, type Page } from './page.js';
+import { contains, type Page, shortText } from './page.js';
 
-const OTHER_TAGS = new Set(['nav', 'aside', 'figcaption', 'blockquote', 'pre', 'select', 'head']);
+const OTHER_TAGS = new Set(['nav', 'aside', 'figcaption', 'blockquote', 'pre', 'code', 'select', 'script', 'style']);
 const OTHER_NAMES =
-  /(?<!no-?|has-|with-)(?:comment(?!ary)|kommentar(?:e|-)|sidebar)|related|teaser|recommend|recent|popular|caption|credit|breadcrumb|review(?:s|-list)|testimonial|site-?(?:header|footer)/i;
+  /(?<!no-?|has-|with-)(?:comment(?!ary)|kommentar(?:e|-)|sidebar)|related|teaser|recommend|recent|popular|caption|credit|breadcrumb|review(?:s|-list)|testimonial/i;
+const BANNER = /(?:^|\s)(?:(?:site|main|global)-?)?(?:header|masthead|top-?bar)(?:\s|$)/i;
 const MARKED = /author|autor|auteur|byline|writer|dat(?:e|um)|time|publi|posted|meta|creat|updated|modified|submitted/i;
-const MAX_MARKED = 60;
+const LABEL =
+  /^\s*(?:(?:Authors?|Aut(?:or(?:in|en)?|eur)|Text|Published|Veröffentlicht|Stand)\s*(?::|$)|(?:Written|Posted) (?:by|on)|Published on|Veröffentlicht am|Last (?:updated|modified)|Zuletzt (?:aktualisiert|geändert))/i;
+const AUTHOR_PATH = /\/(?:authors?|autor(?:en|in)?|auteur)\/./;
+const ANY_NAME = new RegExp([OTHER_NAMES, BANNER, MARKED].map(({ source }) => source).join('|'), 'i');
+const MAX_MARKED = 80;
 const MAX_TEASER_ELEMENTS = 50;
 const MAX_LINE_LENGTH = 120;
 const MAX_WALKED_NODES = 400;
+// How many elements may lie between the heading and what stands beside it.
+const NEAR = 60;
 
 export interface Marked {
   element: Element;
-  /** Its tag, class, id, `rel` and `itemprop`, in lower case. */
+  /** Its tag, class, and `itemprop`, `rel` or id, in lower case. A link to an author's page has `author` too. */
   names: string;
+  text: string;
 }
 
 export interface Byline {
   /** The elements whose names suggest an author or a date, nearest to the heading first. */
   marked: Marked[];
-  /** The short lines of text around the heading, nearest first. */
+  /** The short lines around the heading, nearest first, and then the lines that start with a label such as "Author:". */
   lines: string[];
 }
 
-export function bylineOf({ tree }: Page, heading: Element | undefined): Byline {
-  const { elements, body } = tree;
+export function bylineOf({ tree: { elements, body } }: Page, heading: Element | undefined): Byline {
   const marked: Marked[] = [];
+  const labels: Element[] = [];
   const skipped = new Set<Element>();
   const start = heading?.index ?? 0;
-  const kinds = new Map<string, 'other' | 'marked' | 'plain'>();
-  const kindOf = (names: string): string => {
-    const kind = kinds.get(names) ?? (OTHER_NAMES.test(names) ? 'other' : MARKED.test(names) ? 'marked' : 'plain');
-    kinds.set(names, kind);
-    return kind;
-  };
+  let articleEnd = 0;
   for (let i = body.index + 1; i < body.end && marked.length < MAX_MARKED; i++) {
     const element = elements[i] as Element;
-    const { name, className } = element;
-    const isLeaf = name === 'a' || name === 'span' || name === 'meta';
-    const id = isLeaf
-      ? (element.attribute('itemprop') ?? element.attribute('rel'))
-      : (element.attribute('itemprop') ?? element.attribute('id'));
-    const kind = kindOf(id === undefined ? className : `${className} ${id}`);
-    const isOther = kind === 'other' || OTHER_TAGS.has(name) || isTeaser(element, elements);
-    if (isOther && !contains(element, heading)) {
+    const { name, first } = element;
+    if (name === 'article' || name === 'main') articleEnd = Math.max(articleEnd, element.end);
+    const names = namesOf(element, Math.abs(i - start) < NEAR);
+    const kind = kindOf(names);
+    const isBanner = (name === 'header' || kind === 'banner') && i >= articleEnd && (i < start || !heading);
+    const isOther = kind === 'other' || (OTHER_TAGS.has(name) && kind !== 'marked') || isBanner;
+    if ((isOther || isTeaser(element, elements)) && !contains(element, heading)) {
       skipped.add(element);
       i = element.end - 1;
-    } else if ((kind === 'marked' || name === 'time') && (i > start - 40 || !heading)) {
-      marked.push({ element, names: `${name} ${className} ${id ?? ''}`.toLowerCase() });
+    } else if (i > start - NEAR) {
+      if (kind === 'marked' || name === 'time') {
+        marked.push({ element, names: `${name} ${names}`.toLowerCase(), text: shortText(element) });
+      }
+      if (first?.isElement === false && LABEL.test(first.text)) labels.push(element);
     }
   }
   const distance = ({ element }: Marked): number => Math.max(element.index - start, (start - element.index) * 3);
-  marked.sort((a, b) => distance(a) - distance(b));
-  if (!heading) return { marked, lines: [] };
-  const after = linesBeside(heading, 'next', 10, skipped);
-  return { marked, lines: [...after.slice(0, 3), ...linesBeside(heading, 'previous', 2, skipped), ...after.slice(3)] };
+  const after = heading ? linesBeside(heading, 'next', 10, skipped) : [];
+  const before = heading ? linesBeside(heading, 'previous', 2, skipped) : [];
+  // Many labels belong to the rows of a list.
+  const labelled = (labels.length > 4 ? [] : labels).map((label) => {
+    const text = shortText(label);
+    return /[:\s]$|^\S+$| (?:by|on|am|updated|modified)$/i.test(text) ? `${text.replace(/:$/, '')}: ${linesBeside(label, 'next', 1, skipped)}` : text;
+  });
+  return {
+    marked: withoutRows(marked).sort((a, b) => distance(a) - distance(b)),
+    lines: [...after.slice(0, 3), ...before, ...after.slice(3), ...labelled].filter((line) => !isProse(line)),
+  };
+}
+
+function namesOf(element: Element, isNear: boolean): string {
+  const { name, className, attributes } = element;
+  if (attributes.length === (className === '' ? 0 : 2)) return className;
+  if (isNear && name === 'a' && AUTHOR_PATH.test(element.attribute('href') ?? '')) return `${className} author`;
+  // A heading's or a section's id is made from its text, as `date-formats` is.
+  const more = element.attribute('itemprop') ?? element.attribute('rel') ?? (/^(?:div|span|p|li|ul|ol)$/.test(name) ? element.attribute('id') : undefined);
+  return more === undefined ? className : `${className} ${more}`;
+}
+
+function kindOf(names: string): 'other' | 'banner' | 'marked' | undefined {
+  if (names === '' || !ANY_NAME.test(names)) return undefined;
+  return OTHER_NAMES.test(names) ? 'other' : MARKED.test(names) ? 'marked' : 'banner';
+}
+
+/** Drops the marks that recur down the page with other texts, as they do in a list's rows, and all that is in them. */
+function withoutRows(marked: Marked[]): Marked[] {
+  const rows = marked.filter(({ names }) => {
+    const alike = marked.filter((other) => other.names === names);
+    const apart = alike.filter(({ element }, i) => element.parent !== alike[i - 1]?.element.parent);
+    return apart.length > 3 && new Set(apart.map(({ text }) => text)).size > 2 && !/^a /.test(names);
+  });
+  return marked.filter(({ element }) => !rows.some((row) => contains(row.element, element)));
 }
 
 /** Whether the element is a small box with a heading that links to another page. */
@@ -64,20 +100,25 @@ function isTeaser({ index, end }: Element, elements: Element[]): boolean {
   if (end - index > MAX_TEASER_ELEMENTS || end - index < 3) return false;
   for (let i = index; i < end; i++) {
     const element = elements[i] as Element;
-    if (element.name.length !== 2 || !/^h[2-4]$/.test(element.name)) continue;
+    if (element.name !== 'h2' && element.name !== 'h3' && element.name !== 'h4') continue;
     const link = [element.parent, element.parent?.parent, elements[i + 1]].find((each) => each?.name === 'a');
-    if (link && link.index < element.end && !/^#|^$|aut[ho]+r/.test(link.attribute('href') ?? '')) return true;
+    if (link && link.index < element.end && !/^#|^$|auth?or/.test(link.attribute('href') ?? '')) return true;
   }
   return false;
 }
 
-/** The short lines among the `count` lines on one side of the heading. */
-function linesBeside(heading: Element, side: 'next' | 'previous', count: number, skipped: Set<Element>): string[] {
+/** A sentence may name a person or a day, and is no byline. */
+function isProse(line: string): boolean {
+  return line.length > MAX_LINE_LENGTH || (/(?<![ap]\.m)[.!?。]$/.test(line) && !/^(?:by|von|posted|published|last|this \w+ was)\b/i.test(line) && line.split(' ').length > 4);
+}
+
+/** Up to `count` lines of text on one side of `origin`. */
+function linesBeside(origin: Element, side: 'next' | 'previous', count: number, skipped: Set<Element>): string[] {
   const lines: string[] = [];
   let line = '';
   let budget = MAX_WALKED_NODES;
   const endLine = (): void => {
-    if (line.trim() !== '') lines.push(collapse(line).trim());
+    if (line.trim() !== '') lines.push(collapse(line.trim().slice(0, 10 * MAX_LINE_LENGTH)));
     line = '';
   };
   const walk = (from: Node | null): void => {
@@ -91,9 +132,9 @@ function linesBeside(heading: Element, side: 'next' | 'previous', count: number,
       }
     }
   };
-  for (let element: Element | null = heading; element !== null; element = element.parent) {
+  for (let element: Element | null = origin; element !== null && budget > 0; element = element.parent) {
     walk(element[side]);
     endLine();
   }
-  return lines.filter((text) => text.length <= MAX_LINE_LENGTH);
+  return lines.slice(0, count);
 }

@@ -28,10 +28,10 @@ const MODIFIED_TAGS = [
   'dc.date.modified',
   'last-modified',
 ];
-const MODIFIED =
+export const MODIFIED =
   /updat|modifi|edited|lastmod|aktualis|geändert|änderung|bearbeitet|\bstand\b|mis à jour|actualiz|更新/i;
 const PUBLISHED = /publi|posted|entry-date|veröffentlicht|erstellt|发布/i;
-const DATE = /dat(?:e|um)|time|publi|posted|meta|byline|created|updated|modified|submitted/;
+const DATE = /(?<!vali|candi|man)date|datum|time(?!line)|publi|posted|meta|byline|created|updated|modified|submitted/;
 const NOT_PUBLICATION = /today|current|clock|event|start|birth|expir|deadline|copyright/;
 const IN_URL = /\/((?:19|20)\d\d)([/-]?)(\d\d)\2(\d\d)(?=[/_.-]|$)/;
 
@@ -72,16 +72,14 @@ function shownTexts({ marked, lines }: Byline): Record<keyof Dates, string[]> {
     texts.published.push(at === -1 ? text : text.slice(0, at));
     if (at !== -1) texts.modified.push(text.slice(at));
   };
-  for (const { element, names } of marked) {
+  for (const { element, names, text } of marked) {
     if (!DATE.test(names) || NOT_PUBLICATION.test(names)) continue;
     const value = element.attribute('datetime') ?? element.attribute('content') ?? element.attribute('title') ?? '';
-    const text = shortText(element);
     const before = element.previous?.isElement
       ? shortText(element.previous)
       : (element.previous?.text.slice(-40) ?? '');
     const label = `${names} ${/\d/.test(before) ? '' : before}`;
-    if (MODIFIED.test(label) && !PUBLISHED.test(label)) texts.modified.push(value, text);
-    else if (text.search(MODIFIED) === 0) texts.modified.push(value, text);
+    if ((MODIFIED.test(label) && !PUBLISHED.test(label)) || MODIFIED.test(text.split(/\d/)[0] ?? '')) texts.modified.push(value, text);
     else for (const each of [value, text]) add(each);
   }
   for (const line of lines) add(line);

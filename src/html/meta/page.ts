@@ -70,8 +70,8 @@ export function plain(text: string): string {
 /** An element's text on one line, or nothing where it holds a passage. */
 export function shortText(element: Element): string {
   if (element.end - element.index > MAX_TEXT_ELEMENTS) return '';
-  const lines = linesOf(element);
-  const text = lines.length > 10 * MAX_TEXT_LENGTH ? '' : collapse(lines).trim();
+  const lines = linesOf(element, (inner) => inner.name === 'button' || (inner.hidden && !element.hidden) || inner.name === 'script');
+  const text = lines.length > 10 * MAX_TEXT_LENGTH ? '' : collapse(lines.replaceAll('\u00ad', '')).trim();
   return text.length > MAX_TEXT_LENGTH ? '' : text;
 }
 

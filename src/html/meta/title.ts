@@ -1,7 +1,7 @@
 import type { Element } from '../dom/nodes.js';
 import { keyOf, type Page, plain, shortText } from './page.js';
 
-const SEPARATOR = /( +(?:[-–—·•»«›‹>/~]|::|--|\/\/) +| ?[|｜] ?|(?<=\p{sc=Han})[_-]+(?=\p{sc=Han}))/u;
+const SEPARATOR = /( +(?:[-–—·•»«›‹>/~]|::|--|\/\/) +| ?[|｜│] ?|(?<=\p{sc=Han})[_-]+(?=\p{sc=Han}))/u;
 const MAX_HEADINGS = 40;
 
 export interface Title {
@@ -21,8 +21,8 @@ export function titleOf(page: Page): Title {
   const keys = titles.map((title) => keyOf(withoutSite(title, isSite)));
   const headings = ['h1', 'h2', 'h3']
     .flatMap((name) => elements.filter((each) => each.name === name && !each.hidden).slice(0, MAX_HEADINGS))
-    .map((heading) => ({ heading, text: shortText(heading).replace(/ ?[¶#]$/, '') }))
-    .filter(({ text }) => keyOf(text) !== '' && !isSite(text));
+    .map((heading) => ({ heading, text: headingText(heading) }))
+    .filter(({ heading, text }) => keyOf(text) !== '' && !isSite(text) && !isLogo(heading));
   const repeated = headings.filter(({ text }) => {
     const key = keyOf(text);
     return keys.some((whole) => whole.includes(key) && key.length >= whole.length * 0.4);
@@ -31,10 +31,21 @@ export function titleOf(page: Page): Title {
   // A logo's heading is repeated too, at the title's end.
   const shown = repeated.find(({ text }) => keys.some((whole) => whole.startsWith(keyOf(text)))) ?? first;
   if (shown) return shown;
-  const tops = headings.filter(({ heading }) => heading.name === 'h1' && !isLogo(heading));
+  const tops = headings.filter(({ heading }) => heading.name === 'h1');
   const [title] = titles;
-  if (tops.length === 1 && tops[0]) return tops[0];
-  return { text: title ? withoutSite(title, isSite) : written.find(Boolean), heading: tops[0]?.heading };
+  const [top] = tops;
+  // A heading that shares no word with the title is a slogan or a section's name.
+  const isRelated = (word: string): boolean => word.length > 3 && keys.some((whole) => whole.includes(word));
+  if (top && tops.length === 1 && (!title || top.text.split(' ').map(keyOf).some(isRelated))) return top;
+  return { text: title ? withoutSite(title, isSite) : written.find(Boolean), heading: top?.heading };
+}
+
+/** A heading's text without its permalink sign, or the part that holds most of it where a kicker has a part of its own. */
+function headingText(heading: Element): string {
+  const whole = shortText(heading).replace(/ ?[¶#]$/, '');
+  const parts = heading.children().slice(0, 5).map(shortText).filter((text) => text.length > 3);
+  const [kicker = '', main = ''] = parts;
+  return parts.length === 2 && main.length > kicker.length && keyOf(kicker + main) === keyOf(whole) && main.split(' ').length > 3 ? main : whole;
 }
 
 function isLogo(heading: Element): boolean {
@@ -65,5 +76,5 @@ function withoutSite(title: string, isSite: (text: string) => boolean): string {
   if (site > 0) return parts.slice(0, site - 1).join('');
   const rest = parts.slice(0, -2).join('');
   const last = parts.at(-1) ?? '';
-  return /[|｜]/.test(parts.at(-2) ?? '') || last.length < rest.length ? rest : title;
+  return /[|｜│]/.test(parts.at(-2) ?? '') || last.length < rest.length ? rest : title;
 }
