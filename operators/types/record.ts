@@ -31,16 +31,16 @@ export type ResponseHeaders = Record<string, string>;
 
 export interface PageMeta {
   /** Without the site's name. */
-  title?: string | null;
+  title: string | null;
   /** Several are joined by "; ". */
-  author?: string | null;
+  author: string | null;
   /** An ISO day, or a day and a time. */
-  published?: string | null;
-  modified?: string | null;
+  published: string | null;
+  modified: string | null;
   /** The rules of the robots meta tag and the X-Robots-Tag header, in lower case. */
-  robots?: string[];
+  robots: string[];
   /** The page's other forms, such as translations and feeds. */
-  alternates?: { url: string; lang: string | null; type: string | null }[];
+  alternates: { url: string; lang: string | null; type: string | null }[];
   lang: string | null;
   description: string | null;
   canonical: string | null;

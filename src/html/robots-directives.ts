@@ -23,18 +23,24 @@ function isForUs(name: string, agent: string | undefined): boolean {
   return name === 'robots' || name === '*' || name === 'rxcrawl' || name === agent?.toLowerCase();
 }
 
-/** Whether a list such as `noindex, otherbot: nofollow` gives us the directive. */
-export function listSays(list: string, directive: Directive, agent: string | undefined): boolean {
+/** The rules that a list such as `noindex, otherbot: nofollow` gives us, in lower case. */
+export function rulesIn(list: string, agent?: string): string[] {
+  const rules: string[] = [];
   let applies = true;
-  for (const item of list.toLowerCase().split(/[,;]/)) {
-    const label = LABEL.exec(item)?.[1];
-    if (label !== undefined) {
-      if (TAKES_VALUE.test(label)) continue;
-      applies = isForUs(label, agent);
-    }
-    if (applies && SAYS[directive].test(item)) return true;
+  // The comma after a weekday is part of the date in `unavailable_after`.
+  for (const item of list.toLowerCase().split(/;|,(?! ?\d)/)) {
+    const crawler = crawlerNamedIn(item);
+    if (crawler !== undefined) applies = isForUs(crawler, agent);
+    const rule = (crawler === undefined ? item : item.replace(LABEL, '')).trim();
+    if (applies && rule !== '') rules.push(...(rule.includes(':') ? [rule] : rule.split(/\s+/)));
   }
-  return false;
+  return rules;
+}
+
+export function listSays(list: string, directive: Directive, agent: string | undefined): boolean {
+  return rulesIn(list, agent).some(
+    (rule) => !TAKES_VALUE.test(LABEL.exec(rule)?.[1] ?? '') && SAYS[directive].test(rule),
+  );
 }
 
 export function metaSays({ name, content }: RobotsMeta, directive: Directive, agent: string | undefined): boolean {

@@ -4,8 +4,9 @@ import { alternatesOf } from '../meta/alternates.js';
 import { authorOf } from '../meta/author.js';
 import { bylineOf } from '../meta/byline.js';
 import { datesOf } from '../meta/dates.js';
-import { Page } from '../meta/page.js';
+import { byName, Page } from '../meta/page.js';
 import { titleOf } from '../meta/title.js';
+import { rulesIn } from '../robots-directives.js';
 import type { RawResponse } from '../source.js';
 import type { Resolve } from './attributes.js';
 import type { Element, Tree } from './nodes.js';
@@ -19,28 +20,29 @@ export function metaOf(
   tree: Tree,
   resolve: Resolve,
   { url, headers }: Pick<RawResponse, 'url' | 'headers'> = { url: '', headers: {} },
-): Required<PageMeta> {
+): PageMeta {
   const { elements } = tree;
-  const named = (name: string): Element[] => elements.filter((element) => element.name === name);
+  const named = byName(elements);
   const [html] = elements;
-  const metas = named('meta');
+  const metas = named.meta;
   const description = metas.find((meta) => keyword(meta, 'name') === 'description' && tidy(meta, 'content'));
-  const links = named('link');
+  const links = named.link;
   const canonical = links.find(
     (link) => keyword(link, 'rel').split(' ').includes('canonical') && link.attribute('href') !== undefined,
   );
   const canonicalUrl = canonical && resolve(canonical.attribute('href') ?? '');
   const lang = (html && (tidy(html, 'lang') || tidy(html, 'xml:lang'))) || null;
-  const page = new Page(tree, metas, canonicalUrl ?? url, lang ?? undefined);
+  const page = new Page(tree, named, canonicalUrl ? [url, canonicalUrl] : [url], lang ?? undefined);
   const title = titleOf(page);
   const byline = bylineOf(page, title.heading);
   const { published, modified } = datesOf(page, byline);
+  const robotsLists = [...page.tags('robots', 'rxcrawl'), String(headers['x-robots-tag'] ?? '')];
   return {
     title: kept(title.text),
     author: kept(authorOf(page, byline)),
     published: kept(published),
     modified: kept(modified),
-    robots: [],
+    robots: [...new Set(robotsLists.flatMap((list) => rulesIn(list)))].map(detach),
     alternates: alternatesOf(links, resolve, url, String(headers.link ?? '')),
     lang,
     description: description ? tidy(description, 'content') : null,

@@ -3,7 +3,7 @@ import { detach } from '../../text/detach.js';
 import type { Resolve } from '../dom/attributes.js';
 import type { Element } from '../dom/nodes.js';
 
-type Alternate = NonNullable<PageMeta['alternates']>[number];
+type Alternate = PageMeta['alternates'][number];
 
 /** The targets of `rel=alternate` in `<link>` elements and then the Link header, each once. */
 export function alternatesOf(links: Element[], resolve: Resolve, url: string, header: string): Alternate[] {

@@ -1,8 +1,7 @@
 import { isThing } from '../dom/structured-data.js';
 import type { Byline } from './byline.js';
-import { contains, keyOf, type Page, plain } from './page.js';
 import { MODIFIED } from './dates.js';
-import { siteTest } from './title.js';
+import { contains, keyOf, type Page, plain } from './page.js';
 
 const TAGS = [
   'citation_author',
@@ -22,23 +21,30 @@ const REST =
 const NAME =
   /^(?:\p{Lu}[\p{L}\p{M}.'’-]*(?: (?:(?:van|von|v\.|de[rnl]?|d[aio]|la|zu) ){0,2}\p{Lu}[\p{L}\p{M}.'’-]*){0,3}|\p{Lo}{2,10})$/u;
 const NOT_A_NAME =
-  /^(?:https?:|www\.|\/|#|@)|\S@\S|[{}<>©]|copyright|\.author|^\P{L}*$|^(?:admin\w*|unknown|null|undefined|anonym\w*|(?:super )?user|webmaster|publisher|follow|auth?or\w*|by|von)$/iu;
+  /^(?:https?:|www\.|\/|#|@)|\S@\S|[{}<>©]|copyright|\.author|^\P{L}*$|^(?:admin\w*|unknown|null|undefined|anonym\w*|(?:super )?user|webmaster|publisher|follow|recent posts|auth?or\w*|by|von)$/iu;
 const AUTHOR = /author|autor|auteur|byline|writer/;
 const NAME_ONLY = /^a |name|\bfn\b/;
 
 /** The authors' names, joined by "; ". The site's own name counts only where structured data gives it and no other is found. */
 export function authorOf(page: Page, byline: Byline): string | undefined {
-  const isSite = siteTest(page);
   const valid = (list: string[]): string[] =>
     list.map((name) => name.replace(LABEL, '')).filter((name) => !NOT_A_NAME.test(name));
   const declared = page.subjects
-    .map((thing) => page.data.values(thing, 'author').map((value) => (isThing(value) ? page.data.text(value, 'name') : value)))
+    .map((thing) =>
+      page.data.values(thing, 'author').map((value) => (isThing(value) ? page.data.text(value, 'name') : value)),
+    )
     .map((values) => valid(values.map((value) => (typeof value === 'string' ? plain(value) : ''))));
   const shown = shownNames(byline).map(valid);
   const tagged = TAGS.map((name) => valid(page.tags(name)));
   // A template often puts its owner or its maker in the meta tag of every page, so a byline goes before that tag.
-  const lists = [...declared, ...tagged.slice(0, 1), ...shown.filter((list) => list[0]?.includes(' ')), ...tagged, ...shown];
-  const others = lists.map((list) => list.filter((name) => !isSite(name)));
+  const lists = [
+    ...declared,
+    ...tagged.slice(0, 1),
+    ...shown.filter((list) => list[0]?.includes(' ')),
+    ...tagged,
+    ...shown,
+  ];
+  const others = lists.map((list) => list.filter((name) => !page.isSite(name)));
   const names = [...others, ...declared].find((list) => list.length > 0);
   return names && [...new Map(names.map((name) => [keyOf(name), name])).values()].join('; ');
 }
@@ -50,8 +56,9 @@ function shownNames({ marked, lines }: Byline): string[][] {
     const inner = boxes.filter(({ element, names }) => NAME_ONLY.test(names) && contains(box.element, element));
     const labelled = namesIn(LABELLED.exec(box.text)?.[1] ?? '', 1);
     if (labelled.length > 0 && inner.length === 0) return labelled;
+    const alike = inner.filter(({ names }) => names === inner[0]?.names);
     // A link to an author may hold a user name, in any case.
-    return (inner.length > 0 ? inner : [box]).flatMap(({ names, text }) =>
+    return (alike.length > 0 ? alike : [box]).flatMap(({ names, text }) =>
       names.startsWith('a ') && /^[\p{L}\d._-]{3,}$/u.test(text) ? text : namesIn(text, NAME_ONLY.test(names) ? 1 : 2),
     );
   });
@@ -62,6 +69,7 @@ function shownNames({ marked, lines }: Byline): string[][] {
 
 /** The names that a byline starts with, each of at least `leastWords` words. */
 function namesIn(text: string, leastWords: number): string[] {
+  if (text === '') return [];
   const parts = text
     .replace(LABEL, '')
     .replace(REST, '')

@@ -5,7 +5,7 @@ import { contains, type Page, shortText } from './page.js';
 
 const OTHER_TAGS = new Set(['nav', 'aside', 'figcaption', 'blockquote', 'pre', 'code', 'select', 'script', 'style']);
 const OTHER_NAMES =
-  /(?<!no-?|has-|with-)(?:comment(?!ary)|kommentar(?:e|-)|sidebar)|related|teaser|recommend|recent|popular|caption|credit|breadcrumb|review(?:s|-list)|testimonial/i;
+  /(?<!no-?|has-|with-)(?:comment(?!ary)|kommentar(?:e|-)|sidebar)|related|teaser|recommend|recent|popular|caption|credit|breadcrumb|review(?:s|-list)|testimonial|biblio|footnote/i;
 const BANNER = /(?:^|\s)(?:(?:site|main|global)-?)?(?:header|masthead|top-?bar)(?:\s|$)/i;
 const MARKED = /author|autor|auteur|byline|writer|dat(?:e|um)|time|publi|posted|meta|creat|updated|modified|submitted/i;
 const LABEL =
@@ -16,8 +16,9 @@ const MAX_MARKED = 80;
 const MAX_TEASER_ELEMENTS = 50;
 const MAX_LINE_LENGTH = 120;
 const MAX_WALKED_NODES = 400;
-// How many elements may lie between the heading and what stands beside it.
+// How many elements may lie between the heading and what stands beside it, and the end of an article.
 const NEAR = 60;
+const FAR = 1000;
 
 export interface Marked {
   element: Element;
@@ -38,13 +39,15 @@ export function bylineOf({ tree: { elements, body } }: Page, heading: Element | 
   const labels: Element[] = [];
   const skipped = new Set<Element>();
   const start = heading?.index ?? 0;
+  const kinds = new Map<string, ReturnType<typeof kindOf>>();
   let articleEnd = 0;
-  for (let i = body.index + 1; i < body.end && marked.length < MAX_MARKED; i++) {
+  for (let i = body.index + 1; i < Math.min(body.end, start + FAR) && marked.length < MAX_MARKED; i++) {
     const element = elements[i] as Element;
     const { name, first } = element;
     if (name === 'article' || name === 'main') articleEnd = Math.max(articleEnd, element.end);
     const names = namesOf(element, Math.abs(i - start) < NEAR);
-    const kind = kindOf(names);
+    if (!kinds.has(names)) kinds.set(names, kindOf(names));
+    const kind = kinds.get(names);
     const isBanner = (name === 'header' || kind === 'banner') && i >= articleEnd && (i < start || !heading);
     const isOther = kind === 'other' || (OTHER_TAGS.has(name) && kind !== 'marked') || isBanner;
     if ((isOther || isTeaser(element, elements)) && !contains(element, heading)) {
@@ -57,16 +60,22 @@ export function bylineOf({ tree: { elements, body } }: Page, heading: Element | 
       if (first?.isElement === false && LABEL.test(first.text)) labels.push(element);
     }
   }
+  const rows = rowsOf(marked);
+  for (const row of rows) skipped.add(row);
   const distance = ({ element }: Marked): number => Math.max(element.index - start, (start - element.index) * 3);
   const after = heading ? linesBeside(heading, 'next', 10, skipped) : [];
   const before = heading ? linesBeside(heading, 'previous', 2, skipped) : [];
   // Many labels belong to the rows of a list.
   const labelled = (labels.length > 4 ? [] : labels).map((label) => {
     const text = shortText(label);
-    return /[:\s]$|^\S+$| (?:by|on|am|updated|modified)$/i.test(text) ? `${text.replace(/:$/, '')}: ${linesBeside(label, 'next', 1, skipped)}` : text;
+    return /[:\s]$|^\S+$| (?:by|on|am|updated|modified)$/i.test(text)
+      ? `${text.replace(/:$/, '')}: ${linesBeside(label, 'next', 1, skipped)}`
+      : text;
   });
   return {
-    marked: withoutRows(marked).sort((a, b) => distance(a) - distance(b)),
+    marked: marked
+      .filter(({ element }) => !rows.some((row) => contains(row, element)))
+      .sort((a, b) => distance(a) - distance(b)),
     lines: [...after.slice(0, 3), ...before, ...after.slice(3), ...labelled].filter((line) => !isProse(line)),
   };
 }
@@ -76,7 +85,10 @@ function namesOf(element: Element, isNear: boolean): string {
   if (attributes.length === (className === '' ? 0 : 2)) return className;
   if (isNear && name === 'a' && AUTHOR_PATH.test(element.attribute('href') ?? '')) return `${className} author`;
   // A heading's or a section's id is made from its text, as `date-formats` is.
-  const more = element.attribute('itemprop') ?? element.attribute('rel') ?? (/^(?:div|span|p|li|ul|ol)$/.test(name) ? element.attribute('id') : undefined);
+  const more =
+    element.attribute('itemprop') ??
+    element.attribute('rel') ??
+    (/^(?:div|span|p|li|ul|ol)$/.test(name) ? element.attribute('id') : undefined);
   return more === undefined ? className : `${className} ${more}`;
 }
 
@@ -85,14 +97,15 @@ function kindOf(names: string): 'other' | 'banner' | 'marked' | undefined {
   return OTHER_NAMES.test(names) ? 'other' : MARKED.test(names) ? 'marked' : 'banner';
 }
 
-/** Drops the marks that recur down the page with other texts, as they do in a list's rows, and all that is in them. */
-function withoutRows(marked: Marked[]): Marked[] {
+/** The marks that recur down the page with other values, as they do in a list's rows. */
+function rowsOf(marked: Marked[]): Element[] {
   const rows = marked.filter(({ names }) => {
     const alike = marked.filter((other) => other.names === names);
     const apart = alike.filter(({ element }, i) => element.parent !== alike[i - 1]?.element.parent);
-    return apart.length > 3 && new Set(apart.map(({ text }) => text)).size > 2 && !/^a /.test(names);
+    if (apart.length < 4 || names.startsWith('a ')) return false;
+    return new Set(apart.map(({ element, text }) => element.attribute('datetime') ?? text)).size > 2;
   });
-  return marked.filter(({ element }) => !rows.some((row) => contains(row.element, element)));
+  return rows.map(({ element }) => element);
 }
 
 /** Whether the element is a small box with a heading that links to another page. */
@@ -109,7 +122,12 @@ function isTeaser({ index, end }: Element, elements: Element[]): boolean {
 
 /** A sentence may name a person or a day, and is no byline. */
 function isProse(line: string): boolean {
-  return line.length > MAX_LINE_LENGTH || (/(?<![ap]\.m)[.!?。]$/.test(line) && !/^(?:by|von|posted|published|last|this \w+ was)\b/i.test(line) && line.split(' ').length > 4);
+  return (
+    line.length > MAX_LINE_LENGTH ||
+    (/(?<![ap]\.m)[.!?。]$/.test(line) &&
+      !/^(?:by|von|posted|published|last|this \w+ was)\b/i.test(line) &&
+      line.split(' ').length > 4)
+  );
 }
 
 /** Up to `count` lines of text on one side of `origin`. */

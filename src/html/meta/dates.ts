@@ -31,9 +31,12 @@ const MODIFIED_TAGS = [
 export const MODIFIED =
   /updat|modifi|edited|lastmod|aktualis|geändert|änderung|bearbeitet|\bstand\b|mis à jour|actualiz|更新/i;
 const PUBLISHED = /publi|posted|entry-date|veröffentlicht|erstellt|发布/i;
-const DATE = /(?<!vali|candi|man)date|datum|time(?!line)|publi|posted|meta|byline|created|updated|modified|submitted/;
+const DATE =
+  /(?<!vali|candi|man)date|datum|time(?!line|zone)|publi|posted|meta|byline|created|updated|modified|submitted/;
 const NOT_PUBLICATION = /today|current|clock|event|start|birth|expir|deadline|copyright/;
-const IN_URL = /\/((?:19|20)\d\d)([/-]?)(\d\d)\2(\d\d)(?=[/_.-]|$)/;
+const MAY_BE_DATE = /\p{Nd}{4}|\d[./-] ?\d\d?[./-] ?\d\d/u;
+const MAX_DATE_LINE_LENGTH = 200;
+const IN_URL = /^[^?#]*?\/((?:19|20)\d\d)([/-]?)(\d\d)\2(\d\d)(?=[/_.?-]|$)/;
 
 export interface Dates {
   published: string | undefined;
@@ -43,7 +46,7 @@ export interface Dates {
 export function datesOf(page: Page, byline: Byline): Dates {
   const first = (texts: string[]): string | undefined => {
     for (const text of texts) {
-      const date = parseDate(text, page.lang);
+      const date = MAY_BE_DATE.test(text) ? parseDate(text, page.lang) : null;
       // Templates print an unset date as 1970 or the year 1.
       if (date !== null && date > '1971') return date;
     }
@@ -52,7 +55,7 @@ export function datesOf(page: Page, byline: Byline): Dates {
   const shown = shownTexts(byline);
   const published =
     first([...page.declared('datePublished'), ...page.tags(...PUBLISHED_TAGS), ...page.declared('dateCreated')]) ??
-    first([dayInUrl(page.url), ...shown.published, ...page.tags(...VAGUE_TAGS)]);
+    first([...page.urls.map(dayInUrl), ...shown.published, ...page.tags(...VAGUE_TAGS)]);
   return {
     published,
     modified: first([...page.declared('dateModified'), ...page.tags(...MODIFIED_TAGS), ...shown.modified]),
@@ -60,7 +63,7 @@ export function datesOf(page: Page, byline: Byline): Dates {
 }
 
 function dayInUrl(url: string): string {
-  const [, year, , month, day] = IN_URL.exec(URL.parse(url)?.pathname ?? '') ?? [];
+  const [, year, , month, day] = IN_URL.exec(url) ?? [];
   return year === undefined ? '' : `${year}-${month}-${day}`;
 }
 
@@ -73,13 +76,14 @@ function shownTexts({ marked, lines }: Byline): Record<keyof Dates, string[]> {
     if (at !== -1) texts.modified.push(text.slice(at));
   };
   for (const { element, names, text } of marked) {
-    if (!DATE.test(names) || NOT_PUBLICATION.test(names)) continue;
+    if (!DATE.test(names) || NOT_PUBLICATION.test(names) || text.length > MAX_DATE_LINE_LENGTH) continue;
     const value = element.attribute('datetime') ?? element.attribute('content') ?? element.attribute('title') ?? '';
     const before = element.previous?.isElement
       ? shortText(element.previous)
       : (element.previous?.text.slice(-40) ?? '');
     const label = `${names} ${/\d/.test(before) ? '' : before}`;
-    if ((MODIFIED.test(label) && !PUBLISHED.test(label)) || MODIFIED.test(text.split(/\d/)[0] ?? '')) texts.modified.push(value, text);
+    if ((MODIFIED.test(label) && !PUBLISHED.test(label)) || MODIFIED.test(text.split(/\d/)[0] ?? ''))
+      texts.modified.push(value, text);
     else for (const each of [value, text]) add(each);
   }
   for (const line of lines) add(line);

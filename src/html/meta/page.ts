@@ -10,22 +10,36 @@ const WEB_PAGE = /Page$/i;
 const MAX_TEXT_LENGTH = 400;
 const MAX_TEXT_ELEMENTS = 40;
 
+type Named = Record<'meta' | 'link' | 'title' | 'h1' | 'h2' | 'h3', Element[]>;
+
+/** The elements that metadata is read from, found in one pass. */
+export function byName(elements: readonly Element[]): Named {
+  const named: Named = { meta: [], link: [], title: [], h1: [], h2: [], h3: [] };
+  const lists = new Map(Object.entries(named));
+  for (const element of elements) lists.get(element.name)?.push(element);
+  return named;
+}
+
 export class Page {
   readonly tree: Tree;
-  readonly url: string;
+  readonly named: Named;
+  /** Its address, and then any canonical address. */
+  readonly urls: string[];
   readonly lang: string | undefined;
   readonly data: StructuredData;
   /** What the structured data says of the page itself, the article first. */
   readonly subjects: Thing[];
   readonly #tags = new Map<string, string[]>();
+  #siteKeys: Set<string> | undefined;
 
-  constructor(tree: Tree, metas: Element[], url: string, lang: string | undefined) {
+  constructor(tree: Tree, named: Named, urls: string[], lang: string | undefined) {
     this.tree = tree;
-    this.url = url;
+    this.named = named;
+    this.urls = urls;
     this.lang = lang;
     this.data = new StructuredData(tree);
     this.subjects = subjectsOf(this.data);
-    for (const meta of metas) {
+    for (const meta of named.meta) {
       const content = plain(meta.attribute('content') ?? '');
       for (const attribute of content ? ['name', 'property', 'http-equiv'] : []) {
         const name = meta.attribute(attribute)?.trim().toLowerCase();
@@ -36,7 +50,7 @@ export class Page {
 
   /** The contents of the meta tags with these names, in the order of the names. */
   tags(...names: string[]): string[] {
-    return names.flatMap((name) => this.#tags.get(name) ?? []);
+    return names.filter((name) => this.#tags.has(name)).flatMap((name) => this.#tags.get(name) ?? []);
   }
 
   /** The subjects' values of a property, as text. */
@@ -44,11 +58,22 @@ export class Page {
     return this.subjects.map((thing) => plain(this.data.text(thing, name) ?? '')).filter(Boolean);
   }
 
-  /** The names that the page gives to its site. */
-  get siteNames(): string[] {
+  /** Whether a text is the site's name, as the page declares it or as its host spells it. */
+  isSite(text: string): boolean {
+    this.#siteKeys ??= new Set(this.#siteNames().map(keyOf));
+    return this.#siteKeys.has(keyOf(text));
+  }
+
+  #siteNames(): string[] {
     const sites = this.data.things.filter((thing) => hasType(thing, /^WebSite$/));
-    const names = sites.map((site) => plain(this.data.text(site, 'name') ?? ''));
-    return [...this.tags('og:site_name', 'application-name'), ...names, ...this.declared('publisher')].slice(0, 10);
+    const hosts = [...this.urls, ...this.tags('og:url')].map((url) => /\/\/(?:www\.)?([^/:]*)/.exec(url)?.[1] ?? '');
+    return [
+      ...this.tags('og:site_name', 'application-name'),
+      ...sites.map((site) => plain(this.data.text(site, 'name') ?? '')),
+      ...this.declared('publisher'),
+      ...hosts,
+      ...hosts.map((host) => host.replace(/\.\w+$/, '')),
+    ];
   }
 }
 
@@ -70,7 +95,10 @@ export function plain(text: string): string {
 /** An element's text on one line, or nothing where it holds a passage. */
 export function shortText(element: Element): string {
   if (element.end - element.index > MAX_TEXT_ELEMENTS) return '';
-  const lines = linesOf(element, (inner) => inner.name === 'button' || (inner.hidden && !element.hidden) || inner.name === 'script');
+  const lines = linesOf(
+    element,
+    (inner) => inner.name === 'button' || (inner.hidden && !element.hidden) || inner.name === 'script',
+  );
   const text = lines.length > 10 * MAX_TEXT_LENGTH ? '' : collapse(lines.replaceAll('\u00ad', '')).trim();
   return text.length > MAX_TEXT_LENGTH ? '' : text;
 }

@@ -2,7 +2,9 @@ import type { Element } from '../dom/nodes.js';
 import { keyOf, type Page, plain, shortText } from './page.js';
 
 const SEPARATOR = /( +(?:[-–—·•»«›‹>/~]|::|--|\/\/) +| ?[|｜│] ?|(?<=\p{sc=Han})[_-]+(?=\p{sc=Han}))/u;
-const MAX_HEADINGS = 40;
+const MAX_HEADINGS = 10;
+// A heading that is less of the title than this may be one of its words by chance.
+const MIN_SHARE = 0.4;
 
 export interface Title {
   text: string | undefined;
@@ -12,25 +14,28 @@ export interface Title {
 
 /** The heading that the page's declared titles repeat, or else a declared title less the site's name. */
 export function titleOf(page: Page): Title {
-  const { elements } = page.tree;
-  const element = elements.find(({ name, namespace }) => name === 'title' && namespace === 'html');
+  const { named } = page;
+  const element = named.title.find(({ namespace }) => namespace === 'html');
   const written = [...page.tags('og:title', 'twitter:title'), ...page.declared('headline')].slice(0, 5);
   if (element) written.push(plain(shortText(element)));
-  const isSite = siteTest(page);
+  const isSite = (text: string): boolean => page.isSite(text);
   const titles = written.filter((title) => keyOf(title) !== '' && !isSite(title));
   const keys = titles.map((title) => keyOf(withoutSite(title, isSite)));
-  const headings = ['h1', 'h2', 'h3']
-    .flatMap((name) => elements.filter((each) => each.name === name && !each.hidden).slice(0, MAX_HEADINGS))
-    .map((heading) => ({ heading, text: headingText(heading) }))
-    .filter(({ heading, text }) => keyOf(text) !== '' && !isSite(text) && !isLogo(heading));
-  const repeated = headings.filter(({ text }) => {
-    const key = keyOf(text);
-    return keys.some((whole) => whole.includes(key) && key.length >= whole.length * 0.4);
-  });
-  const [first] = repeated;
-  // A logo's heading is repeated too, at the title's end.
-  const shown = repeated.find(({ text }) => keys.some((whole) => whole.startsWith(keyOf(text)))) ?? first;
-  if (shown) return shown;
+  const headings: { heading: Element; text: string }[] = [];
+  for (const level of [named.h1, named.h2, named.h3]) {
+    const repeated: Title[] = [];
+    for (const heading of level.filter(({ hidden }) => !hidden).slice(0, MAX_HEADINGS)) {
+      const text = headingText(heading);
+      const key = keyOf(text);
+      if (key === '' || isSite(text) || isLogo(heading)) continue;
+      headings.push({ heading, text });
+      const holders = keys.filter((whole) => whole.includes(key) && key.length >= whole.length * MIN_SHARE);
+      // A site's name is repeated too, but seldom at the title's start.
+      if (holders.some((whole) => whole.startsWith(key))) return { text, heading };
+      if (holders.length > 0) repeated.push({ text, heading });
+    }
+    if (repeated[0]) return repeated[0];
+  }
   const tops = headings.filter(({ heading }) => heading.name === 'h1');
   const [title] = titles;
   const [top] = tops;
@@ -43,9 +48,18 @@ export function titleOf(page: Page): Title {
 /** A heading's text without its permalink sign, or the part that holds most of it where a kicker has a part of its own. */
 function headingText(heading: Element): string {
   const whole = shortText(heading).replace(/ ?[¶#]$/, '');
-  const parts = heading.children().slice(0, 5).map(shortText).filter((text) => text.length > 3);
+  const parts = heading
+    .children()
+    .slice(0, 5)
+    .map(shortText)
+    .filter((text) => text.length > 3);
   const [kicker = '', main = ''] = parts;
-  return parts.length === 2 && main.length > kicker.length && keyOf(kicker + main) === keyOf(whole) && main.split(' ').length > 3 ? main : whole;
+  return parts.length === 2 &&
+    main.length > kicker.length &&
+    keyOf(kicker + main) === keyOf(whole) &&
+    main.split(' ').length > 3
+    ? main
+    : whole;
 }
 
 function isLogo(heading: Element): boolean {
@@ -55,16 +69,6 @@ function isLogo(heading: Element): boolean {
     /logo|brand|(?:site|blog)-?(?:title|name)/i.test(names) ||
     /^(?:https?:\/\/[^/]+)?\/?$/.test(link?.attribute('href') ?? '#')
   );
-}
-
-/** Returns a test of whether a text is the site's name, as the page declares it or as its host spells it. */
-export function siteTest(page: Page): (text: string) => boolean {
-  const hosts = [page.url, ...page.tags('og:url').slice(0, 1)].map(
-    (url) => URL.parse(url)?.hostname.replace(/^www\./, '') ?? '',
-  );
-  const names = [...page.siteNames, ...hosts, ...hosts.map((host) => host.replace(/\.\w+$/, ''))];
-  const keys = new Set(names.map(keyOf));
-  return (text) => keys.has(keyOf(text));
 }
 
 function withoutSite(title: string, isSite: (text: string) => boolean): string {
