@@ -28,7 +28,7 @@ const MODIFIED_TAGS = [
   'dc.date.modified',
   'last-modified',
 ];
-export const MODIFIED =
+export const MODIFIED: RegExp =
   /updat|modifi|edited|lastmod|aktualis|geändert|änderung|bearbeitet|\bstand\b|mis à jour|actualiz|更新/i;
 const PUBLISHED = /publi|posted|entry-date|veröffentlicht|erstellt|发布/i;
 const DATE =
