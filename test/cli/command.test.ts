@@ -66,7 +66,7 @@ test('--version is the package version, and --help names every flag in the refer
   const { version } = JSON.parse(fs.readFileSync(`${PROJECT}package.json`, 'utf8'));
   expect((await rxcrawl('--version')).stdout).toBe(`${version}\n`);
   const helps = await Promise.all(
-    [[], ['export'], ['report'], ['check']].map((command) => rxcrawl(...command, '--help')),
+    [[], ['export'], ['report'], ['check'], ['search']].map((command) => rxcrawl(...command, '--help')),
   );
   const flagsIn = (help) => [...new Set(help.match(/(?<![\w-])--[a-z][a-z\d-]+/g))].sort();
   expect(flagsIn(helps.map(({ stdout }) => stdout).join())).toEqual(

@@ -57,7 +57,7 @@ export async function write(job: ExportJob): Promise<void> {
     }
     const meta = error === undefined ? unlessTooLarge(() => content.meta) : undefined;
     const fullTitle = record.title ?? content.title;
-    const title = meta?.title || fullTitle;
+    const title = meta?.title && (fullTitle === '' || fullTitle.includes(meta.title)) ? meta.title : fullTitle;
     if (row.hidden === undefined && error === undefined && !texts.lower(digestOf(markdown, fullTitle))) {
       duplicates++;
       continue;

@@ -1,0 +1,139 @@
+import { lazy } from '../../lazy.js';
+import { BLOCK, HEADING } from '../elements.js';
+import type { Element, Tree } from './nodes.js';
+
+const CONTROL = /^(?:button|input|select|textarea|label)$/;
+const FURNITURE = /^(?:nav|navigation|header|banner|footer|contentinfo|dialog|menu|form)$/;
+const QUESTION = /[?？؟][^\p{L}\p{N}]{0,4}$/u;
+const SENTENCE_END = /\p{Sentence_Terminal}/u;
+const MAX_LABEL_ELEMENTS = 12;
+const MAX_LABEL_LENGTH = 200;
+const MAX_ANCESTORS = 32;
+/** A notice has a button for every line or two. */
+const LINES_PER_CONTROL = 4;
+/** A block this large is no notice, whatever its shape. */
+const LARGE = { elements: 4, length: 500 };
+
+/** What an element would show. */
+interface Survey {
+  runs: string[];
+  length: number;
+  /** The length of the text outside links, headings and furniture. */
+  prose: number;
+  lines: number;
+  controls: number;
+}
+
+/** Hidden content that no name or attribute gives away. It is known by its shape and place, in any language. */
+export class HiddenProse {
+  readonly #tree: Tree;
+  readonly #isUnseen: (element: Element) => boolean;
+  readonly #main = lazy(() => this.#tree.elements.find(({ name }) => name === 'main') ?? this.#tree.body);
+  readonly #title = lazy(() => this.#tree.elements.find(({ name }) => name === 'h1'));
+  readonly #inMain = lazy(() => this.#survey(this.#main()));
+  readonly #inBody = lazy(() => this.#survey(this.#tree.body));
+  readonly #shownRuns = lazy(() => new Set(this.#inBody().runs));
+  /** For each shape of hidden block that follows a label, the different texts that it has on the page. */
+  readonly #folds = lazy(() => {
+    const folds = new Map<string, Set<string>>();
+    for (const element of this.#tree.elements) {
+      if ((element.traits & BLOCK) === 0 || !this.#isUnseen(element) || this.#labelBefore(element) === '') continue;
+      const shape = shapeOf(element);
+      folds.set(shape, (folds.get(shape) ?? new Set<string>()).add(this.#survey(element).runs.join()));
+    }
+    return folds;
+  });
+
+  constructor(tree: Tree, isUnseen: (element: Element) => boolean) {
+    this.#tree = tree;
+    this.#isUnseen = isUnseen;
+  }
+
+  includes(block: Element): boolean {
+    const { runs, length, prose, lines, controls } = this.#survey(block);
+    const around = (): Survey => (holds(this.#main(), block) ? this.#inMain() : this.#inBody());
+    if (length > LARGE.length && block.end - block.index >= LARGE.elements && length > around().length) return true;
+    if (2 * prose <= length || lines < LINES_PER_CONTROL * controls || this.#isApart(block)) return false;
+    const label = this.#labelBefore(block);
+    const hasSentence = runs.some((run) => SENTENCE_END.test(run));
+    const isAnswer = QUESTION.test(label);
+    const isFold = (): boolean =>
+      label !== '' && (hasSentence || lines > 1) && (this.#folds().get(shapeOf(block))?.size ?? 0) > 1;
+    const isArticle = (): boolean =>
+      (lines > 2 || (hasSentence && (lines > 1 || block.name === 'article' || this.#followsTitle(block)))) &&
+      prose > around().prose;
+    if (!isAnswer && !isFold() && !isArticle()) return false;
+    // A copy for another size of screen repeats what is shown. A short answer may do so by chance.
+    const repeated = runs.reduce((sum, run) => sum + (this.#shownRuns().has(run) ? run.length : 0), 0);
+    return 2 * repeated < length || (isAnswer && runs.length === 1 && length < 10);
+  }
+
+  /** Whether no more than a byline lies between the page's title and a block. */
+  #followsTitle({ index }: Element): boolean {
+    const end = this.#title()?.end;
+    return end !== undefined && index >= end && index - end <= MAX_LABEL_ELEMENTS;
+  }
+
+  /** Whether a block floats over the page, announces something, or lies in furniture. */
+  #isApart(block: Element): boolean {
+    if (block.attribute('aria-modal') ?? block.attribute('aria-live')) return true;
+    if (/position\s*:\s*(?:fixed|absolute)/i.test(block.attribute('style') ?? '')) return true;
+    for (let at: Element | null = block, up = 0; at !== null && up < MAX_ANCESTORS; at = at.parent, up++) {
+      if (this.#isFurniture(at)) return true;
+    }
+    return false;
+  }
+
+  /** Some frameworks put a form around the whole page. */
+  #isFurniture(element: Element): boolean {
+    if (!FURNITURE.test(element.attribute('role') ?? element.name)) return false;
+    return element.name !== 'form' || element.parent !== this.#tree.body || !holds(element, this.#title());
+  }
+
+  /** The short text before a block, which a reader could click to open it. Empty where there is none. */
+  #labelBefore(block: Element): string {
+    const label = elementBefore(block);
+    if (label === null || label.end - label.index > MAX_LABEL_ELEMENTS || this.#isUnseen(label)) return '';
+    const isField = ({ name }: Element): boolean => name !== 'button' && CONTROL.test(name);
+    if (this.#tree.elements.slice(label.index, label.end).some(isField)) return '';
+    const { runs, length } = this.#survey(label);
+    return length > MAX_LABEL_LENGTH ? '' : runs.join(' ');
+  }
+
+  #survey(root: Element): Survey {
+    const survey: Survey = { runs: [], length: 0, prose: 0, lines: 0, controls: 0 };
+    let isNewLine = true;
+    const visit = (parent: Element, isProse: boolean): void => {
+      for (let node = parent.first; node !== null; node = node.next) {
+        if (!node.isElement) {
+          const run = node.text.trim();
+          if (run === '') continue;
+          survey.runs.push(run);
+          survey.length += run.length;
+          if (isProse) survey.prose += run.length;
+          if (isNewLine) survey.lines++;
+          isNewLine = false;
+        } else if (!this.#isUnseen(node)) {
+          if (CONTROL.test(node.name) || node.attribute('onclick') || node.attribute('href') === '#') survey.controls++;
+          isNewLine ||= (node.traits & BLOCK) !== 0;
+          visit(node, isProse && node.name !== 'a' && (node.traits & HEADING) === 0 && !this.#isFurniture(node));
+        }
+      }
+    };
+    visit(root, true);
+    return survey;
+  }
+}
+
+function shapeOf({ name, className, parent }: Element): string {
+  return `${parent?.name} ${name} ${className}`;
+}
+
+function elementBefore({ previous }: Element): Element | null {
+  const node = previous?.isElement === false && previous.text.trim() === '' ? previous.previous : previous;
+  return node?.isElement ? node : null;
+}
+
+export function holds(outer: Element, inner: Element | undefined): boolean {
+  return inner !== undefined && inner.index >= outer.index && inner.index < outer.end;
+}
