@@ -126,6 +126,7 @@ export function readOptions(options: unknown, command: CommandName): Values {
   // Elsewhere null means unset. Here it is likelier to be a stream that failed to open, and the records would be lost.
   if (given.output === null) throw new UsageError('--output must be a path or a writable stream, not null.');
   const values = Object.fromEntries(NAMES.map((name) => [name, readOption(name, given[name])])) as Values;
+  if (values.click.length > 0 || values.browse !== undefined) values.render ||= true;
   values.sites = readSites(values.sites, command);
   return values;
 }

@@ -150,6 +150,10 @@ export const OPTIONS = {
     flag: '--wait-for <css>', help: 'wait for this element' },
   scroll: { group: 'rendering', type: 'count', default: 10, needs: 'render', saved: 'resumed',
     flag: '--scroll <n>', help: 'scroll up to n times while that loads more' },
+  click: { group: 'rendering', type: 'texts', saved: 'resumed',
+    flag: '--click <css>', help: 'press what matches while that brings more; implies --render' },
+  /** Gets the Playwright page once it has settled. It implies `render`. */
+  browse: { group: 'rendering', type: 'browse', saved: 'withheld' },
   browser: { group: 'rendering', type: 'text', needs: 'render', saved: 'withheld',
     flag: '--browser <path>', help: 'the browser to use (default: the first that is found)' },
 

@@ -18,6 +18,9 @@ export type Pairs = OneOrMany<string> | Readonly<Record<string, string | number 
 
 export type Normalize = (url: URL) => URL | string | null | undefined;
 
+// biome-ignore lint/suspicious/noExplicitAny: Playwright is optional, so its types may be missing
+export type Browse = (tab: any, request: { url: string }) => unknown;
+
 /** What a user may give, and what the setting then is. */
 type Kind<Given, Setting = Given | undefined> = { given: Given; setting: Setting };
 
@@ -45,6 +48,7 @@ export interface OptionTypes {
   stages: Kind<OneOrMany<Stage>, Stage[]>;
   /** Its types are made from the table, in options.ts. */
   sites: Kind<never, never>;
+  browse: Kind<Browse>;
   intercept: Kind<Intercept>;
   normalize: Kind<Normalize>;
   signal: Kind<AbortSignal>;
@@ -128,6 +132,7 @@ export const TYPES: Readonly<Record<keyof OptionTypes, OptionType>> = {
     ),
   ),
   sites: { schema: () => v.custom(isPlainObject, 'must be an object of options by host'), unset: () => ({}) },
+  browse: callback,
   intercept: callback,
   normalize: callback,
   signal: { schema: () => v.instance(AbortSignal, 'must be an AbortSignal') },
