@@ -50,7 +50,7 @@ describe('markdown', () => {
     const { exported, file, site, hostFolder } = await savedSite(pages, { saveType: 'application/pdf' });
     await exported('out', markdown);
     expect(filesIn(file(`out/${hostFolder}`))).toEqual({
-      'index.md': `---\nurl: "${site.url()}"\ntitle: "茶: \\"b\\" \\\\ \\u003ci>\\u001b\\u2028"\n---\n\n# Tea\n`,
+      'index.md': `---\nurl: "${site.url()}"\ntitle: "茶: \\"b\\" \\\\ \\u003ci>\\u001b"\n---\n\n# Tea\n`,
     });
   });
 
