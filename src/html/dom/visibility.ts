@@ -66,16 +66,22 @@ class Reveals {
   }
 
   includes(element: Element): boolean {
+    if (STREAMED_ID.test(element.attribute('id') ?? '') || this.#wrapsPage(element)) return true;
+    return this.isPanel(element) ?? this.#prose().includes(element);
+  }
+
+  /** Whether names and attributes say that it is a tab or a folded section. Undefined for a block with no such sign. */
+  isPanel(element: Element): boolean | undefined {
     const id = element.attribute('id') ?? '';
     const role = element.attribute('role') ?? '';
-    if (role === 'tabpanel' || STREAMED_ID.test(id) || this.#wrapsPage(element)) return true;
+    if (role === 'tabpanel') return true;
     // Breaks camel case into words, as in "codeTab".
     const label = `${role} ${id} ${element.className}`.replace(/(?<=[a-z])(?=T)/g, '-');
     if (element.name === 'nav' || OVERLAY_WORDS.test(label)) return false;
     if (PANEL_WORDS.test(label) || (id !== '' && this.#controlledIds().has(id))) return true;
     if ((element.traits & BLOCK) === 0) return false;
     if (element.attribute('x-show') !== undefined || this.#followsExpandingHeading(element)) return true;
-    return PANEL_WORDS.test(element.parent?.className.slice(0, 200) ?? '') || this.#prose().includes(element);
+    return PANEL_WORDS.test(element.parent?.className.slice(0, 200) ?? '') || undefined;
   }
 
   /** Whether it holds most of the page and its heading, as a wrapper that a script shows after loading does. */
@@ -98,7 +104,9 @@ export function markHidden(tree: Tree): void {
   const reveals = new Reveals(tree);
   for (let i = 0; i < elements.length; ) {
     const element = elements[i] as Element;
-    if (isNeverShown(element) || (startsHidden(element) && !reveals.includes(element))) {
+    // The renderer marks what a style sheet hides and the page also shows elsewhere.
+    const isDuplicate = element.attribute('data-rxcrawl-duplicate') !== undefined && !reveals.isPanel(element);
+    if (isDuplicate || isNeverShown(element) || (startsHidden(element) && !reveals.includes(element))) {
       for (; i < element.end; i++) (elements[i] as Element).hidden = true;
     } else i++;
   }
