@@ -46,7 +46,9 @@ test('a base, a policy and the checks that fail on a disk are taken out', async 
     '/d/': UTF8,
     '/d/a.js': typed('text/javascript', '1'),
   });
-  expect(files['index.html']).toBe(`${UTF8}<a href="d/index.html#f"></a><form action=${site.url('/d/find')}>
+  expect(
+    files['index.html'].replace(/<script>.*?<\/script>/, ''),
+  ).toBe(`${UTF8}<a href="d/index.html#f"></a><form action=${site.url('/d/find')}>
 <script src=d/a.js  ></script><script src=${site.url('/d/lost.js')} integrity=y></script>`);
 });
 

@@ -11,8 +11,8 @@ export interface Place {
   role: Role;
   start: number;
   end: number;
-  /** The escapes that apply there: character references, those of CSS, or both. */
-  escapes: 'html' | 'css' | 'css-in-html';
+  /** The escapes that apply there: character references, those of CSS, both, or those of a script's strings. */
+  escapes: 'html' | 'css' | 'css-in-html' | 'js';
   /** Where its tag starts. Absent in a style sheet. */
   tagStart?: number;
 }

@@ -60,7 +60,7 @@ export function assetsIn(source: ReferenceSource): string[] {
 /** A file and its inline frames share `budget`, since each frame repeats the file's base. */
 function assetsOf(file: SourceFile, budget: Budget): string[] {
   const references: string[] = [];
-  for (const place of file.places('assets')) {
+  for (const place of [...file.places('assets'), ...file.modulePlaces()]) {
     if (place.role !== 'asset') continue;
     const written = file.written(place);
     if (!refersToNothing(place, written) && !written.startsWith('data:')) references.push(written);
@@ -74,7 +74,7 @@ function assetsOf(file: SourceFile, budget: Budget): string[] {
 /** What a fragment may name: each `id`, and the `name` of each `a`. They may be slices of the file. */
 export function anchorsIn(source: ReferenceSource): string[] {
   const file = SourceFile.open(source);
-  if (file === undefined || file.syntax === 'css') return [];
+  if (file === undefined || file.syntax === 'css' || file.syntax === 'js') return [];
   return readTags(file.markup, SKIP_TO_ANCHORS, () => {
     const found: string[] = [];
     const addNames = ({ tag }: Tokenizer): void => {

@@ -11,6 +11,7 @@ import type { Tokenizer } from '../scan/tokenizer.js';
 import { PageSource, type RawResponse } from '../source.js';
 import { unescapeCss, urlsInCss } from './css.js';
 import { addPlaces, type Place, SKIP_TO_ASSETS, SKIP_TO_URLS } from './markup-urls.js';
+import { JAVASCRIPT_TYPE, type Script, scriptAt, specifiersIn, URL_SPECIFIER, unescapeJs } from './modules.js';
 
 /** Pass the page's `HtmlContent` where there is one: it knows its charset already. */
 export type ReferenceSource = RawResponse;
@@ -23,7 +24,7 @@ export interface InlineFrame {
   end: number;
 }
 
-export type Syntax = 'html' | 'xml' | 'css';
+export type Syntax = 'html' | 'xml' | 'css' | 'js';
 
 const SYNTAXES = new Map<string | undefined, Syntax>([
   ['text/html', 'html'],
@@ -34,7 +35,7 @@ const SYNTAXES = new Map<string | undefined, Syntax>([
 const NEEDS_DECODING = /[&\\\x80-\xff]/;
 const CSS_CHARSET = /^@charset "([^"]{1,40})";/;
 
-/** Undefined for a type that refers to no URLs. */
+/** Undefined for any type but HTML, SVG and CSS. */
 export function syntaxOf(mediaType: string | undefined): Syntax | undefined {
   return SYNTAXES.get(mediaType);
 }
@@ -49,7 +50,7 @@ function withCharset(url: string, body: Buffer, type: string, charset: string): 
   return new PageSource({ url, body, headers: { 'content-type': `${type}; charset=${charset}` } });
 }
 
-/** An HTML, SVG or CSS file, in which URLs can be found and read. */
+/** An HTML, SVG, CSS or JavaScript file, in which URLs can be found and read. */
 export class SourceFile {
   readonly url: string;
   readonly syntax: Syntax;
@@ -58,6 +59,8 @@ export class SourceFile {
   readonly markup: Markup;
   /** What references are relative to. `places` sets it. */
   base: string;
+  /** A page's scripts, by where their tags start. `places` fills it. */
+  readonly scripts: Map<number, Script> = new Map();
   /** How many `srcdoc` attributes it is inside. */
   readonly #nesting: number;
   /** Where each `srcdoc` starts, and where it ends. */
@@ -67,7 +70,10 @@ export class SourceFile {
 
   /** Undefined for other types. */
   static open(source: ReferenceSource): SourceFile | undefined {
-    const syntax = syntaxOf(mediaTypeOf(source.headers['content-type']) ?? sniffMediaType(source.body));
+    const type = mediaTypeOf(source.headers['content-type']) ?? sniffMediaType(source.body);
+    // A module is UTF-8, whatever its header says.
+    if (JAVASCRIPT_TYPE.test(type)) return new SourceFile(withCharset(source.url, source.body, type, 'utf-8'), 'js');
+    const syntax = syntaxOf(type);
     if (syntax === 'css') {
       const declared = declaredInCss(source.body.toString('latin1', 0, 64));
       const charset = charsetNamed(charsetLabelOf(source.headers['content-type'])) ?? declared ?? 'utf-8';
@@ -88,6 +94,7 @@ export class SourceFile {
   /** Where URLs are written, in order. With `assets`, other roles may be left out. `sawTag` may miss an anchor, or see a tag twice. */
   places(wanted: 'all' | 'assets', sawTag?: (tokens: Tokenizer, start: number) => void): Place[] {
     const { markup } = this;
+    if (this.syntax === 'js') return [];
     if (this.syntax === 'css') {
       return urlsInCss(markup.source).map(([start, end]) => ({ role: 'asset', start, end, escapes: 'css' }));
     }
@@ -100,6 +107,8 @@ export class SourceFile {
         addPlaces(markup, tokens, start, found);
         const srcdoc = tokens.tag.name === 'iframe' ? tokens.tag.valueBounds('srcdoc') : undefined;
         if (srcdoc !== undefined) this.#srcdocs.set(...srcdoc);
+        const script = scriptAt(markup, tokens);
+        if (script !== undefined) this.scripts.set(start, script);
         sawTag?.(tokens, start);
       },
     });
@@ -107,6 +116,16 @@ export class SourceFile {
     const base = places.find(({ role }) => role === 'base');
     this.base = baseOf(base && this.written(base), this.url, this.charset);
     return places.sort((a, b) => a.start - b.start);
+  }
+
+  /** Where the file, or its inline scripts and import maps, name modules by URL. Call `places` first. */
+  modulePlaces(): Place[] {
+    const { source } = this.markup;
+    const scripts =
+      this.syntax === 'js' ? [{ isImportMap: false, start: 0, end: source.length }] : this.scripts.values();
+    return [...scripts]
+      .flatMap((script) => specifiersIn(source, script))
+      .filter((place) => URL_SPECIFIER.test(this.written(place)));
   }
 
   /** Call `places` first. A frame with no `<base>` takes this file's base. */
@@ -124,6 +143,7 @@ export class SourceFile {
     const raw = this.markup.source.slice(start, end);
     if (!NEEDS_DECODING.test(raw)) return raw;
     const text = decodePiece(raw, this.markup);
+    if (escapes === 'js') return unescapeJs(text);
     const unescaped = escapes === 'css' ? text : decodeReferences(text, 'attribute');
     return escapes === 'html' ? unescaped : unescapeCss(unescaped);
   }

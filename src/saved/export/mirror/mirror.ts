@@ -40,13 +40,13 @@ async function writeFiles(job: ExportJob, folder: ManagedFolder, layout: Layout)
     row,
     record: { url },
     headers = {},
-    body,
-  }: RereadPage): Promise<Buffer | string | undefined> {
-    if (body === undefined) return undefined;
-    const file = { url, headers, name: layout.ownFileOf(row) as string };
+    body: saved,
+  }: RereadPage): Promise<Buffer | undefined> {
+    if (saved === undefined) return undefined;
+    const body = scriptWithCharset(saved, headers, layout.charsets);
+    const file = { url, headers, name: layout.ownFileOf(row) as string, isRendered: row.source !== undefined };
     try {
       const first = await rewriter.run(file, body);
-      if (!first.hasReferences) return scriptWithCharset(body, headers, layout.charsets);
       const spellings = await layout.targetsOfSpellings(first.unsaved);
       const { bytes } = spellings.size === 0 ? first : await rewriter.run({ ...file, spellings }, body);
       return bytes === undefined ? body : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);

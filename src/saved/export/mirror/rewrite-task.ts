@@ -11,6 +11,7 @@ export interface FileToRewrite {
   headers: ResponseHeaders;
   /** In the mirror. */
   name: string;
+  isRendered: boolean;
   /** The targets of URLs that the crawl fetched under other spellings, which only the store knows. */
   spellings?: Map<string, Target>;
 }
@@ -20,17 +21,15 @@ export interface RewrittenFile {
   bytes?: Uint8Array | undefined;
   /** The URLs that led to no file. */
   unsaved: string[];
-  /** False for a type that refers to no URLs. */
-  hasReferences: boolean;
 }
 
 export const rewriteFile: Task<FileMap, FileToRewrite, RewrittenFile> = {
   name: 'rewrite',
   start(files): (file: FileToRewrite, body: Buffer) => RewrittenFile {
     const known = new KnownPaths<Replacement>();
-    return ({ url, headers, name, spellings }, body) => {
+    return ({ url, headers, name, isRendered, spellings }, body) => {
       const file = SourceFile.open({ url, body, headers });
-      if (file === undefined) return { unsaved: [], hasReferences: false };
+      if (file === undefined) return { unsaved: [] };
       const unsaved: string[] = [];
       const findTarget: Links['findTarget'] = (linked, route) => {
         const routed = route === undefined ? undefined : targetIn(files, linked + route);
@@ -38,8 +37,8 @@ export const rewriteFile: Task<FileMap, FileToRewrite, RewrittenFile> = {
         if (target === undefined) unsaved.push(linked);
         return target;
       };
-      const bytes = rewrite(file, body, name, { findTarget, known });
-      return { bytes: bytes === body ? undefined : bytes, unsaved, hasReferences: true };
+      const bytes = rewrite(file, body, name, { findTarget, known }, isRendered);
+      return { bytes: bytes === body ? undefined : bytes, unsaved };
     };
   },
 };

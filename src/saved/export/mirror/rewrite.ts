@@ -1,4 +1,4 @@
-// Changes the references of one HTML, SVG or CSS file, and as little else as it takes to show from `file://`.
+// Changes the references of one HTML, SVG, CSS or JavaScript file, and as little else as it takes to show from `file://`.
 
 import { isAscii } from 'node:buffer';
 import type { ResponseHeaders } from '../../../../operators/types/record.js';
@@ -7,9 +7,11 @@ import { type Budget, outputBudget } from '../../../html/dom/limits.js';
 import { decodePage } from '../../../html/markup.js';
 import { charsetLabelOf, mediaTypeOf } from '../../../html/media-type.js';
 import type { Place } from '../../../html/references/markup-urls.js';
+import { URL_SPECIFIER } from '../../../html/references/modules.js';
 import { declaredInCss, refersToNothing, type SourceFile } from '../../../html/references/source-file.js';
 import type { Tokenizer } from '../../../html/scan/tokenizer.js';
 import type { KnownPaths } from './known-paths.js';
+import { escapeInJs, linkGuard, NO_SCRIPTS } from './page-scripts.js';
 import { percentEncode, relativeUrl, type Target } from './targets.js';
 
 /** Where the references of a mirror's files lead. */
@@ -41,8 +43,10 @@ const CORS_TAGS = new Set(['link', 'script', 'img', 'video', 'audio']);
 const CORS_ATTRIBUTES = ['integrity', 'crossorigin'];
 
 /** The bytes of the file called `name` in the mirror. Throws where a long base would make them too many. */
-export function rewrite(file: SourceFile, body: Buffer, name: string, links: Links): Buffer {
-  const edits = editsOf(file, name, links, outputBudget());
+export function rewrite(file: SourceFile, body: Buffer, name: string, links: Links, isRendered: boolean): Buffer {
+  const linkedFiles = new Map<string, string>();
+  const edits = editsOf(file, name, links, outputBudget(), linkedFiles);
+  edits.unshift(...editsForScripts(file, isRendered, linkedFiles));
   // A charset that hides ASCII was decoded to be read. A byte order mark outranks what the file says of its charset.
   const { source, undecoded } = file.markup;
   if (undecoded === undefined)
@@ -55,7 +59,21 @@ export function rewrite(file: SourceFile, body: Buffer, name: string, links: Lin
   return edits.length === 0 ? body : applyEdits((from, to) => body.subarray(from, to), edits);
 }
 
-function editsOf(file: SourceFile, name: string, links: Links, budget: Budget): Edit[] {
+/** Stops the scripts of a rendered page, and keeps those of any other page from taking over its links. */
+function editsForScripts(file: SourceFile, isRendered: boolean, linkedFiles: Map<string, string>): Edit[] {
+  if (isRendered && file.syntax === 'html') return [atStartOfHead(file.markup.source, NO_SCRIPTS)];
+  const [first] = file.scripts.keys();
+  return first === undefined ? [] : [{ start: first, end: first, text: linkGuard(linkedFiles) }];
+}
+
+/** Adds to `linkedFiles` the saved file of each link that starts with "/". */
+function editsOf(
+  file: SourceFile,
+  name: string,
+  links: Links,
+  budget: Budget,
+  linkedFiles?: Map<string, string>,
+): Edit[] {
   const tagEdits = new Map<number, { edits: Edit[]; onlyIfLocal: boolean }>();
   const places = file.places('all', (tokens, start) => {
     const edits = editsOfTag(file, tokens, start);
@@ -64,10 +82,14 @@ function editsOf(file: SourceFile, name: string, links: Links, budget: Budget): 
   const edits: Edit[] = [];
   const replacements = new Map<string, Replacement | undefined>();
   const known = links.known.of(file.base, name);
-  for (const place of places) {
+  for (const place of [...places, ...file.modulePlaces()]) {
     if (file.markup.source[place.start] === '#' && file.base === file.url) continue;
     const written = file.written(place);
     if (staysAsWritten(file, place, written)) continue;
+    if (place.escapes === 'js' && place.role === 'other' && written.endsWith('/')) {
+      edits.push(...editsOfPrefix(file, name, place, written));
+      continue;
+    }
     const hash = written.indexOf('#');
     const fragment = hash === -1 ? '' : written.slice(hash);
     const key = hash === -1 || ROUTE.test(fragment) ? written : written.slice(0, hash);
@@ -81,6 +103,7 @@ function editsOf(file: SourceFile, name: string, links: Links, budget: Budget): 
       if (replacement?.isLocal) known.set(key, replacement);
     }
     if (replacement === undefined) continue;
+    if (replacement.isLocal && place.role === 'link' && key.startsWith('/')) linkedFiles?.set(key, replacement.url);
     const tag = replacement.isLocal && place.role !== 'link' ? tagEdits.get(place.tagStart ?? -1) : undefined;
     if (tag !== undefined) tag.onlyIfLocal = false;
     if (replacement.url === key && replacement.fragment === undefined) continue;
@@ -96,6 +119,15 @@ function editsOf(file: SourceFile, name: string, links: Links, budget: Budget): 
     edits.push({ start, end, text: asAttribute(markup, /["']/.test(file.markup.source.charAt(start - 1))) });
   }
   return edits;
+}
+
+/** An import map's prefix or scope names a folder, and has no file of its own. */
+function editsOfPrefix(file: SourceFile, name: string, place: Place, written: string): Edit[] {
+  const url = written.startsWith('/') ? URL.parse(written, file.base) : null;
+  if (url === null || url.host !== new URL(file.url).host) return [];
+  const hostFolder = name.slice(0, name.indexOf('/') + 1);
+  const text = escapeFor(place, relativeUrl(name, hostFolder) + url.pathname.slice(1));
+  return [{ start: place.start, end: place.end, text }];
 }
 
 /** ASCII that reads as `text` in an attribute, in any charset and in XHTML. */
@@ -152,6 +184,8 @@ function withoutAttribute(source: string, tag: Tokenizer['tag'], tagStart: numbe
 /** ASCII that reads as `url` in any charset, whether or not its place has quotes. */
 function escapeFor({ escapes }: Place, url: string): string {
   const ascii = url.replace(/[^!-~]+/gu, percentEncode);
+  // Without a leading "./", a path would be a bare name.
+  if (escapes === 'js') return (URL_SPECIFIER.test(ascii) ? ascii : `./${ascii}`).replace(/[\\"'`$<>&]/g, escapeInJs);
   const codeOf = (character: string): string => character.charCodeAt(0).toString(16);
   if (escapes === 'html') return ascii.replace(/[&"'<>]/g, (each) => (each === '&' ? '&amp;' : `&#x${codeOf(each)};`));
   return ascii.replace(
@@ -175,7 +209,8 @@ function applyEdits(bytesOf: (from: number, to?: number) => Buffer, edits: Edit[
 const BYTE_ORDER_MARK = '\ufeff';
 const UTF8_MARK = '\xef\xbb\xbf';
 /** What may come before a `<meta>` without changing how the page is read. */
-const PROLOG = /^(?:\s*(?:<!--.*?-->|<[!?](?!--)[^>]*>|<(?:html|head)(?:\s(?:[^>"']|"[^"]*"|'[^']*')*)?>))*/is;
+const PROLOG =
+  /^(?:\xef\xbb\xbf)?(?:\s*(?:<!--.*?-->|<[!?](?!--)[^>]*>|<(?:html|head)(?:\s(?:[^>"']|"[^"]*"|'[^']*')*)?>))*/is;
 const XML_DECLARATION = /^<\?xml[^>]*>/;
 const MAX_PROLOG = 65_536;
 
@@ -185,7 +220,7 @@ const MAX_PROLOG = 65_536;
  */
 function charsetEdit({ markup, syntax, charset }: SourceFile, body: Buffer): Edit | undefined {
   const { source } = markup;
-  if (source.startsWith(UTF8_MARK)) return undefined;
+  if (syntax === 'js' || source.startsWith(UTF8_MARK)) return undefined;
   if (syntax === 'css') {
     const isClear = declaredInCss(source) === charset || (isAscii(body) && declaredInCss(source) === undefined);
     return isClear ? undefined : { start: 0, end: 0, text: `@charset "${charset}";` };
@@ -196,14 +231,18 @@ function charsetEdit({ markup, syntax, charset }: SourceFile, body: Buffer): Edi
     return { start: 0, end, text: `<?xml version="1.0" encoding="${charset}"?>` };
   }
   if (declaredInMeta(markup) === charset) return undefined;
+  return atStartOfHead(source, `<meta charset="${charset}">`);
+}
+
+function atStartOfHead(source: string, text: string): Edit {
   const at = PROLOG.exec(source.slice(0, MAX_PROLOG))?.[0].length ?? 0;
-  return { start: at, end: at, text: `<meta charset="${charset}">` };
+  return { start: at, end: at, text };
 }
 
 /** A script can declare only UTF-8, by a byte order mark. It needs to only where some page has another charset. */
-export function scriptWithCharset(body: Buffer, headers: ResponseHeaders, pageCharsets: Set<string>): Buffer | string {
+export function scriptWithCharset(body: Buffer, headers: ResponseHeaders, pageCharsets: Set<string>): Buffer {
   const type = headers['content-type'];
   const charset = mediaTypeOf(type)?.endsWith('script') ? charsetNamed(charsetLabelOf(type)) : undefined;
   if (charset === undefined || isAscii(body) || [...pageCharsets].every((each) => each === charset)) return body;
-  return BYTE_ORDER_MARK + decodePage(body, charset);
+  return Buffer.from(BYTE_ORDER_MARK + decodePage(body, charset));
 }
