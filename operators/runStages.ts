@@ -29,7 +29,17 @@ const COMPUTED = [
   'signal',
 ] as const;
 const ASSIGNABLE: readonly string[] = ['links', 'text', 'markdown'];
-const METHODS = ['select', 'selectEach', 'search', 'linksIn', 'json', 'enqueue', 'fetch', 'retry'] as const;
+const METHODS = [
+  'select',
+  'selectEach',
+  'search',
+  'linksIn',
+  'json',
+  'enqueue',
+  'fetch',
+  'responses',
+  'retry',
+] as const;
 
 const checked = new WeakSet<Stage>();
 

@@ -37,6 +37,11 @@ export interface Page<T extends CrawlTypes = CrawlTypes> extends Content {
   enqueue(request: string | URL | RequestInput<ContextOf<T>>): void;
   /** A subrequest with the crawl's cookies, proxy, guards and pacing. */
   fetch(url: string | URL, init?: RequestInit): Promise<Response>;
+  /**
+   * What the page's scripts loaded with `fetch` or XMLHttpRequest, from the URLs that contain or match `pattern`.
+   * It is empty for a page that was not rendered.
+   */
+  responses(pattern?: string | RegExp): Response[];
 }
 
 /** An operator that is subscribed once for each page, inside that page's slot. */

@@ -1,10 +1,12 @@
 // A lease and its visit, with what the built-in steps pass to each other.
+
 import { failVisit } from '../../operators/failure.js';
 import type { Lease, Step, Visit } from '../../operators/types/visit.js';
 import { UsageError } from '../errors.js';
 import type { Slot } from '../frontier/slot.js';
 import type { HtmlContent } from '../html/content.js';
 import type { Answer, Reply } from '../http/types.js';
+import type { ScriptResponse } from '../render/types.js';
 import type { Onward, QueuedRequest } from '../rows/queue.js';
 import { digestOf, type Result } from '../rows/schema.js';
 import type { StoredPage } from '../rows/stored-page.js';
@@ -47,6 +49,7 @@ export interface Rendering {
   source: Answer;
   /** The URLs that the page loaded. */
   loaded: string[];
+  responses?: ScriptResponse[] | undefined;
   /** What there is of a page that rendered only in part. */
   partial?: HtmlContent | undefined;
 }

@@ -9,8 +9,10 @@ import { messageOf } from '../errors.js';
 import { type ContentSource, HtmlContent } from '../html/content.js';
 import { isHtml, mediaTypeOf } from '../html/media-type.js';
 import { applyLayouts } from '../lists/layout.js';
+import type { ScriptResponse } from '../render/types.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { type Link, toLink } from '../url/request.js';
+import { responsesMatching } from './page-responses.js';
 
 /** A page's place in the crawl. */
 export interface PagePlace extends Pick<CrawlRecord, 'parent' | 'depth' | 'status' | 'contentType'> {
@@ -18,6 +20,8 @@ export interface PagePlace extends Pick<CrawlRecord, 'parent' | 'depth' | 'statu
   /** The entries of a feed, which take the place of links. */
   feedLinks?: string[] | undefined;
   obeysNofollow?: boolean;
+  /** What the scripts of a rendered page loaded. */
+  responses?: ScriptResponse[] | undefined;
   /** Absent for a saved page. */
   crawl?: LiveCrawl;
 }
@@ -156,6 +160,10 @@ export class CrawledPage extends HtmlContent implements FetchedPage {
     const { crawl } = this.#place;
     if (crawl === undefined) return Promise.reject(new Error('page.fetch is available only during a crawl'));
     return crawl.fetch(this.resolve(String(url)) ?? String(url), init);
+  }
+
+  responses(pattern?: string | RegExp): Response[] {
+    return responsesMatching(this.#place.responses ?? [], pattern);
   }
 
   retry(reason: unknown = 'a stage asked for the page again'): never {

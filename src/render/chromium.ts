@@ -6,11 +6,13 @@ import { within } from '../http/deadline.js';
 import { type TemporaryFolder, temporaryFolder } from '../store/temporary.js';
 import { type Cleanup, startCleanup } from './cleanup.js';
 
+const DEAD_PROXY = 'http://nowhere.invalid:1';
+
 /** Whatever a tab does not hand to us meets a dead end, whichever part of the browser sends it. */
 const NO_NETWORK = [
   // This covers IP addresses too, and the proxy's own name.
   '--host-resolver-rules=MAP * ~NOTFOUND',
-  '--proxy-server=http://nowhere.invalid:1',
+  `--proxy-server=${DEAD_PROXY}`,
   '--proxy-bypass-list=<-loopback>',
   // UDP takes no proxy. Chrome reads one spelling, and its headless shell the other.
   '--webrtc-ip-handling-policy=disable_non_proxied_udp',
@@ -132,7 +134,8 @@ export class Chromium {
 
   /** A context shares no process with any other, so a page that hangs or crashes takes no other with it. */
   newContext(userAgent: string): Promise<BrowserContext> {
-    return this.#browser.newContext({ userAgent, acceptDownloads: false });
+    // The proxy also stops what Playwright would send from Node, such as `route.fetch`.
+    return this.#browser.newContext({ userAgent, acceptDownloads: false, proxy: { server: DEAD_PROXY } });
   }
 
   /** Undefined if `work` fails or takes too long, or if the browser goes, which leaves some calls hanging. */

@@ -8,7 +8,7 @@ import { effectOf } from './actions.js';
 import { type AssetCache, type Fetched, isReusable, NOT_FETCHED } from './asset-cache.js';
 import { mayCarrySecrets, type PageCookies, secretHeaders } from './cookies.js';
 import { type BrowserRequest, type Fulfilment, fulfilment, type PausedRequest } from './protocol.js';
-import type { RenderOptions, RenderRequest } from './types.js';
+import type { RenderOptions, RenderRequest, ScriptResponse } from './types.js';
 
 const MAX_REQUESTS = 1000;
 const MAX_LOADED = 10_000;
@@ -32,10 +32,14 @@ export interface RelayParts {
   cache: AssetCache;
   /** Tells the user of a request that was refused because it would act. */
   refused(message: string): void;
+  /** Tells the user that a page may have more than was taken from it. */
+  leftOut(message: string): void;
 }
 
 interface Handling {
   isAsset: boolean;
+  /** A script asked for it with `fetch` or XMLHttpRequest. */
+  isCall: boolean;
   /** The page's deadline waits for it. A poll is not awaited. */
   awaited: boolean;
   /** The page is incomplete without it. */
@@ -47,6 +51,8 @@ interface Handling {
 export class Relay {
   /** The URLs that the page loaded, or would have if it had been let. */
   readonly loaded: Set<string> = new Set();
+  /** The limits on a page's requests and bytes bound these too. */
+  readonly responses: ScriptResponse[] = [];
   readonly #page: RenderRequest;
   readonly #parts: RelayParts;
   readonly #deadline: Deadline;
@@ -116,9 +122,10 @@ export class Relay {
     if (trusted) await this.#cookies.noticeIn(browserHeaders.cookie);
 
     const isAsset = ASSETS.has(resourceType);
+    const isCall = (resourceType === 'XHR' || resourceType === 'Fetch') && request.method !== 'OPTIONS';
     const isEssential = isOwn && awaited && resourceType !== 'Stylesheet' && !url.endsWith('/favicon.ico');
     const fetch = (): Promise<Fetched> =>
-      this.#fetch(outgoing, { isAsset, awaited, isEssential, isRepeatable: effect === 'reads' });
+      this.#fetch(outgoing, { isAsset, isCall, awaited, isEssential, isRepeatable: effect === 'reads' });
     if (!isAsset) return (await fetch()).response;
     // Whether a page may read an answer depends on who asked, and how.
     const key = `${trusted} ${browserHeaders.origin} ${url}`;
@@ -140,6 +147,10 @@ export class Relay {
     const { status, headers, location, body } = reply;
     const { isAsset } = handling;
     this.#bytes += body?.length ?? 0;
+    // A Response can have no status above 599.
+    if (handling.isCall && !location && status < 600 && !this.#closed) {
+      this.responses.push({ url: request.url, status, headers, body: body ?? Buffer.alloc(0) });
+    }
     const reusable = isAsset && isReusable(reply);
     // The browser follows a redirect itself, so each hop comes back here and meets its CORS rules.
     const passed = {

@@ -13,7 +13,7 @@ export type { Rendered, Renderer, RenderOptions, RenderRequest };
 /** More than the cores, because a tab spends much of its time waiting. */
 const TABS = Math.min(Math.max(2 * os.availableParallelism(), 4), 12);
 const CACHE_BYTES = 64 * 1024 * 1024;
-const REFUSALS_SHOWN = 3;
+const WARNINGS_SHOWN = 3;
 const RETRIES_AFTER_BROWSER_DEATH = 2;
 
 class PooledRenderer implements Renderer {
@@ -25,12 +25,14 @@ class PooledRenderer implements Renderer {
 
   constructor(pool: TabPool, options: RenderOptions) {
     this.#pool = pool;
-    let refusals = 0;
-    const refused = (request: string): void => {
-      const message = `Not sent, because it may change something: ${request}. --allow-actions sends such requests.`;
-      options.log[++refusals > REFUSALS_SHOWN ? 'info' : 'warn']?.(message);
+    const warnOfFirstFew = (): ((message: string) => void) => {
+      let count = 0;
+      return (message) => options.log[++count > WARNINGS_SHOWN ? 'info' : 'warn']?.(message);
     };
-    this.#parts = { options, cache: new AssetCache(CACHE_BYTES), refused };
+    const warn = warnOfFirstFew();
+    const refused = (request: string): void =>
+      warn(`Not sent, because it may change something: ${request}. --allow-actions sends such requests.`);
+    this.#parts = { options, cache: new AssetCache(CACHE_BYTES), refused, leftOut: warnOfFirstFew() };
   }
 
   render(page: RenderRequest): Promise<Rendered> {
@@ -55,8 +57,11 @@ class PooledRenderer implements Renderer {
       void tab.close();
       throw error;
     });
-    if (rendered.kind !== 'failure') this.#pool.give(tab);
-    else if (!(await this.#pool.discard(tab))) return undefined;
+    if (rendered.kind === 'failure') {
+      if (!(await this.#pool.discard(tab))) return undefined;
+    } else if (this.#parts.options.browse === undefined) this.#pool.give(tab);
+    // The listeners, routes and scripts that `browse` added would stay for the tab's next page.
+    else void tab.close();
     // The tab's previous page may be to blame.
     return tabFailed && inherited ? this.#attempt(page, true) : rendered;
   }
@@ -67,10 +72,9 @@ export async function openRenderer(options: RenderOptions): Promise<Renderer> {
   const pool = new TabPool(findBrowser(options.browser), options);
   try {
     const tab = await pool.take(true);
-    const { waitFor } = options;
-    if (waitFor !== undefined) {
-      await tab.evaluate(`void document.querySelector(${JSON.stringify(waitFor)})`).catch((cause) => {
-        throw new UsageError(`"${waitFor}" is not a valid CSS selector.`, { cause });
+    for (const selector of [options.waitFor ?? [], options.click ?? []].flat()) {
+      await tab.evaluate(`void document.querySelector(${JSON.stringify(selector)})`).catch((cause) => {
+        throw new UsageError(`"${selector}" is not a valid CSS selector.`, { cause });
       });
     }
     pool.give(tab);

@@ -5,7 +5,16 @@ import { mediaTypeOf } from '../html/media-type.js';
 import { Deadline, within } from '../http/deadline.js';
 import { originOf } from '../url/parts.js';
 import { PageCookies } from './cookies.js';
-import { lookExpression, type PageSnapshot, SCROLL_EXPRESSION, type Snapshot, type Wait } from './in-page/scripts.js';
+import type { ClickOutcome } from './in-page/click.js';
+import {
+  CLICK_OUTCOME_EXPRESSION,
+  clickExpression,
+  lookExpression,
+  type PageSnapshot,
+  SCROLL_EXPRESSION,
+  type Snapshot,
+  type Wait,
+} from './in-page/scripts.js';
 import { type BrowserRequest, type Fulfilment, fulfilment, type PausedRequest } from './protocol.js';
 import { Relay, type RelayParts } from './relay.js';
 import type { Tab, TabListener } from './tab.js';
@@ -16,6 +25,7 @@ import type { Rendered, RenderOptions, RenderRequest } from './types.js';
 const HANDOVER_MS = 3000;
 /** For a page whose time is up to give what it has. */
 const LAST_LOOK_MS = 2000;
+const MAX_CLICKS = 100;
 const PLACEHOLDER_LENGTH = 200;
 const PLACEHOLDER = /^$|\b(?:loading|please wait)\b|(?:…|\.\.\.)$/i;
 const START_OF_TEXT = `(document.body?.innerText ?? '').trim().slice(0, ${PLACEHOLDER_LENGTH + 1})`;
@@ -42,8 +52,14 @@ export class Rendering implements TabListener {
   readonly #cookies: PageCookies;
   readonly #handover: NodeJS.Timeout | undefined;
   #phase: 'navigating' | 'served' | 'running' | 'over' = 'navigating';
-  /** The page as it stood before the scroll that is under way. */
-  #beforeScroll: PageSnapshot | undefined;
+  /** The page as it stood before the scroll or click that is under way. */
+  #beforeInput: PageSnapshot | undefined;
+  /** What is acting on the page for the user. `done` means that something has. */
+  #input: 'none' | 'browse' | 'click' | 'done' = 'none';
+  #clicks = 0;
+  /** A click has had the site's router show another page. */
+  #hasLeft = false;
+  readonly #leftOut: RelayParts['leftOut'];
   #resolve!: (attempt: Attempt) => void;
   #reject!: (error: unknown) => void;
 
@@ -52,6 +68,7 @@ export class Rendering implements TabListener {
     this.#tab = tab;
     this.#page = page;
     this.#options = options;
+    this.#leftOut = parts.leftOut;
     this.#deadline = new Deadline(options.timeoutMs, () => this.#guard(this.#lookOneLastTime()));
     this.#cookies = new PageCookies(page, () => tab.cookies());
     this.#relay = new Relay(page, parts, this.#deadline, this.#cookies);
@@ -90,7 +107,9 @@ export class Rendering implements TabListener {
 
   onLeaving(url: string): void {
     if (this.#phase !== 'running' || !/^https?:/.test(url)) return;
-    this.#end(this.#beforeScroll ? this.#resultOf(this.#beforeScroll) : { kind: 'redirect', location: url });
+    // The request for the other document is refused, so the page stays.
+    if (this.#input !== 'none') return;
+    this.#end(this.#beforeInput ? this.#resultOf(this.#beforeInput) : { kind: 'redirect', location: url });
   }
 
   onGone(): void {
@@ -118,15 +137,68 @@ export class Rendering implements TabListener {
 
   async #run(): Promise<void> {
     let snapshot = await (this.#options.waitFor === undefined ? this.#settle() : this.#look('found'));
+    if (snapshot.kind === 'page' && this.#options.browse !== undefined) snapshot = await this.#browse();
+    snapshot = await this.#click(snapshot);
     for (let scrolls = 0; scrolls < this.#options.scroll; scrolls++) {
-      if (this.#phase !== 'running' || snapshot.kind !== 'page' || !snapshot.mayBringMore) break;
-      this.#beforeScroll = snapshot;
+      if (this.#phase !== 'running' || this.#hasLeft || snapshot.kind !== 'page' || !snapshot.mayBringMore) break;
+      this.#beforeInput = snapshot;
       this.#traffic.forgetRepeats();
       await this.#tab.evaluate(SCROLL_EXPRESSION);
       snapshot = this.#fuller(await this.#settle());
-      if (snapshot === this.#beforeScroll) break;
+      if (snapshot === this.#beforeInput) break;
+      snapshot = await this.#click(snapshot);
     }
+    if (this.#phase === 'running' && snapshot.kind === 'page') this.#hintAtButton(snapshot);
     this.#end(this.#resultOf(snapshot));
+  }
+
+  async #browse(): Promise<Snapshot> {
+    const { url, context } = this.#page;
+    this.#input = 'browse';
+    try {
+      await this.#options.browse?.(this.#tab.page, { url, context: structuredClone(context) });
+    } catch (error) {
+      this.#end(failure('stage-error', `browse failed: ${messageOf(error).split('\n', 1)[0]}`));
+    }
+    this.#input = 'done';
+    return this.#phase === 'running' ? this.#settle() : { kind: 'unparsed' };
+  }
+
+  /** Clicks one element at a time, and lets the page settle after each click. */
+  async #click(start: Snapshot): Promise<Snapshot> {
+    const { click: selectors = [] } = this.#options;
+    let best = start;
+    while (selectors.length > 0 && this.#phase === 'running' && best.kind === 'page' && this.#clicks <= MAX_CLICKS) {
+      if (!(await this.#tab.evaluate(clickExpression('canClick', selectors)))) break;
+      if (++this.#clicks > MAX_CLICKS) {
+        this.#warnOfMore(`at the limit of ${MAX_CLICKS} clicks`);
+        break;
+      }
+      this.#input = 'click';
+      this.#beforeInput = best;
+      this.#traffic.forgetRepeats();
+      await this.#tab.evaluate(clickExpression('clickNext', selectors));
+      const snapshot = await this.#settle();
+      const outcome = (await this.#tab.evaluate(CLICK_OUTCOME_EXPRESSION)) as ClickOutcome;
+      this.#hasLeft = outcome === 'left';
+      if (this.#hasLeft || snapshot.kind !== 'page') {
+        this.#warnOfMore(this.#hasLeft ? 'when a click led to another page' : 'when a click made the page unusable');
+        break;
+      }
+      // A page is rightly smaller without its dialog. Any other click that takes content away is undone.
+      if (outcome === 'dismissed' || snapshot.size >= best.size) best = snapshot;
+    }
+    if (this.#input === 'click') this.#input = 'done';
+    return best;
+  }
+
+  #warnOfMore(when: string): void {
+    this.#leftOut(`--click stopped ${when}, so ${this.#page.url} may have more.`);
+  }
+
+  #hintAtButton({ moreButton }: PageSnapshot): void {
+    if (moreButton === undefined || this.#options.browse !== undefined || this.#clicks > MAX_CLICKS) return;
+    this.#leftOut(`${this.#page.url} has a button that loads more. --click '${moreButton || '<css>'}' presses it.`);
   }
 
   /** The page has settled when it comes to rest without a request having stirred meanwhile. */
@@ -141,13 +213,15 @@ export class Rendering implements TabListener {
 
   /** A scroll that brought nothing, or too much, is undone. */
   #fuller(snapshot: Snapshot): Snapshot {
-    const before = this.#beforeScroll;
+    const before = this.#beforeInput;
     return before === undefined || (snapshot.kind === 'page' && snapshot.size > before.size) ? snapshot : before;
   }
 
   async #lookOneLastTime(): Promise<void> {
+    if (this.#input === 'browse') return this.#end(this.#timeout('browse was still running'));
+    if (this.#input === 'click') this.#warnOfMore('at --timeout');
     const running = this.#phase === 'running';
-    const snapshot = (running ? await within(LAST_LOOK_MS, this.#look('none')) : undefined) ?? this.#beforeScroll;
+    const snapshot = (running ? await within(LAST_LOOK_MS, this.#look('none')) : undefined) ?? this.#beforeInput;
     // A request that is still out may be a long poll, so it counts against a page only if that has nothing to show.
     if (running && snapshot !== undefined && (await this.#showsNothing())) this.#relay.failUnanswered();
     if (snapshot === undefined) this.#end(this.#timeout("the page's scripts were still running"), !running);
@@ -170,11 +244,12 @@ export class Rendering implements TabListener {
     const incomplete = message === undefined ? undefined : { code: 'render-incomplete' as const, message };
     if (snapshot.kind === 'page' && Buffer.byteLength(snapshot.html) <= maxBodyBytes) {
       // The element that the user waits for is proof enough that the page came.
-      const isProven = waitFor !== undefined && this.#beforeScroll === undefined;
+      const isProven = waitFor !== undefined && this.#beforeInput === undefined;
       return {
         kind: 'page',
         html: snapshot.html,
         loaded: [...this.#relay.loaded],
+        responses: this.#relay.responses,
         incomplete: isProven ? undefined : incomplete,
       };
     }

@@ -1,4 +1,4 @@
-import type { BrowserContext, CDPSession } from 'playwright-core';
+import type { BrowserContext, CDPSession, Page } from 'playwright-core';
 import { originOf } from '../url/parts.js';
 import type { Chromium } from './chromium.js';
 import { markerFor } from './cookies.js';
@@ -22,6 +22,7 @@ const ignore = (): void => {};
 /** A tab that is used for page after page. It speaks the DevTools protocol itself, to save Playwright's round trips. */
 export class Tab {
   readonly chromium: Chromium;
+  readonly page: Page;
   readonly frameId: string;
   listener: TabListener | undefined;
   /** How many pages it has been sent to. */
@@ -32,10 +33,11 @@ export class Tab {
   readonly #seeded = new Set<string>();
   #hasCookies = false;
 
-  private constructor(chromium: Chromium, context: BrowserContext, session: CDPSession, frameId: string) {
+  private constructor(chromium: Chromium, page: Page, session: CDPSession, frameId: string) {
     this.chromium = chromium;
     this.frameId = frameId;
-    this.#context = context;
+    this.page = page;
+    this.#context = page.context();
     this.#session = session;
     session.on('Fetch.requestPaused', (paused) => {
       if (this.listener === undefined) this.answer(paused, undefined);
@@ -67,12 +69,16 @@ export class Tab {
       session.send('Network.setBypassServiceWorker', { bypass: true }),
       session.send('Fetch.enable'),
     ]);
-    const tab = new Tab(chromium, context, session, frameTree.frame.id);
+    const tab = new Tab(chromium, page, session, frameTree.frame.id);
     page.on('crash', () => tab.listener?.onGone()).on('close', () => tab.listener?.onGone());
+    // A listener that `browse` has added gets to answer first.
     page.on('dialog', (dialog) =>
-      (dialog.type() === 'beforeunload' ? dialog.accept() : dialog.dismiss()).catch(ignore),
+      setImmediate(() => (dialog.type() === 'beforeunload' ? dialog.accept() : dialog.dismiss()).catch(ignore)),
     );
     context.on('page', (popup) => popup.close().catch(ignore));
+    // Playwright would send these itself, past the crawl's guards and pace. `get`, `post` and the rest call `fetch`.
+    context.request.fetch = (): Promise<never> =>
+      Promise.reject(new Error('tab.request is off. Call fetch inside tab.evaluate, or page.fetch in a stage.'));
     return tab;
   }
 

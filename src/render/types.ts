@@ -1,3 +1,4 @@
+import type { Page } from 'playwright-core';
 import type { CrawlError, ResponseHeaders } from '../../operators/types/record.js';
 import type { HttpClient, HttpRequest, Reply } from '../http/types.js';
 import type { Log } from '../log.js';
@@ -9,6 +10,9 @@ export interface RenderOptions {
   waitFor: string | undefined;
   /** How many times to scroll, at most. */
   scroll: number;
+  /** CSS selectors of what to click. */
+  click?: string[] | undefined;
+  browse?: ((tab: Page, request: BrowsedRequest) => unknown) | undefined;
   tries: number;
   allowActions: boolean;
   /** May turn true during the crawl. */
@@ -21,6 +25,20 @@ export interface RenderOptions {
   log: Log;
 }
 
+/** What `browse` is told of its page. */
+export interface BrowsedRequest {
+  url: string;
+  context?: unknown;
+}
+
+/** The answer to a script's `fetch` or XMLHttpRequest. */
+export interface ScriptResponse {
+  url: string;
+  status: number;
+  headers: ResponseHeaders;
+  body: Buffer;
+}
+
 /** An HTML page that has been fetched already. */
 export interface RenderRequest {
   /** May end in a `#/route`. */
@@ -29,6 +47,7 @@ export interface RenderRequest {
   headers: ResponseHeaders;
   body: Buffer;
   charset: string;
+  context?: unknown;
   /**
    * One request through the crawl's client, following no redirect. Rejects only when the crawl must end.
    * Until the request's `onStart`, the page's deadline stands still.
@@ -39,7 +58,7 @@ export interface RenderRequest {
 
 export type Rendered =
   /** `incomplete` is set where one of the page's own scripts or API calls failed. */
-  | { kind: 'page'; html: string; loaded: string[]; incomplete: CrawlError | undefined }
+  | { kind: 'page'; html: string; loaded: string[]; responses: ScriptResponse[]; incomplete: CrawlError | undefined }
   | { kind: 'redirect'; location: string }
   | { kind: 'failure'; error: CrawlError };
 

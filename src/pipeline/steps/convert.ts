@@ -80,6 +80,7 @@ function read(parts: FetcherParts, visit: CrawlVisit, answer: WithBody, converte
     context: request.context,
     feedLinks,
     obeysNofollow: settings.nofollow,
+    responses: visit.rendering?.responses,
     crawl: new SlotCrawl(parts, lease.slot),
   });
   visit.page = visit.content = page;

@@ -1,3 +1,5 @@
+import { type Clicker, clicker } from './click.js';
+import { type RowKeeper, rowKeeper } from './rows.js';
 import { type Scroller, scroller } from './scroll.js';
 import { serialize } from './serialize.js';
 import { type Watcher, watch } from './watch.js';
@@ -11,6 +13,8 @@ export interface PageSnapshot {
   /** Grows with the page's content, and not with a change of attributes. */
   size: number;
   mayBringMore: boolean;
+  /** Set where the page shows a "load more" button: its selector, or '' if it has no simple selector. */
+  moreButton: string | undefined;
 }
 
 export type Snapshot = PageSnapshot | { kind: 'unparsed' | 'unmatched' | 'too-large' };
@@ -25,6 +29,8 @@ export interface Look {
 function install(
   watcher: Watcher,
   { scroll, mayBringMore }: Scroller,
+  { canClick, click, outcome, moreButton }: Clicker,
+  rows: RowKeeper,
   serializeDocument: typeof serialize,
   name: string,
 ): void {
@@ -33,21 +39,33 @@ function install(
     if (wait === 'found' && selector !== undefined) await watcher.found(selector);
     if (document.readyState === 'loading') return { kind: 'unparsed' };
     if (selector !== undefined && !watcher.has(selector)) return { kind: 'unmatched' };
-    const { html, size } = serializeDocument(url);
-    return html.length > maxLength ? { kind: 'too-large' } : { kind: 'page', html, size, mayBringMore: mayBringMore() };
+    const { html, size } = rows.withKept(() => serializeDocument(url));
+    return html.length > maxLength
+      ? { kind: 'too-large' }
+      : { kind: 'page', html, size, mayBringMore: mayBringMore(), moreButton: moreButton() };
   }
-  Object.defineProperty(window, name, { value: { look, scroll } });
+  function clickNext(selectors: string[]): void {
+    rows.note();
+    click(selectors);
+  }
+  Object.defineProperty(window, name, { value: { look, scroll, canClick, clickNext, outcome } });
 }
 
 const ENTRY = '__rxcrawl';
 
 /** Runs in each new document. */
-export const PRELUDE: string = `if (window === top) (${install})((${watch})(), (${scroller})(), ${serialize}, '${ENTRY}')`;
+export const PRELUDE: string = `if (window === top) (${install})((${watch})(), (${scroller})(), (${clicker})(), (${rowKeeper})(), ${serialize}, '${ENTRY}')`;
 
 /** An expression that gives a promise of a Snapshot. */
 export function lookExpression(look: Look): string {
   return `${ENTRY}.look(${JSON.stringify(look)})`;
 }
+
+export function clickExpression(call: 'canClick' | 'clickNext', selectors: string[]): string {
+  return `${ENTRY}.${call}(${JSON.stringify(selectors)})`;
+}
+
+export const CLICK_OUTCOME_EXPRESSION: string = `${ENTRY}.outcome()`;
 
 export const SCROLL_EXPRESSION: string = `${ENTRY}.scroll()`;
 

@@ -1,0 +1,101 @@
+/** `dismissed`: the element has gone, as a dialog does. `left`: a router has shown another page. */
+export type ClickOutcome = 'stayed' | 'dismissed' | 'left';
+
+export interface Clicker {
+  /** Whether anything that matches is still worth a click. */
+  canClick(selectors: string[]): boolean;
+  click(selectors: string[]): void;
+  /** Judges the last click, once the page has settled. */
+  outcome(): ClickOutcome;
+  /** A selector for a "load more" button, if the page shows any. */
+  moreButton(): string | undefined;
+}
+
+/** Runs in the page, so it may use nothing from outside itself. */
+export function clicker(): Clicker {
+  const NOT_TO_CLICK =
+    ':disabled, :checked, [aria-disabled=true], [aria-expanded=true], details[open], details[open] > summary';
+  const CLOSES = /\b(?:less|fewer|hide|collapse|close)\b/i;
+  const LOADS_MORE = /^(?:(?:load|show|view|see) (?:\d+ )?(?:more|older)|more results)(?: \w+)?[\W\d]*$/i;
+  type View = { lines: string[]; size: number; route: string; heading: string | undefined };
+
+  const clicked = new WeakSet<Element>();
+  /** Elements with no more to give. A script may draw one anew, so it is also known by its markup and surroundings. */
+  const spent = new Set<Element | string>();
+  const seenLines = new Set<string>();
+  let last: { element: HTMLElement; before: View } | undefined;
+  /** A toggle that its second click has shut. */
+  let toReopen: HTMLElement | undefined;
+
+  const isShown = (element: Element): boolean => element.checkVisibility({ visibilityProperty: true });
+  const labelOf = (element: Element): string => element.textContent?.trim() ?? '';
+  const markOf = (element: Element): string => element.outerHTML + labelOf(element.parentElement ?? element);
+
+  function matches(selector: string, root: ParentNode = document): HTMLElement[] {
+    const inner = [...root.querySelectorAll('*')].flatMap(({ shadowRoot }) => shadowRoot ?? []);
+    return [...root.querySelectorAll<HTMLElement>(selector), ...inner.flatMap((tree) => matches(selector, tree))];
+  }
+
+  function isWorthClicking(element: Element): boolean {
+    if (spent.has(element) || !isShown(element) || element.matches(NOT_TO_CLICK)) return false;
+    return !(clicked.has(element) && CLOSES.test(labelOf(element))) && !spent.has(markOf(element));
+  }
+
+  function next(selectors: string[]): HTMLElement | undefined {
+    return toReopen ?? selectors.flatMap((selector) => matches(selector)).find(isWorthClicking);
+  }
+
+  /** What the page shows, apart from the label of the element that is clicked. */
+  function view(element: HTMLElement): View {
+    const text = document.body.innerText.replace(element.innerText ?? '', '');
+    return {
+      lines: text.split('\n').filter((line) => line.trim()),
+      size: text.trim().length + document.images.length + document.links.length,
+      route: location.pathname + (/^#[!/].*/.exec(location.hash)?.[0] ?? ''),
+      heading: document.querySelector('h1')?.textContent ?? undefined,
+    };
+  }
+
+  function click(selectors: string[]): void {
+    const element = next(selectors);
+    if (element === undefined) return;
+    last = { element, before: view(element) };
+    for (const line of last.before.lines) seenLines.add(line);
+    const target = element.matches('details') ? (element.querySelector('summary') ?? element) : element;
+    for (const type of ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click']) {
+      const Kind = type.startsWith('pointer') ? PointerEvent : MouseEvent;
+      target.dispatchEvent(new Kind(type, { bubbles: true, cancelable: true, composed: true, view: window }));
+    }
+  }
+
+  function outcome(): ClickOutcome {
+    if (last === undefined) return 'stayed';
+    const { element, before } = last;
+    const after = view(element);
+    const shown = new Set(after.lines);
+    // "Load more" may change the address too, but then what was there stays, except perhaps for a count.
+    const isReplaced = after.heading !== before.heading || before.lines.filter((line) => !shown.has(line)).length > 1;
+    if (after.route !== before.route && isReplaced) return 'left';
+    const broughtMore = after.size > before.size || after.lines.some((line) => !seenLines.has(line));
+    if (!broughtMore || element === toReopen) spent.add(element).add(markOf(element));
+    const hasShut = !broughtMore && after.size < before.size && clicked.has(element) && isShown(element);
+    toReopen = hasShut && element !== toReopen ? element : undefined;
+    clicked.add(element);
+    return isShown(element) ? 'stayed' : 'dismissed';
+  }
+
+  function moreButton(): string | undefined {
+    const button = [...document.querySelectorAll('button, [role=button], a:not([href]), a[href="#"]')].find(
+      (element) => LOADS_MORE.test(labelOf(element)) && isWorthClicking(element),
+    );
+    if (button === undefined) return undefined;
+    // The selector is shown in a command, so only plain names are used.
+    const plain = (name: string): boolean => /^[a-z][\w-]{0,40}$/i.test(name);
+    if (plain(button.id)) return `#${button.id}`;
+    const selector = [button.localName, ...button.classList].filter(plain).slice(0, 4).join('.');
+    // A selector that matches other buttons too would have them clicked.
+    return selector && document.querySelectorAll(selector).length === 1 ? selector : '';
+  }
+
+  return { canClick: (selectors) => next(selectors) !== undefined, click, outcome, moreButton };
+}
