@@ -47,6 +47,7 @@ export function clicker(): Clicker {
 
   /** What the page shows, apart from the label of the element that is clicked. */
   function view(element: HTMLElement): View {
+    // biome-ignore lint/performance/useDomNodeTextContent: a click may only show or hide text
     const text = document.body.innerText.replace(element.innerText ?? '', '');
     return {
       lines: text.split('\n').filter((line) => line.trim()),

@@ -1,0 +1,3 @@
+import { expect, test } from 'vitest';
+import { stage } from '../../operators/index.js';
+import { pageFrom } from '../../src/index.js';
