@@ -60,6 +60,21 @@ describeInBrowser('clicking and browsing', () => {
     expect(site.count('/send') + site.count('/away')).toBe(0);
   });
 
+  test('keeps each section of an accordion that opens one at a time', async () => {
+    const site = await serve({
+      '/': scripted(
+        `const all = document.querySelectorAll('button');
+        for (const b of all) b.onclick = () => all.forEach((other) => {
+          other.ariaExpanded = other === b;
+          other.nextSibling.textContent = other === b ? 'Answer' + b.id : '';
+        });`,
+        ['A', 'BB', 'C'].map((id) => `<div><button id=${id}>Ask ${id}</button><p></p></div>`).join(''),
+      ),
+    });
+    const { text } = (await rendered(site.url(), { click: 'button' }))['/'];
+    expect(text.match(/Answer\w+/g)).toEqual(['AnswerA', 'AnswerBB', 'AnswerC']);
+  });
+
   test('refuses a bad selector', async () => {
     const site = await serve({ '/': 'Home' });
     await expect(rendered(site.url(), { click: 'a[' })).rejects.toThrow('not a valid CSS selector');

@@ -91,7 +91,14 @@ function read(parts: FetcherParts, visit: CrawlVisit, answer: WithBody, converte
 }
 
 export function contentSource(settings: Settings, url: string, { body, headers }: WithBody): ContentSource {
-  return { url, body, headers, keepRoutes: settings.render, agent: settings.agent, ...readingOptionsOf(settings) };
+  return {
+    url,
+    body,
+    headers,
+    keepRoutes: Boolean(settings.render),
+    agent: settings.agent,
+    ...readingOptionsOf(settings),
+  };
 }
 
 export function mayBeFeed({ root }: Request, type = ''): boolean {

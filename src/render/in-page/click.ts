@@ -13,8 +13,8 @@ export interface Clicker {
 
 /** Runs in the page, so it may use nothing from outside itself. */
 export function clicker(): Clicker {
-  const NOT_TO_CLICK =
-    ':disabled, :checked, [aria-disabled=true], [aria-expanded=true], details[open], details[open] > summary';
+  const OPEN = ':checked, [aria-expanded=true], [aria-selected=true], details[open], details[open] > summary';
+  const NOT_TO_CLICK = `:disabled, [aria-disabled=true], ${OPEN}`;
   const CLOSES = /\b(?:less|fewer|hide|collapse|close)\b/i;
   const LOADS_MORE = /^(?:(?:load|show|view|see) (?:\d+ )?(?:more|older)|more results)(?: \w+)?[\W\d]*$/i;
   type View = { lines: string[]; size: number; route: string; heading: string | undefined };
@@ -78,7 +78,7 @@ export function clicker(): Clicker {
     const isReplaced = after.heading !== before.heading || before.lines.filter((line) => !shown.has(line)).length > 1;
     if (after.route !== before.route && isReplaced) return 'left';
     const broughtMore = after.size > before.size || after.lines.some((line) => !seenLines.has(line));
-    if (!broughtMore || element === toReopen) spent.add(element).add(markOf(element));
+    if (!broughtMore || element === toReopen || element.matches(OPEN)) spent.add(element).add(markOf(element));
     const hasShut = !broughtMore && after.size < before.size && clicked.has(element) && isShown(element);
     toReopen = hasShut && element !== toReopen ? element : undefined;
     clicked.add(element);

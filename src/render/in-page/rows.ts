@@ -14,6 +14,10 @@ export function rowKeeper(): RowKeeper {
   let earlier = new Map<string, Row[]>();
   const kept = new Map<string, Map<string, Element>>();
 
+  const firstKeys = new WeakMap<Element, string>();
+  /** Rows as they were when unfolded. In an accordion, opening one section empties the last. */
+  const unfolded = new Map<Element, Row>();
+
   /** Groups the siblings that look alike, outer groups first. */
   function groups(): Map<string, Element[]> {
     const found = new Map<string, Element[]>();
@@ -65,6 +69,11 @@ export function rowKeeper(): RowKeeper {
     const rowOf = (element: Element): Row => ({ element, key: keyOf(element), copy: inert.importNode(element, true) });
     const lists = [...now].filter(([, rows]) => rows.length >= MIN_ROWS);
     earlier = new Map(lists.map(([name, rows]) => [name, rows.map(rowOf)]));
+    for (const row of [...earlier.values()].flat()) {
+      const first = firstKeys.get(row.element) ?? row.key;
+      firstKeys.set(row.element, first);
+      if (row.key !== first && row.key.startsWith(first)) unfolded.set(row.element, row);
+    }
   }
 
   function withKept<Result>(read: () => Result): Result {
@@ -77,9 +86,14 @@ export function rowKeeper(): RowKeeper {
       for (const copy of missing) present[0]?.before(copy);
       return missing;
     });
+    const folded = [...unfolded.values()].filter(
+      ({ element }) => element.isConnected && keyOf(element) === firstKeys.get(element),
+    );
+    for (const { element, copy } of folded) element.replaceWith(copy);
     try {
       return read();
     } finally {
+      for (const { element, copy } of folded) copy.replaceWith(element);
       for (const copy of restored) copy.remove();
     }
   }
