@@ -6,10 +6,14 @@ import { crawlee, hasCrawlee, rxcrawl } from './tools.js';
 
 const SIZE = 300;
 
+export function findChromium() {
+  if (!isInstalled('chromium')) throw new Missing('chromium');
+  return execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+}
+
 /** Both crawlers get the same browser. The memory shown is the largest single process's. */
 export function render() {
-  if (!isInstalled('chromium')) throw new Missing('chromium');
-  const browser = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+  const browser = findChromium();
   const app = spaHandler(SIZE);
   const items = new Set();
   const listener = (request, response) => {

@@ -1,5 +1,6 @@
 // npm run bench [-- NAME...]. docs/performance.md says what each scenario is and what it needs.
 import os from 'node:os';
+import { adaptive } from './adaptive.js';
 import { jobs } from './jobs.js';
 import { isInstalled, Missing } from './measure.js';
 import { NETWORKS } from './networks.js';
@@ -9,7 +10,7 @@ import { SITES } from './sites.js';
 import { SIZES } from './sizes.js';
 import { hasCrawlee, hasMdream, hasWget2 } from './tools.js';
 
-const SCENARIOS = { ...SITES, ...NETWORKS, ...SIZES, ...PEERS, jobs, render };
+const SCENARIOS = { ...SITES, ...NETWORKS, ...SIZES, ...PEERS, jobs, render, adaptive };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SCENARIOS);
 if (!names.every((name) => name in SCENARIOS) || !isInstalled('/usr/bin/time')) {
   console.error(`This needs GNU time, and takes any of: ${Object.keys(SCENARIOS).join(' ')}`);
