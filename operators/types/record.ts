@@ -133,6 +133,8 @@ interface RecordBase<T> extends Partial<Fields> {
   durationMs: number;
   /** Fetched because a page needs it in order to show. */
   asset?: true;
+  /** The page is what a browser made of it. */
+  rendered?: true;
   /** The URL of an earlier page with the same body. */
   duplicateOf?: string;
   /** What its request was given, if anything. */

@@ -26,6 +26,8 @@ export interface Totals {
   dropped: number;
   /** Records with `duplicateOf`. */
   duplicates?: number;
+  /** The HTML pages with `rendered`. */
+  rendered?: number;
   statuses: Record<string, number>;
   errors: Partial<Record<ErrorCode, number>>;
   skipped: Partial<Record<SkipReason, number>>;

@@ -51,7 +51,7 @@ export async function checkSite(roots: Roots, options: CrawlOptions, settings: S
       const rootHosts = await judgePages(
         store,
         findings,
-        new Verdicts(lookUpIn(store, summary.ending, ownHosts, settings), settings.render),
+        new Verdicts(lookUpIn(store, summary.ending, ownHosts, settings), settings.mayRender),
         settings,
       );
       // A host outside the scope that stops answering has verdicts on its links, and is no trouble of the site's.
@@ -84,10 +84,10 @@ function otherHostsThan(roots: Iterable<RootInput>): RegExp {
 }
 
 /** Notes everything that a file refers to, and steers the crawl to all of it. */
-function readLinks({ render, depth }: Settings, hosts: Set<string>, visited: FingerprintMap): Stage {
+function readLinks({ mayRender, depth }: Settings, hosts: Set<string>, visited: FingerprintMap): Stage {
   return tap((page) => {
     const source = { url: page.url, body: page.body, headers: page.headers };
-    const found = new FileLinks(source, render);
+    const found = new FileLinks(source, mayRender);
     const { links } = found;
     const anchors = anchorsOf(source);
     if (anchors.refresh !== undefined && page.headers.refresh !== undefined) {
@@ -112,7 +112,7 @@ async function judgePages(
   store: StoreReader,
   findings: Findings,
   verdicts: Verdicts,
-  { depth: maxDepth, render }: Settings,
+  { depth: maxDepth, mayRender }: Settings,
 ): Promise<Set<string>> {
   const rootHosts = new Set<string>();
   for await (const { url, entry, row } of scanUrls(store)) {
@@ -128,7 +128,7 @@ async function judgePages(
       const noted = new Set(mentions.map(({ target }) => target));
       if ([...problems.keys()].every((target) => noted.has(target))) return mentions;
       const { body, headers = {} } = await completeRow(store, idKey(entry.id as number), row, true);
-      return body === undefined ? mentions : new FileLinks({ url, body, headers }, render).mentionsOf(problems);
+      return body === undefined ? mentions : new FileLinks({ url, body, headers }, mayRender).mentionsOf(problems);
     };
     await findings.testLinks({ name: url, links, mentionsOf }, verdicts);
   }

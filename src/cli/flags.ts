@@ -21,6 +21,8 @@ const OWN_FLAGS: OwnFlag[] = [
     flag: '--json', help: 'print JSON' },
   { name: 'html', heading: 'Output', commands: ['report'],
     flag: '--html <file>', help: 'write a page with charts and a table of failures' },
+  { name: 'renderAuto', heading: 'JavaScript', commands: CRAWLING,
+    flag: '--render-auto', help: 'render only the pages where that brings more' },
   { name: 'verbose', heading: 'Messages', commands: CRAWLING, parse: (_, earlier = 0) => Number(earlier) + 1,
     flag: '-v, --verbose', help: 'log retries and HTTP errors; -vv logs every URL' },
   { name: 'quiet', heading: 'Messages', commands: [...CRAWLING, 'export'],
@@ -47,7 +49,7 @@ class NamedOption extends Option {
 
 export function addFlags(command: Command, name: CommandName): Command {
   const own = OWN_FLAGS.filter(({ commands }) => commands.includes(name));
-  const isLast = ({ heading }: OwnFlag): boolean => heading === 'Messages';
+  const isLast = ({ heading }: OwnFlag): boolean => heading === 'Messages' || heading === 'JavaScript';
   for (const row of [...own.filter((flag) => !isLast(flag)), ...flagsOf(name), ...own.filter(isLast)]) {
     if (row.flag === undefined) continue;
     const help = row.name === 'format' ? `${EXPORT_FORMATS.join(', ')}; ${row.help}` : row.help;
@@ -75,7 +77,8 @@ function refusing(parse: Flag['parse']): Flag['parse'] {
 /** What the user gave, by flags and then by `--config`: the library's options, and the command's own flags. */
 export async function givenTo<Given>(command: Command, name: CommandName): Promise<Given> {
   const typed = Object.entries(command.opts()).filter(([key]) => command.getOptionValueSource(key) === 'cli');
-  const { config, ...flags } = Object.fromEntries(typed);
+  const { config, renderAuto, ...flags } = Object.fromEntries(typed);
+  if (renderAuto) flags.render = 'auto';
   if (flags.stages !== undefined) flags.stages = await Promise.all(flags.stages.map(loadStage));
   return { ...(config === undefined ? {} : takenBy(name, await loadConfig(config))), ...flags } as Given;
 }

@@ -72,9 +72,10 @@ export function trapLines(traps: Summary['traps']): string[] {
 }
 
 export function totalsLines(totals: Totals): string[] {
-  const { html, other, visited, dropped } = totals;
+  const { html, other, visited, dropped, rendered = 0 } = totals;
   const rows: [label: string, count: number, detail?: string][] = [
     ['HTML pages', html.count, formatBytes(html.bytes)],
+    ['Rendered', rendered, `of those; ${formatCount(html.count - rendered)} plain`],
     ['Other types', other.count, formatBytes(other.bytes)],
     ['Duplicates', totals.duplicates ?? 0, 'with the same body as an earlier URL'],
     ['Redirects', totals.redirects],

@@ -17,7 +17,7 @@ export function nextHop(
   { status, location }: { status: number; location: string },
   cookiesSent: string,
 ): Onward | CrawlError | undefined {
-  const target = canonicalUrl(location, undefined, settings.render);
+  const target = canonicalUrl(location, undefined, settings.mayRender);
   let url = target && normalized(target, settings);
   if (target === undefined || url === undefined) return undefined;
   // The site redirects to a part of the URL that `normalize` removes, so only the site's spelling gets the page.

@@ -17,6 +17,7 @@ import { Selection } from './dom/select.js';
 import { feedReferences } from './feed.js';
 import { type Keyword, searchFor } from './keywords.js';
 import { baseOf, quickResolve, resolveActions, resolveLinks, resolveReference, withInlineFrames } from './links.js';
+import { looksEmpty } from './looks-empty.js';
 import { type Excerpt, mainContent } from './main-content/index.js';
 import { toMarkdown } from './markdown/convert.js';
 import { besideNext, nextPage } from './next.js';
@@ -186,6 +187,11 @@ export class HtmlContent extends PageSource implements Content {
   /** Whether the page has scripts and next to nothing else, and so needs a browser. */
   get isShell(): boolean {
     return this.#isHtml && isShell(this, () => this.#scanned.references.length);
+  }
+
+  /** Whether the page has scripts, and next to no text outside its header, menus and footer. */
+  get looksEmpty(): boolean {
+    return this.#isHtml && looksEmpty(this, this.#scanned.references.length);
   }
 
   get markdown(): string {

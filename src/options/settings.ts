@@ -19,6 +19,8 @@ export interface Settings extends Omit<Values, 'refreshDepth'>, SiteSettings {
   agent: string | undefined;
   /** Whether a site may take the crawl for a user. It turns true when a root with a password is read. */
   hasCredentials: boolean;
+  /** Whether pages may be rendered on any host. If so, `#/cart` is a page of its own. */
+  mayRender: boolean;
   /** Whether bodies are stored. */
   keepsPages: boolean;
 }
@@ -37,6 +39,7 @@ export function readSettings(options: OptionsOf<'crawl' | 'check'>, command: 'cr
     agent: tokenOfHeader(values.header['user-agent'] ?? values.userAgent),
     nofollow: values.robots && values.nofollow,
     hasCredentials: hasCredentials(values),
+    mayRender: mayRender(values),
     keepsPages: values.db !== undefined,
   };
   checkHttpOptions(settings);
@@ -44,6 +47,10 @@ export function readSettings(options: OptionsOf<'crawl' | 'check'>, command: 'cr
     withLabel(`sites['${key}']`, () => checkHeaders(header));
   }
   return settings;
+}
+
+function mayRender({ render, sites }: Values): boolean {
+  return render !== false || Object.values(sites).some((site) => site.render);
 }
 
 /** An `intercept` counts, since signing requests is its commonest use. */
@@ -58,6 +65,7 @@ function checkCombinations(values: Values): void {
   for (const name of NAMES) {
     const needed = ROWS[name].needs as OptionName | undefined;
     if (needed === undefined || !isSet(values, name) || isSet(values, needed)) continue;
+    if (needed === 'render' && mayRender(values)) continue;
     throw new UsageError(`${labelOf(name)} needs ${labelOf(needed)}.`);
   }
   if (isSet(values, 'crawl') && !isPostgres(values.db ?? '')) {

@@ -144,7 +144,8 @@ export const OPTIONS = {
   /** Options by host, as in `{ 'shop.example': { delayMs: 500 } }`. There they take the place of the crawl's. */
   sites: { group: 'content', commands: ['crawl', 'export', 'check'], type: 'sites' },
 
-  render: { group: 'rendering', type: 'switch', saved: 'resumed', fixed: true,
+  /** Runs pages' scripts in Chromium. With `'auto'`, only where that brings more. */
+  render: { group: 'rendering', type: 'switchOrAuto', saved: 'resumed', fixed: true, site: true,
     flag: '--render', help: "run pages' scripts in Chromium" },
   waitFor: { group: 'rendering', type: 'text', needs: 'render', saved: 'resumed',
     flag: '--wait-for <css>', help: 'wait for this element' },

@@ -19,13 +19,14 @@ export type Pairs = OneOrMany<string> | Readonly<Record<string, string | number 
 export type Normalize = (url: URL) => URL | string | null | undefined;
 
 // biome-ignore lint/suspicious/noExplicitAny: Playwright is optional, so its types may be missing
-export type Browse = (tab: any, request: { url: string }) => unknown;
+export type Browse = (tab: any, request: { url: string; context?: unknown }) => unknown;
 
 /** What a user may give, and what the setting then is. */
 type Kind<Given, Setting = Given | undefined> = { given: Given; setting: Setting };
 
 export interface OptionTypes {
   switch: Kind<boolean, boolean>;
+  switchOrAuto: Kind<boolean | 'auto', boolean | 'auto'>;
   count: Kind<number, number>;
   duration: Kind<number, number>;
   size: Kind<number, number>;
@@ -80,6 +81,10 @@ const callback: OptionType = { schema: () => v.function('must be a function') };
 
 export const TYPES: Readonly<Record<keyof OptionTypes, OptionType>> = {
   switch: { schema: () => v.boolean('must be true or false'), unset: () => false },
+  switchOrAuto: {
+    schema: () => v.union([v.boolean(), v.literal('auto')], "must be true, false or 'auto'"),
+    unset: () => false,
+  },
   count: numeric('a whole number', Number.isInteger, (typed) => (/^\d+$/.test(typed) ? Number(typed) : undefined)),
   // A bare number is seconds, as in curl and wget.
   duration: numeric('a time such as 500ms, 20s, 2m or 1h', Number.isFinite, (typed) =>

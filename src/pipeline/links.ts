@@ -70,7 +70,7 @@ export class LinkCollector {
     const depth = visit.record.depth + 1;
     const links = checkedLinks(visit);
     const acting = new Set(settings.allowActions ? [] : (page ?? visit.rendering?.partial)?.actionLinks);
-    const canonical = canonicalizer(links, visit, page, settings.render);
+    const canonical = canonicalizer(links, visit, page, settings.mayRender);
     for (const reference of links) {
       const found = canonical(reference);
       const url = found && normalized(found, settings);

@@ -5,6 +5,7 @@ import type { FetcherParts } from '../fetch/send.js';
 import type { StoredFrontier } from '../frontier/frontier.js';
 import type { ListFinder } from '../lists/list-finder.js';
 import type { Settings } from '../options/settings.js';
+import type { Verdicts } from '../render/auto/verdicts.js';
 import type { Renderer } from '../render/types.js';
 import type { ContentPool } from '../workers/content-pool.js';
 import { type Frontier, type LastSteps, Leases, type RunHooks } from './leases.js';
@@ -29,6 +30,7 @@ export interface Parts extends LastSteps {
 export interface RunParts extends FetcherParts, RunHooks {
   frontier: StoredFrontier;
   renderer: Renderer | undefined;
+  verdicts: Verdicts;
   pool: ContentPool;
   lists: ListFinder | undefined;
   watcher: RootWatcher;
@@ -49,7 +51,7 @@ export function pipelineParts(run: RunParts): Parts & { frontier: Leases } {
   const frontier = new Leases(run.frontier, run, new LinkCollector(filter, refreshing), lastSteps);
   const fetcher: Fetcher = {
     download: (lease) => frontier.download(lease),
-    renderer: renderer && renderStep(run, renderer),
+    renderer: renderer && renderStep(run, renderer, run.verdicts),
     converter: convertStep(run, run.pool, run.watcher),
     listFinder: run.lists && listsStep(run.lists),
   };

@@ -105,7 +105,7 @@ export function checkAgainstSaved(saved: SavedOptions, now: SavedOptions, hasPee
   const isFixed = (name: OptionName): boolean =>
     name === 'content' || name === 'keywordIn' ? hasKeywords : ROWS[name].fixed === true;
   const changes = changesBetween(saved, now);
-  const fixed = changes.find(({ name }) => isFixed(name));
+  const fixed = changes.find(({ name, was, is }) => isFixed(name) && !(takesUpAuto(was, is) && !hasPeers));
   if (fixed !== undefined) {
     throw new UsageError(
       `The saved crawl was made with ${fixed.was}. Give the same, or start a new crawl with another --db.`,
@@ -117,17 +117,23 @@ export function checkAgainstSaved(saved: SavedOptions, now: SavedOptions, hasPee
   }
 }
 
+/** A plain crawl may go on with `--render-auto`, which redoes the pages that need it. */
+function takesUpAuto(was: string, is: string): boolean {
+  return was.startsWith('no --render') && is === '--render-auto';
+}
+
+interface OptionChange {
+  name: OptionName;
+  was: string;
+  is: string;
+}
+
 /** The options whose values differ, for the whole crawl or on a site. `was` is the saved value, as flags. */
-function changesBetween(saved: SavedOptions, now: SavedOptions): { name: OptionName; was: string }[] {
-  const compare = (
-    names: readonly OptionName[],
-    before: Options,
-    after: Options,
-    place = '',
-  ): { name: OptionName; was: string }[] =>
+function changesBetween(saved: SavedOptions, now: SavedOptions): OptionChange[] {
+  const compare = (names: readonly OptionName[], before: Options, after: Options, place = ''): OptionChange[] =>
     names
       .filter((name) => isStored(name) && asFlags(name, before[name]) !== asFlags(name, after[name]))
-      .map((name) => ({ name, was: asFlags(name, before[name]) + place }));
+      .map((name) => ({ name, was: asFlags(name, before[name]) + place, is: asFlags(name, after[name]) }));
   const [sitesBefore, sitesAfter]: [Sites, Sites] = [savedSites(saved), savedSites(now)];
   const bySite = Object.keys({ ...sitesBefore, ...sitesAfter }).flatMap((key) =>
     compare(
@@ -181,6 +187,7 @@ export function asFlags(name: OptionName, saved: unknown): string {
   const { type, default: fallback } = ROWS[name];
   const label = labelOf(name);
   if (type === 'switch') return saved === undefined ? `no ${label}` : label;
+  if (type === 'switchOrAuto') return saved === 'auto' ? `${label}-auto` : saved ? label : `no ${label}`;
   const value = saved ?? (type === 'duration' ? undefined : fallback);
   if (value === undefined || [value].flat().every((item) => item === '')) return `no ${label}`;
   const items = [value].flat().map((item) => `${label} ${item}${type === 'duration' ? 'ms' : ''}`);

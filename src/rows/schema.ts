@@ -155,6 +155,10 @@ export interface RescanGoals {
   files?: boolean | undefined;
   /** The assets of saved pages. */
   assets?: boolean | undefined;
+  /** Plain pages that look empty, or say that they are loading. */
+  empty?: boolean | undefined;
+  /** Plain pages of a kind that has turned out to need rendering. */
+  misjudged?: boolean | undefined;
   /** Roots, from which to build the scope anew. */
   roots?: boolean | undefined;
   /** Pages stored after this key, which damage may have taken. */
@@ -200,6 +204,8 @@ interface RulesState {
   scopeStart?: number | undefined;
   /** The last run's options that decide what is queued, each group as JSON. */
   queuedUnder?: Record<'scope' | 'filters' | 'types' | 'assets', string> | undefined;
+  /** The keys of `sites` whose `render` was `auto` in the last run. An empty key stands for the other hosts. */
+  autoOn?: string[] | undefined;
   /** Some run was logged in, so the links that it found may act even for a run that is not. */
   hadCredentials?: true | undefined;
   ignoreParam?: string[] | undefined;

@@ -39,6 +39,7 @@ export function tally(totals: Totals, record: CrawlRecord, dropped: boolean, sig
   else if (record.outcome === 'http-error') totals.httpErrors += sign;
   else {
     const amount = record.kind === 'html' ? totals.html : totals.other;
+    if (record.rendered) totals.rendered = (totals.rendered ?? 0) + sign;
     amount.count += sign;
     amount.bytes += sign * (record.bytes ?? 0);
   }

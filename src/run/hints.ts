@@ -1,6 +1,7 @@
 import type { CrawlRecord } from '../../operators/types/record.js';
 import type { Settings } from '../options/settings.js';
 import type { Summary } from '../options/summary.js';
+import { formatAmount } from '../text/units.js';
 import { registrableDomain } from '../url/parts.js';
 
 /** What a run has noticed beyond its totals, from bounded samples. */
@@ -9,6 +10,8 @@ export interface Clues {
   roots: number;
   /** Roots with scripts and next to nothing else. */
   shells: number;
+  /** The pages that look empty without their scripts, on hosts that are not rendered. */
+  empty?: { count: number; example: string };
   nofollow: number;
   /** The first root that was neither a page nor a feed. */
   rootFile?: CrawlRecord;
@@ -22,9 +25,12 @@ export function hintsFor(summary: Omit<Summary, 'hints'>, settings: Settings, cl
   const { visited, skipped, queued } = totals;
   const hints: (string | false | undefined)[] = [
     (skipped.scope ?? 0) > visited && scopeHint(settings, clues, visited),
-    !settings.render &&
+    !settings.mayRender &&
       clues.shells * 2 > clues.roots &&
-      'The start page has scripts and little else. If JavaScript makes its content, add --render.',
+      'The start page has scripts and little else. If JavaScript makes its content, add --render-auto.',
+    clues.empty !== undefined &&
+      (clues.empty.count > clues.shells || clues.shells * 2 <= clues.roots) &&
+      emptyHint(clues.empty, settings),
     settings.nofollow &&
       clues.nofollow * 2 > clues.roots &&
       'The start page says nofollow, so its links were not followed. On a site of your own, add --no-robots.',
@@ -44,6 +50,12 @@ export function hintsFor(summary: Omit<Summary, 'hints'>, settings: Settings, cl
     queued > 0 && ending !== 'closed' && !settings.testOutside && resumeHint(settings, ending),
   ];
   return hints.filter((hint) => typeof hint === 'string');
+}
+
+function emptyHint({ count, example }: NonNullable<Clues['empty']>, { db }: Settings): string {
+  const which = count === 1 ? 'looks empty without scripts:' : 'look empty without scripts, such as';
+  const cure = db === undefined ? 'renders the pages that need it' : 'with the same --db redoes only those';
+  return `${formatAmount(count, 'page')} ${which} ${example}. --render-auto ${cure}.`;
 }
 
 function rootFileHint({ url, contentType = 'of an unknown type' }: CrawlRecord): string {

@@ -7,6 +7,7 @@ import { SelectorWatch } from '../options/content.js';
 import type { Settings } from '../options/settings.js';
 import type { Ending, Progress, Summary } from '../options/summary.js';
 import type { CrawledPage } from '../pipeline/page.js';
+import type { Verdicts } from '../render/auto/verdicts.js';
 import type { State } from '../rows/schema.js';
 import { fetchedAny } from '../rows/totals.js';
 import { withoutTokens } from '../url/actions.js';
@@ -33,6 +34,7 @@ export class Monitor {
   /** Why the export at the end kept a folder's files as they were. */
   outage: string | undefined;
   lists: ListFinder | undefined;
+  verdicts: Verdicts | undefined;
   /** The run began a refresh, or went on with one. */
   isRefresh = false;
   readonly #settings: Settings;
@@ -64,6 +66,14 @@ export class Monitor {
     clues.rootHosts.add(hostOf(page.url));
     if (page.isShell) clues.shells++;
     if (page.nofollow) clues.nofollow++;
+  }
+
+  sawPage(page: CrawledPage): void {
+    this.selectors.saw(page);
+    const settings = this.#settings;
+    if ((settings.findSite?.(hostOf(page.url)) ?? settings).render || !page.isScanned || !page.looksEmpty) return;
+    this.#clues.empty ??= { count: 0, example: withoutTokens(page.url) };
+    this.#clues.empty.count++;
   }
 
   /** A root that is neither a page nor a feed, and so gave no links. One that was saved is what the user came for. */
@@ -111,7 +121,14 @@ export class Monitor {
       traps: (state.traps ?? []).map((trap) => ({ ...trap, example: withoutTokens(trap.example) })),
       lists: this.lists?.found ?? [],
       // The export at the end may have found the same selectors wanting.
-      notes: [...new Set([...this.selectors.notes(), ...this.notes, ...(this.#passedOver?.notes() ?? [])])],
+      notes: [
+        ...new Set([
+          ...this.selectors.notes(),
+          ...this.notes,
+          ...(this.verdicts?.notes ?? []),
+          ...(this.#passedOver?.notes() ?? []),
+        ]),
+      ],
     };
     return { ...summary, hints: hintsFor(summary, this.#settings, this.#clues) };
   }

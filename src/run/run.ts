@@ -2,7 +2,7 @@ import type { Observable } from 'rxjs';
 import { UsageError } from '../errors.js';
 import { fetchInternal } from '../fetch/internal-requests.js';
 import type { FetcherParts } from '../fetch/send.js';
-import { maintain } from '../frontier/commit/maintenance.js';
+import { maintain, startRescan } from '../frontier/commit/maintenance.js';
 import { StoredFrontier } from '../frontier/frontier.js';
 import { UrlFilter } from '../frontier/url-filter.js';
 import { openHttpClient } from '../http/client.js';
@@ -12,6 +12,9 @@ import type { Settings } from '../options/settings.js';
 import type { Ending, Progress, Summary } from '../options/summary.js';
 import { type Parts, pipelineParts } from '../pipeline/parts.js';
 import { refreshHook } from '../refresh/hook.js';
+import { Verdicts } from '../render/auto/verdicts.js';
+import { lazyRenderer } from '../render/lazy.js';
+import type { Renderer } from '../render/types.js';
 import { readState } from '../rows/read.js';
 import type { State } from '../rows/schema.js';
 import { connect, noteClosing } from '../store/open.js';
@@ -34,6 +37,12 @@ const LAST_WRITE_MS = 1000;
 
 /** Gives the crawl's loop. What it emits is ignored: records come out when their visits are committed. */
 export type Pipeline = (parts: Parts) => Observable<unknown>;
+
+/** Where every page needs the browser, it starts first, so that a missing one is reported before any request. */
+async function rendererFor(settings: Settings): Promise<Renderer | undefined> {
+  if (settings.render === true) return (await import('../render/renderer.js')).openRenderer(settings);
+  return settings.mayRender ? lazyRenderer(settings) : undefined;
+}
 
 /** One subscription to a crawl: opens what the pipeline needs, runs it until there is cause to stop, and closes all. */
 export class Run {
@@ -96,7 +105,7 @@ export class Run {
     const stopper = this.#stopper;
     const { outbox } = this;
     const { settings } = plan;
-    const renderer = settings.render ? await (await import('../render/renderer.js')).openRenderer(settings) : undefined;
+    const renderer = await rendererFor(settings);
     this.#closers.push(() => renderer?.close());
     const output = await prepareOutput(store, plan, state);
     const monitor = new Monitor(plan, store.damage?.message);
@@ -152,16 +161,20 @@ export class Run {
     const pool = openContentPool({ ...settings, compares: refreshing, layoutsOn: monitor.lists?.layoutsOn });
     this.#closers.push(() => pool.close());
     const network: FetcherParts = { settings, client, store, filter, fail: stopper.fail };
+    const redo = (): void => void amend((tx) => startRescan(tx.state, { misjudged: true })).catch(stopper.fail);
+    const verdicts = new Verdicts(store, settings.keepsPages ? redo : undefined);
+    monitor.verdicts = verdicts;
     const parts = pipelineParts({
       ...network,
       frontier,
       renderer,
+      verdicts,
       pool,
       lists: monitor.lists,
       refreshing,
       hasRecords: commits.state.lastId > 0,
       watcher: monitor,
-      sawPage: (page) => monitor.selectors.saw(page),
+      sawPage: (page) => monitor.sawPage(page),
       isStopping,
     });
     this.#closers.push(() => frontier.stop());

@@ -11,7 +11,7 @@ export type Link = Omit<Request, 'depth' | 'parent'>;
 
 export interface UrlRules {
   /** Whether a single-page app's routes are URLs of their own. */
-  render: boolean;
+  mayRender: boolean;
   normalize?: ((url: URL) => unknown) | undefined;
 }
 
@@ -33,7 +33,7 @@ const METHOD = /^(?!(?:CONNECT|TRACE)$)[A-Z-]+$/;
 
 /** Undefined where `normalize` drops the root. */
 export function rootRequest(input: string | URL | RequestInput, rules: UrlRules): Request | undefined {
-  const link = toLink(input, (url) => parseRoot(url, rules.render).url);
+  const link = toLink(input, (url) => parseRoot(url, rules.mayRender).url);
   const url = normalized(link.url, rules);
   return url === undefined ? undefined : Object.assign(link, { url, depth: 0, parent: null, root: 'typed' as const });
 }
@@ -72,12 +72,12 @@ export function toLink(input: string | URL | RequestInput, resolve: (url: string
 }
 
 /** A canonical URL as the user's `normalize` wants it. Undefined where that drops it. */
-export function normalized(url: string, { normalize, render }: UrlRules): string | undefined {
+export function normalized(url: string, { normalize, mayRender }: UrlRules): string | undefined {
   if (normalize === undefined) return url;
   try {
     const result = normalize(new URL(url));
     if (!result) return undefined;
-    if (result instanceof URL || typeof result === 'string') return canonicalUrl(String(result), url, render);
+    if (result instanceof URL || typeof result === 'string') return canonicalUrl(String(result), url, mayRender);
     throw new TypeError('it must give a URL at once, or nothing');
   } catch (cause) {
     throw new RxcrawlError(`normalize failed on ${url}: ${messageOf(cause)}`, { cause });

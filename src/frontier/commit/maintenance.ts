@@ -11,10 +11,11 @@ import { admit, enqueue, reconsider, requestOf, unreadType } from './admit.js';
 import { requestFrom } from './outcomes.js';
 import { currentRow } from './save-result.js';
 import type { Transaction } from './transaction.js';
+import { lacksRendering } from './unrendered.js';
 
 const DEPTH_UPDATES_AT_ONCE = 200;
 const RESCANNED_AT_ONCE = 4000;
-/** The limit where each URL's page may be read for its assets. */
+/** The limit where each URL's page may be read again. */
 const PAGES_REREAD_AT_ONCE = 200;
 
 export function needsMaintenance(state: State): boolean {
@@ -42,10 +43,11 @@ export function startRescan(state: State, goals: RescanGoals): void {
 }
 
 async function rescan(tx: Transaction, place: NonNullable<State['rescan']>): Promise<void> {
-  const limit = place.assets ? PAGES_REREAD_AT_ONCE : RESCANNED_AT_ONCE;
+  const readsPages = place.assets || place.empty || place.misjudged;
+  const limit = readsPages ? PAGES_REREAD_AT_ONCE : RESCANNED_AT_ONCE;
   const rows = await tx.update.range('urls', { after: place.after, limit });
   for (const [key, json] of rows) tx.urls.learn(key, json);
-  const readsRecords = place.failed || place.files || place.assets || place.lostAfter !== undefined;
+  const readsRecords = place.failed || place.files || readsPages || place.lostAfter !== undefined;
   if (readsRecords) await tx.records.load(rows.map(([key]) => idKey(tx.urls.get(key)?.id ?? 0)));
   for (const [key] of rows) {
     const entry = tx.urls.get(key) as Entry;
@@ -66,6 +68,9 @@ async function rescanRecord(tx: Transaction, key: string, entry: Entry, goals: R
   if (unread !== undefined && tx.filter.wantsRecorded(unread, requestOf(key, entry))) enqueue(tx, key, entry);
 
   const rowKey = idKey(entry.id as number);
+  if ((goals.empty || goals.misjudged) && entry.state === 'done' && onlyReads(entry.carried ?? {})) {
+    if (await lacksRendering(tx, rowKey, row, goals)) enqueue(tx, key, entry);
+  }
   const { lostAfter } = goals;
   const mayBeLost = lostAfter !== undefined && (rowKey > lostAfter || (row.body?.key ?? '') > lostAfter);
   if (!row.body || !(mayBeLost || goals.assets)) return;

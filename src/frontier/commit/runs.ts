@@ -14,11 +14,15 @@ export function startRun({ state, settings, store, filter, refresh }: Transactio
   // A crawl that got nothing at all, perhaps with the network down, is simply tried again.
   const gotNothing = totals.queued === 0 && !fetchedAny(totals);
   const refreshes = refresh.start(state, settings.refreshDepth);
+  const autoOn = Object.entries({ '': settings, ...settings.bySite }).flatMap(([key, { render }]) =>
+    render === 'auto' ? key : [],
+  );
   const goals: RescanGoals = {
     failed: settings.retryFailed || gotNothing,
     robots: totals.skipped.robots !== undefined && (refreshes || gotNothing || !settings.robots),
     files: before.types !== now.types && totals.other.count > 0,
     assets: settings.assets && before.assets !== now.assets,
+    empty: autoOn.some((key) => !state.autoOn?.includes(key)),
     roots: before.scope !== now.scope,
   };
   const hasNewFilters = before.filters !== now.filters && Object.keys(totals.skipped).length > 0;
@@ -27,7 +31,8 @@ export function startRun({ state, settings, store, filter, refresh }: Transactio
     if (goals.roots) filter.scope.restart(state);
     startRescan(state, { ...goals, lostAfter });
   }
-  Object.assign(state, { queuedUnder: now, ignoreParam: settings.ignoreParam, keepsRoutes: settings.render });
+  Object.assign(state, { queuedUnder: now, ignoreParam: settings.ignoreParam, keepsRoutes: settings.mayRender });
+  state.autoOn = autoOn.length > 0 ? autoOn : undefined;
   Object.assign(state, { run: state.run + 1, leftHosts: 0, unreachable: [], outage: undefined });
 }
 

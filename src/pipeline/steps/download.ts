@@ -12,7 +12,7 @@ import type { QueuedRequest } from '../../rows/queue.js';
 import { isSuccess, recordOf } from '../../rows/record.js';
 import { readStoredPage, type StoredPage } from '../../rows/stored-page.js';
 import { decryptHeaders } from '../../url/own-headers.js';
-import { originOf } from '../../url/parts.js';
+import { hostOf, originOf } from '../../url/parts.js';
 import type { CrawlVisit, PageLease } from '../lease.js';
 import { mayBeFeed } from './convert.js';
 
@@ -89,8 +89,9 @@ function httpRequestFor(
   const wants = (type: string | undefined): boolean =>
     !filter.isOutside(url) && ((wasSaved && !request.asset) || isRead(type) || filter.wantsBody(type, request));
   // What a page's scripts make of it may change while the page itself does not.
-  const isConditional =
-    earlier !== undefined && method === undefined && !(settings.render && earlier.record.kind === 'html');
+  const isRendered = ({ kind, rendered }: StoredPage['record']): boolean =>
+    rendered ?? (kind === 'html' && settings.forHost(hostOf(url)).render === true);
+  const isConditional = earlier !== undefined && method === undefined && !isRendered(earlier.record);
   const savedType = earlier?.record.contentType;
   const conditions = isConditional
     ? conditionsFor(earlier, wants(savedType) || testOfStart(savedType) !== undefined)

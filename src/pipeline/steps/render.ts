@@ -4,7 +4,9 @@ import { type FetcherParts, sendSubrequest } from '../../fetch/send.js';
 import { HtmlContent } from '../../html/content.js';
 import { isHtml } from '../../html/media-type.js';
 import type { HttpRequest, Reply } from '../../http/types.js';
-import { renderPage } from '../../render/render-answer.js';
+import { renderIfNeeded } from '../../render/auto/render-if-needed.js';
+import type { Verdicts } from '../../render/auto/verdicts.js';
+import { type RenderedAnswer, renderPage } from '../../render/render-answer.js';
 import type { Renderer } from '../../render/types.js';
 import { recordOf } from '../../rows/record.js';
 import { hostOf } from '../../url/parts.js';
@@ -12,20 +14,27 @@ import { type CrawlVisit, ownVisit } from '../lease.js';
 import { contentSource, hasBody, type WithBody } from './convert.js';
 import { takeAnswer } from './download.js';
 
-export function renderStep(parts: FetcherParts, renderer: Renderer): AsyncStep {
+export function renderStep(parts: FetcherParts, renderer: Renderer, verdicts: Verdicts): AsyncStep {
   return async (given) => {
     const visit = ownVisit(given);
     const { answer: source, record, lease } = visit;
-    if (!hasBody(source) || !isHtml(source.mediaType)) return visit;
+    const { render } = parts.settings.forHost(hostOf(record.url));
+    if (!render || !hasBody(source) || !isHtml(source.mediaType)) return visit;
     const began = performance.now() - record.durationMs;
     const send = (request: HttpRequest): Promise<Reply> => sendSubrequest(parts, lease.slot, request);
-    const {
-      answer,
-      loaded = [],
-      partial,
-    } = await renderPage(renderer, record.url, source, { client: parts.client, send });
+    const run = (): Promise<RenderedAnswer> =>
+      renderPage(renderer, record.url, source, { client: parts.client, send, context: lease.request.context });
+    // A page that was rendered stays so, or a refresh would find it changed.
+    const isCertain = render === true || visit.earlier?.record.rendered;
+    const read = (answer: WithBody): HtmlContent => new HtmlContent(contentSource(parts.settings, record.url, answer));
+    const result = await (isCertain
+      ? run()
+      : renderIfNeeded(source, { settings: parts.settings, verdicts, read, run }));
+    if (result === undefined) return visit;
+    const { answer, loaded = [], responses, partial } = result;
     visit.record = recordOf(lease.request, answer, Date.parse(record.fetchedAt), performance.now() - began);
-    visit.rendering = { source, loaded, partial: partial && followPartial(parts, visit, partial) };
+    if (visit.record.outcome === 'ok') visit.record.rendered = true;
+    visit.rendering = { source, loaded, responses, partial: partial && followPartial(parts, visit, partial) };
     takeAnswer(parts, visit, answer);
     return visit;
   };

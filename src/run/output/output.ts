@@ -51,7 +51,7 @@ export async function prepareOutput(store: Store, plan: Plan, state: State): Pro
       const stages = fields.includes('matches') && keywords.length > 0 ? [keyword(keywords, keywordIn)] : [];
       const pages = reread(store, {
         settings: { content, omit, chunk, fields, keywords: [], stages },
-        keepRoutes: settings.render,
+        keepRoutes: settings.mayRender,
         withBodies: false,
         after: idKey(after),
         takes: ({ hidden, by }) => hidden !== 'dropped' && hidden !== 'history' && by === member,

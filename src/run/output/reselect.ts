@@ -25,7 +25,7 @@ export async function reselect(
   const pages = reread(store, {
     // With any stage of the user's, each page starts with no data and no items.
     settings: { ...readExportSettings({ select: rules, each, content, sites, stages: identity }), accept },
-    keepRoutes: settings.render,
+    keepRoutes: settings.mayRender,
     withBodies: true,
     lists: monitor.lists,
     takes: ({ body, record }) => body !== undefined && record.outcome === 'ok' && !record.asset,
