@@ -95,7 +95,7 @@ export function contentSource(settings: Settings, url: string, { body, headers }
     url,
     body,
     headers,
-    keepRoutes: Boolean(settings.render),
+    keepRoutes: settings.mayRender,
     agent: settings.agent,
     ...readingOptionsOf(settings),
   };
