@@ -18,14 +18,23 @@ export const PLACEHOLDER: RegExp =
 /** Whether an HTML page has scripts, and next to no text outside its header, menus and footer. */
 export function looksEmpty(page: PageSource, links: number): boolean {
   if (links > MAX_LINKS || page.body.length > MAX_BYTES || !page.byteString.includes('<script')) return false;
+  // Decoding is the costly part, so the bytes are tried first. A character takes up to three.
+  const runs = textRuns(page.byteString, 3 * MAX_TEXT) && textRuns(page.html, MAX_TEXT);
+  if (runs === undefined || !RUNNABLE_SCRIPT.test(page.html)) return false;
+  const isPlaceholder = (run: string): boolean => PLACEHOLDER.test(run.replace('&hellip;', '…'));
+  return runs.length === 0 || runs.some(isPlaceholder) || EMPTY_CONTAINER.test(page.html);
+}
+
+/** Undefined as soon as their length passes the limit. */
+function textRuns(html: string, limit: number): string[] | undefined {
+  const runs: string[] = [];
   let length = 0;
-  let hasPlaceholder = false;
-  for (const [, , run] of page.html.matchAll(TOKEN)) {
-    const text = run?.trim();
-    if (!text) continue;
-    length += text.length;
-    if (length > MAX_TEXT) return false;
-    hasPlaceholder ||= PLACEHOLDER.test(text.replace('&hellip;', '…'));
+  for (const match of html.matchAll(TOKEN)) {
+    const run = match[2]?.trim();
+    if (!run) continue;
+    length += run.length;
+    if (length > limit) return undefined;
+    runs.push(run);
   }
-  return RUNNABLE_SCRIPT.test(page.html) && (length === 0 || hasPlaceholder || EMPTY_CONTAINER.test(page.html));
+  return runs;
 }

@@ -10,7 +10,7 @@ import { stableAddress, withoutClocks } from '../../traps/noise.js';
 import { hostOf } from '../../url/parts.js';
 
 const NOISE_LABEL =
-  /cookie[\w-]*?(?:banner|bar|notice|law|bot|popup)|consent|gdpr|onetrust|(?:^|[\s_-])clock(?:$|[\s_-])/i;
+  /cookie[\w-]{0,20}?(?:banner|bar|notice|law|bot|popup)|consent|gdpr|onetrust|(?:^|[\s_-])clock(?:$|[\s_-])/i;
 const CONSENT = /\b(?:we|site|website) uses? cookies|\baccept (?:all )?cookies/i;
 const MAX_NOTICE = 400;
 const MAX_CLOCK_LINE = 100;
