@@ -18,6 +18,15 @@ describeInBrowser('what a rendered page holds', () => {
     expect(app.asked()).toEqual([...spaPaths(14), ...api, '/app.css', '/app.js'].sort());
   });
 
+  test('work that is scheduled by messages is waited for', async () => {
+    const slices = `const { port1, port2 } = new MessageChannel();
+      const end = performance.now() + 300;
+      port1.onmessage = () => (performance.now() < end ? port2.postMessage(0) : say('hydrated'));
+      port2.postMessage(0);`;
+    const site = await serve(() => scripted(slices, '<p>Loading…</p>'));
+    expect((await rendered(site.url()))['/'].text).toContain('hydrated');
+  });
+
   test('keywords match what scripts wrote', async () => {
     const app = await serveSpa(7);
     expect(Object.keys(await rendered(app.url(), { keyword: ['on item 6:'] }))).toEqual(['/items/6']);

@@ -12,12 +12,12 @@ export function watch(): Watcher {
   const STILL_CHECKS = 2;
   /** A longer timer is housekeeping, such as a carousel or a session's end. */
   const SHORT_TIMER_MS = 1000;
-  /** For pages that never keep still, counted from their last request. */
-  const PATIENCE_MS = 1500;
+  /** For pages that never keep still, from their last request on. Checks are counted, so a busy machine waits longer. */
+  const PATIENCE_CHECKS = 100;
 
   const later = window.setTimeout.bind(window);
-  const now = performance.now.bind(performance);
   const timers = new Set<number>();
+  let stillChecks = 0;
 
   for (const name of ['setTimeout', 'setInterval'] as const) {
     const start: Window['setTimeout'] = window[name].bind(window);
@@ -37,6 +37,13 @@ export function watch(): Watcher {
       clear(id);
     });
   }
+
+  // React works in slices that it schedules by messages, and changes nothing in the DOM until the last.
+  const { postMessage } = MessagePort.prototype;
+  MessagePort.prototype.postMessage = function (this: MessagePort, ...given: unknown[]): void {
+    stillChecks = 0;
+    Reflect.apply(postMessage, this, given);
+  };
 
   // An app that sees no service workers does without, where one that fails to register may give up.
   Reflect.deleteProperty(Navigator.prototype, 'serviceWorker');
@@ -76,15 +83,15 @@ export function watch(): Watcher {
 
   async function quiet(): Promise<void> {
     await until(() => document.readyState === 'complete');
-    const deadline = now() + PATIENCE_MS;
-    let stillChecks = 0;
+    let checks = 0;
+    stillChecks = 0;
     const changes = new MutationObserver(() => {
       stillChecks = 0;
     });
     changes.observe(document, { childList: true, characterData: true, subtree: true });
     await until(() => {
       stillChecks = timers.size > 0 ? 0 : stillChecks + 1;
-      return now() > deadline || (stillChecks > STILL_CHECKS && !isBlankApp() && !refreshesSoon());
+      return ++checks > PATIENCE_CHECKS || (stillChecks > STILL_CHECKS && !isBlankApp() && !refreshesSoon());
     });
     changes.disconnect();
   }
