@@ -20,7 +20,7 @@ export function typeOf(file: string): string | undefined {
   return TYPES[path.extname(file).toLowerCase()];
 }
 
-/** A folder as a static host would serve it. A file is named by its path inside the folder, with forward slashes. */
+/** A folder as GitHub Pages would serve it. A file is named by its path inside the folder, with forward slashes. */
 export class StaticHost {
   readonly files: Set<string> = new Set();
   readonly #folder: string;

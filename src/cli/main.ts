@@ -1,5 +1,6 @@
 import { CommanderError } from 'commander';
 import { printable, RxcrawlError, UsageError } from '../index.js';
+import { suggestionFor } from './help.js';
 import { createProgram } from './program.js';
 import { EXIT, type ExitStatus } from './supervise.js';
 
@@ -34,7 +35,10 @@ function explain(error: unknown): ExitStatus {
     return EXIT.fatal;
   }
   // An unknown flag is named without its value, which may be a secret.
-  const sentence = error.message.replace(/^error: /, '').replace(/^(unknown option '[^=']*)=.*'/, "$1'");
+  const message = error.message.replace(/^error: /, '').replace(/^(unknown option '[^=']*)=.*'/, "$1'");
+  const [unknown, flag = ''] = /^unknown option '([^']*)'/.exec(message) ?? [];
+  const suggestion = suggestionFor(flag);
+  const sentence = suggestion === undefined ? message : `${unknown}. ${suggestion}`;
   process.stderr.write(
     `rxcrawl: ${printable(error instanceof CommanderError ? sentence.replace('\n', ' ') : sentence)}\n`,
   );

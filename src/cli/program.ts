@@ -1,28 +1,13 @@
-import { Command } from 'commander';
+import { Command, CommanderError } from 'commander';
 import { UsageError, VERSION } from '../index.js';
 import { checkCommand } from './check-command.js';
 import { crawlCommand } from './crawl-command.js';
 import { exportCommand } from './export-command.js';
 import { addFlags, givenTo } from './flags.js';
+import { EXIT_STATUSES, SHORT_HELP } from './help.js';
 import { reportCommand } from './report-command.js';
 import { searchCommand } from './search-command.js';
 import type { ExitStatus } from './supervise.js';
-
-const EPILOGUE = `
-Examples:
-  rxcrawl example.com --db site.db -o site.jsonl      save a site; run it again to resume
-  rxcrawl --db site.db --refresh                      see what has changed since
-  rxcrawl example.com -d 2 | jq -r .title             two links deep, piped
-  rxcrawl example.com --format markdown -o docs       a Markdown file for each page
-  rxcrawl example.com --format mirror -o copy         an offline copy
-  rxcrawl shop.example --each .product --select name=h2 -o shop.csv
-  rxcrawl search site.sqlite reset a password         search a crawl that had -o site.sqlite
-  rxcrawl check example.com                           list broken links
-
-Exit status:
-  0 done, also with failed pages      3 check found broken links
-  1 fatal, or no root was fetched     4 incomplete: a host or a site is in trouble
-  2 wrong usage                       130, 143 stopped by SIGINT, SIGTERM`;
 
 /** Letters to add and remove. A letter that is replaced, or a pair that is swapped, takes two. */
 const MAX_TYPO_EDITS = 2;
@@ -36,14 +21,12 @@ export function createProgram(finish: (status: ExitStatus) => void): Command {
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ outputError: () => {} })
-    .addHelpText('after', EPILOGUE)
+    .addHelpText('after', EXIT_STATUSES)
     .action(async (urls) => {
       await refuseMistypedCommand(urls[0], program);
       finish(await crawlCommand(urls, await givenTo(program, 'crawl')));
     });
-  addFlags(program, 'crawl')
-    .version(VERSION, '-V, --version', 'print the version')
-    .helpOption('-h, --help', 'print this help');
+  addFlags(program, 'crawl').version(VERSION, '-V, --version', 'print the version');
 
   addFlags(program.command('export <db>'), 'export')
     .description('print or write out what a crawl saved')
@@ -66,7 +49,18 @@ export function createProgram(finish: (status: ExitStatus) => void): Command {
     .command('selftest')
     .description('crawl a site of its own on loopback, and check the result')
     .action(async () => finish(await (await import('./selftest-command.js')).selftestCommand()));
+  for (const command of [program, ...program.commands]) {
+    command
+      .helpOption('--help', 'print this help')
+      .option('-h', 'print the common jobs')
+      .on('option:h', printShortHelp);
+  }
   return program.helpCommand('help [command]', 'print the help of a command');
+}
+
+function printShortHelp(): never {
+  process.stdout.write(SHORT_HELP);
+  throw new CommanderError(0, 'commander.helpDisplayed', '');
 }
 
 /** A bare word is a valid host, so `rxcrawl exprot site.db` would otherwise crawl two hosts. */

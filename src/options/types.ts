@@ -237,7 +237,18 @@ function pairs(separator: string, read: (lines: string[]) => unknown): OptionTyp
 
 /** With g or y, a pattern would carry its position from one test to the next. */
 function pattern(value: string | RegExp): RegExp {
-  return typeof value === 'string' ? new RegExp(value) : new RegExp(value.source, value.flags.replace(/[gy]/g, ''));
+  if (typeof value !== 'string') return new RegExp(value.source, value.flags.replace(/[gy]/g, ''));
+  // No regular expression begins with a star, or has two in a row outside brackets.
+  if (/^\*|^[^[\\]*\*\*/.test(value)) {
+    throw new Error(`it takes a regular expression, not a glob. For '${value}', write '${regexOfGlob(value)}'.`);
+  }
+  return new RegExp(value);
+}
+
+function regexOfGlob(glob: string): string {
+  const escaped = glob.replace(/\*\*\//g, '*').replace(/[.+?^$()|[\]\\]/g, '\\$&');
+  const source = escaped.replace(/\{([^{}]*)\}/g, (_, names: string) => `(${names.replaceAll(',', '|')})`);
+  return `${source}$`.replace(/^\*+|\*+\$$/g, '').replace(/\*+/g, '.*') || '.';
 }
 
 function checkedRules(rules: string[]): string[] {

@@ -74,6 +74,24 @@ test('--version is the package version, and --help names every flag in the refer
   );
 });
 
+test('-h fits one screen, and names only flags that exist', async () => {
+  const [short, long] = await Promise.all([rxcrawl('-h'), rxcrawl('--help')]);
+  const lines = short.stdout.trimEnd().split('\n');
+  expect([lines.length < 24, lines.filter((line) => line.length > 80)]).toEqual([true, []]);
+  expect(short.stdout.match(/--[a-z-]+/g).filter((flag) => !long.stdout.includes(flag))).toEqual([]);
+  expect((await rxcrawl('check', '-h')).stdout).toBe(short.stdout);
+});
+
+test.each([
+  [['--markdown'], 'Did you mean --format markdown -o NAME, or --fields markdown?'],
+  [['--mirror'], 'Did you mean --format mirror -o NAME?'],
+  [['--include', '*.html'], "write '\\.html$'"],
+  [['--exclude', '*/tag/*'], "write '/tag/'"],
+  [['--include', '/docs/**/*.{md,txt}'], "write '/docs/.*\\.(md|txt)$'"],
+])('%j gets a suggestion', async (flags, suggestion) => {
+  expect((await rxcrawl('127.0.0.1:1', ...flags)).stderr).toContain(suggestion);
+});
+
 test('a pipe is crawled as its lines arrive, and a bad one is a warning', async () => {
   const site = await serve(() => 'page');
   const child = spawn(process.execPath, [BIN, '-i', '-', '--proxy', '']);

@@ -1,0 +1,46 @@
+// What the command says of itself, beyond the flags' own lines.
+import { EXPORT_FORMATS, FIELDS } from '../index.js';
+
+/** It fits a terminal of 24 lines and 80 columns. */
+export const SHORT_HELP = `Usage: rxcrawl [options] <url...>     prints a line of JSON for each URL
+
+Jobs:
+  rxcrawl URL --format markdown -o docs          a Markdown file for each page
+  rxcrawl URL --each auto --follow next -o a.csv a listing as a table
+  rxcrawl URL --format mirror -o copy            an offline copy
+  rxcrawl URL -o site.warc.gz                    an archive
+  rxcrawl URL --db site.db --refresh --changed   what is new since the last run
+  rxcrawl URL -o site.sqlite                     a database, which you can
+  rxcrawl search site.sqlite WORDS               query or search
+  rxcrawl check URL|FOLDER                       broken links
+  rxcrawl export|report site.db                  read a saved crawl
+
+Common options:
+  --db <dir>             keep the crawl, to resume or refresh it
+  -d, --depth <n>        links from the start; --max-pages <n> also limits
+  --include <regex>      take only URLs that match; --exclude is the opposite
+  --fields <a,b>         add text, markdown, links or meta to each record
+  --select <name=css>    take a value from each page
+  --render-auto          run the scripts of the pages that need it
+  --delay <time>         wait between requests to one host
+
+--help lists every option, also after a command's name.
+`;
+
+export const EXIT_STATUSES = `
+Exit status:
+  0 done, also with failed pages      3 check found broken links
+  1 fatal, or no root was fetched     4 incomplete: a host or a site is in trouble
+  2 wrong usage                       130, 143 stopped by SIGINT, SIGTERM
+
+-h shows the common jobs.`;
+
+/** For an unknown flag that is the name of a format or a field, such as `--markdown`. */
+export function suggestionFor(flag: string): string | undefined {
+  const word = flag.slice(2).toLowerCase();
+  const meant = [
+    ...(EXPORT_FORMATS.some((name) => name === word) ? [`--format ${word} -o NAME`] : []),
+    ...(FIELDS.some((name) => name === word) ? [`--fields ${word}`] : []),
+  ];
+  return meant.length === 0 ? undefined : `Did you mean ${meant.join(', or ')}?`;
+}
