@@ -142,6 +142,8 @@ interface RecordBase<T> extends Partial<Fields> {
   data?: DataOf<T>;
   items?: ItemOf<T>[];
   change?: Change;
+  /** The fetch before this one failed in the same way. */
+  stillFailing?: true;
 }
 
 /** What became of one URL: a plain object, the same as its JSONL line. */
