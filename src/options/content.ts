@@ -42,7 +42,7 @@ export interface SiteSettings extends HostSettings, Pick<Values, 'sites'> {
 
 /** The settings for reading a saved crawl. */
 export type ExportSettings = SiteSettings &
-  Pick<Values, 'history' | 'include' | 'exclude' | 'format' | 'output' | 'force' | 'timeoutMs'>;
+  Pick<Values, 'changed' | 'history' | 'include' | 'exclude' | 'format' | 'output' | 'force' | 'timeoutMs'>;
 
 export function readExportSettings(options: OptionsOf<'export'>): ExportSettings {
   const values = readOptions(options, 'export');

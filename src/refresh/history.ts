@@ -28,6 +28,7 @@ export async function replaceRecord(tx: Transaction, key: string, entry: Entry, 
   markDone(tx, key, entry);
   entry.failed = isWorthRetrying(record) || undefined;
   if (isRepeat) return;
+  await markRepeatedFailure(tx, entry, record);
   // A page whose stage threw has a body worth keeping, until a later fetch brings another.
   const losesBody = earlier.body !== undefined && result.digest === undefined;
   const isWorse = isFailure(record) && (earlier.record.outcome === 'ok' || losesBody);
@@ -54,6 +55,18 @@ export async function replaceRecord(tx: Transaction, key: string, entry: Entry, 
   writeRow(tx, entry.id as number, row, result);
 }
 
+async function markRepeatedFailure(tx: Transaction, entry: Entry, record: CrawlRecord): Promise<void> {
+  const problem = problemOf(record);
+  if (problem === undefined || record.change !== undefined) return;
+  const last = await tx.records.fetch(idKey(Math.max(entry.id ?? 0, entry.failedId ?? 0)));
+  if (last !== undefined && problemOf(last.record) === problem) record.stillFailing = true;
+}
+
+function problemOf(record: CrawlRecord): string | number | undefined {
+  if (record.outcome === 'failed') return record.error.code;
+  return record.outcome === 'http-error' ? record.status : undefined;
+}
+
 /** Counts a saved page that the refresh could not bring up to date. */
 export function countFailed({ changes, refresh }: State): void {
   if (changes && refresh) changes.failed = (changes.failed ?? 0) + 1;
@@ -61,6 +74,7 @@ export function countFailed({ changes, refresh }: State): void {
 
 /** Delivers a failed fetch's record, and leaves the URL's record as it is. The store keeps only the latest failure. */
 export async function saveBeside(tx: Transaction, entry: Entry, result: Result): Promise<void> {
+  await markRepeatedFailure(tx, entry, result.record);
   const id = ++tx.state.lastId;
   deliver(tx, id, result);
   countFailed(tx.state);

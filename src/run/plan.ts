@@ -123,6 +123,7 @@ function planFrom(given: Given, before: SavedOptions | undefined, merged: CrawlO
     documents,
     chunk,
     force,
+    changed: settings.changed,
     timeoutMs,
     ...search,
   };

@@ -14,10 +14,11 @@ import {
   type WithStages,
 } from '../options/options.js';
 import { rework } from '../pipeline/rework.js';
+import { isNews } from '../refresh/news.js';
 import type { HostRow } from '../rows/host.js';
 import { findEntry, readState, scanRows, scanUrls } from '../rows/read.js';
 import { readSavedOptions } from '../rows/saved-options.js';
-import type { Entry, LeftHost, RecordRow, State } from '../rows/schema.js';
+import { type Entry, idKey, type LeftHost, type RecordRow, type State } from '../rows/schema.js';
 import { readStoredPage } from '../rows/stored-page.js';
 import { connect } from '../store/open.js';
 import type { Store } from '../store/store.js';
@@ -27,7 +28,7 @@ import { type RereadPage, reread } from './reread.js';
 
 /** Which records to read, and what to take from each page. */
 export type ReadOptions<T extends CrawlTypes = CrawlTypes> = ContentOptions<T> &
-  Pick<OptionsOf<'export'>, 'history' | 'include' | 'exclude'>;
+  Pick<OptionsOf<'export'>, 'changed' | 'history' | 'include' | 'exclude'>;
 
 type Records<T extends CrawlTypes> = Observable<CrawlRecord<T>> & AsyncIterable<CrawlRecord<T>>;
 
@@ -141,6 +142,7 @@ export class SavedCrawl {
       work: settings,
       keepRoutes,
       withBodies,
+      after: startOf(state, settings),
       takes: (row) => isSelected(row, settings),
     });
   }
@@ -169,12 +171,18 @@ export function keepsRoutes(state: State): boolean {
   return state.keepsRoutes === true;
 }
 
+/** The key after which reading starts. Only the last refresh's records can be news. */
+export function startOf({ refreshAfterId }: State, { changed }: Pick<ExportSettings, 'changed'>): string | undefined {
+  return changed && refreshAfterId !== undefined ? idKey(refreshAfterId) : undefined;
+}
+
 export function isSelected(
-  { hidden, record: { url } }: RecordRow,
-  { history, include, exclude }: Pick<ExportSettings, 'history' | 'include' | 'exclude'>,
+  { hidden, record }: RecordRow,
+  { changed, history, include, exclude }: Pick<ExportSettings, 'changed' | 'history' | 'include' | 'exclude'>,
 ): boolean {
-  if (hidden !== undefined && !(history && hidden === 'history')) return false;
-  const matches = (pattern: RegExp): boolean => pattern.test(url);
+  const isShown = hidden === undefined || (history && hidden === 'history') || (changed && hidden === 'refresh');
+  if (!isShown || (changed && !isNews(record))) return false;
+  const matches = (pattern: RegExp): boolean => pattern.test(record.url);
   return !exclude.some(matches) && (include.length === 0 || include.some(matches));
 }
 

@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { Settle } from '../../../operators/pacing.js';
 import type { CrawlRecord } from '../../../operators/types/record.js';
 import type { Delivery } from '../../frontier/commit/transaction.js';
+import { isNews } from '../../refresh/news.js';
 import type { Checkpoint } from '../../rows/schema.js';
 import type { StoreReader, Update } from '../../store/store.js';
 import { toLine } from '../../text/escape.js';
@@ -20,6 +21,8 @@ export interface OutboxHooks {
 
 interface ReaderCheckpoint extends Checkpoint {
   file?: Place | undefined;
+  /** The reader takes only news. The checkpoint still passes the other records. */
+  onlyNews?: true | undefined;
 }
 
 interface Held extends Delivery {
@@ -76,7 +79,7 @@ export class Outbox {
 
   open(reader: string, checkpoint: ReaderCheckpoint, sink: Sink | undefined): void {
     this.#key = checkpointKey(reader);
-    this.#checkpoint = { delivered: checkpoint.delivered, file: sink?.mark ?? checkpoint.file };
+    this.#checkpoint = { ...checkpoint, file: sink?.mark ?? checkpoint.file };
     this.#sink = sink;
     this.#inFileAtStart = sink?.mark?.after ?? 0;
   }
@@ -96,12 +99,20 @@ export class Outbox {
   }
 
   take(): CrawlRecord | undefined {
-    const delivery = this.#ready.shift();
-    if (delivery === undefined) return undefined;
-    this.#lastTaken = delivery.id;
-    this.#bytes -= delivery.weight;
-    this.onRoom();
-    return delivery.record;
+    for (let delivery = this.#ready.shift(); delivery !== undefined; delivery = this.#ready.shift()) {
+      const isReaderBusy = this.#lastTaken !== undefined;
+      const isWanted = this.#isWanted(delivery.record);
+      this.#lastTaken = delivery.id;
+      this.#bytes -= delivery.weight;
+      if (!isWanted && !isReaderBusy) this.acknowledge();
+      this.onRoom();
+      if (isWanted) return delivery.record;
+    }
+    return undefined;
+  }
+
+  #isWanted(record: CrawlRecord): boolean {
+    return !this.#checkpoint.onlyNews || isNews(record);
   }
 
   /** The reader is done with what it took, so a resumed crawl need not give it again. */
@@ -177,13 +188,13 @@ export class Outbox {
       let count = 0;
       for (const { id, record } of this.#unwritten) {
         // A record may be in the file already, and be here again for a reader that did not finish with it.
-        if (id > this.#inFileAtStart) lines += toLine(record);
+        if (id > this.#inFileAtStart && this.#isWanted(record)) lines += toLine(record);
         count++;
         if (lines.length > CHARACTERS_A_WRITE) break;
       }
       const { id } = this.#unwritten[count - 1] as Delivery;
       if (lines !== '') await sink.write(lines, id);
-      this.#checkpoint.file = sink.mark ?? this.#checkpoint.file;
+      if (sink.mark) this.#checkpoint.file = { ...sink.mark, after: Math.max(sink.mark.after, id) };
       if (this.#isClosed) break;
       for (const delivery of this.#unwritten.splice(0, count)) this.#ready.push(delivery);
       this.#hooks.ready();

@@ -26,6 +26,8 @@ export async function exportCrawl(saved: SavedCrawl, { onProgress, ...options }:
   const format = formatOf(settings.format, output);
   checkOutput(format, output);
   const { write } = await format.load();
+  // A folder would lose its other pages, and an archive what its pages need.
+  if (format.isFolder || format.needsAssets) settings.changed = false;
   const job = new ExportJob({ store: saved.store, state, settings, taken, format, output, onProgress });
   await write(job);
   if (makesMarkdown(format.name, settings.fields) && !settings.documents && state.totals.other.count > 0) {

@@ -8,7 +8,7 @@ import type { Store, StoreReader } from '../../store/store.js';
 import { formatAmount, formatCount } from '../../text/units.js';
 import type { CrawlSelectors } from '../crawl-items.js';
 import { type KeyedRow, type RereadPage, readRows, reread } from '../reread.js';
-import { isSelected, keepsRoutes } from '../saved-crawl.js';
+import { isSelected, keepsRoutes, startOf } from '../saved-crawl.js';
 import type { Format, FormatName } from './formats.js';
 import type { Output } from './output.js';
 
@@ -93,7 +93,7 @@ export class ExportJob {
 
   /** The selected rows as they are stored, which is quick. */
   rows(): AsyncIterable<KeyedRow[]> {
-    return readRows(this.store, { takes: (row) => this.#takes(row) });
+    return readRows(this.store, { after: startOf(this.state, this.settings), takes: (row) => this.#takes(row) });
   }
 
   /** The records, with what the content options add. */
@@ -169,6 +169,7 @@ export class ExportJob {
       keepRoutes: keepsRoutes(this.state),
       withBodies,
       lists: this.#lists,
+      after: startOf(this.state, settings),
       takes: (row) => this.#takes(row) && (takes?.(row) ?? true),
       skipsStages: (row) => skipsStages || this.#servesPages(row),
       sawPage: ({ key, record, content, isBodyMissing }) => {
@@ -184,8 +185,7 @@ export class ExportJob {
   }
 
   #takes(row: RecordRow): boolean {
-    const { history, exclude } = this.settings;
-    return isSelected(row, this.#servesPages(row) ? { history, exclude, include: [] } : this.settings);
+    return isSelected(row, this.#servesPages(row) ? { ...this.settings, include: [] } : this.settings);
   }
 
   /** Options that pick pages must not cost a mirror or an archive what those pages need. */
