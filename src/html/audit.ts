@@ -4,7 +4,7 @@ import { canonicalUrl } from '../url/canonical.js';
 import { UrlResolver } from '../url/resolver.js';
 import type { HtmlContent } from './content.js';
 import { outputBudget, unlessTooLarge } from './dom/limits.js';
-import { metaOf } from './dom/meta.js';
+import { declaredMeta } from './dom/meta.js';
 import type { Element, Tree } from './dom/nodes.js';
 import { collapse, linesOf } from './dom/readable-text.js';
 import { resolveLinks } from './links.js';
@@ -24,7 +24,7 @@ export function auditOf(content: HtmlContent): Audit | undefined {
   return content.once('audit', () => {
     const read = unlessTooLarge(() =>
       content.readTree((tree, resolve) => {
-        const { description, canonical } = metaOf(tree, resolve);
+        const { description, canonical } = declaredMeta(tree.elements, resolve);
         const h1 = tree.elements.find(({ name, hidden }) => name === 'h1' && !hidden);
         return {
           description,

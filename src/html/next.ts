@@ -3,6 +3,7 @@
 import type { Element, Text, Tree } from './dom/nodes.js';
 import { collapse, linesOf } from './dom/readable-text.js';
 import { cssWhat } from './libraries.js';
+import { headerLinks } from './link-header.js';
 import * as words from './next-words.js';
 
 const SCORES = { rel: 4, number: 5, word: 3, older: 4, name: 2, arrow: 2, doubleArrow: 1, more: 1, pager: 1, url: 2 };
@@ -39,10 +40,7 @@ export function nextPage(tree: Tree, { url, header = '', resolve }: Source): str
     const target = signals.length === 0 ? undefined : resolve(reference);
     if (target !== undefined && target !== url) found.set(target, new Set([...(found.get(target) ?? []), ...signals]));
   };
-  for (const [, reference = '', parameters = ''] of header.matchAll(/<([^<>]*)>([^<]*)/g)) {
-    const [, quoted, bare] = /;\s*rel\s*=\s*(?:"([^"]*)"|(\w+))/i.exec(parameters) ?? [];
-    if (hasNext(quoted ?? bare)) add(URL.parse(reference, url)?.href ?? url, ['rel']);
-  }
+  for (const link of headerLinks(header, 'next', url)) add(link.attribute('href') ?? url, ['rel']);
   const previous = new Set<string | undefined>();
   const numbered = linksAfterCurrent(tree, (reference) => (resolve(reference) ?? url) === url);
   for (const element of tree.elements) {

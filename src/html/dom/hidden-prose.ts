@@ -1,6 +1,7 @@
 import { lazy } from '../../lazy.js';
 import { BLOCK, HEADING } from '../elements.js';
 import type { Element, Tree } from './nodes.js';
+import { contains } from './nodes.js';
 
 const CONTROL = /^(?:button|input|select|textarea|label)$/;
 const FURNITURE = /^(?:nav|navigation|header|banner|footer|contentinfo|dialog|menu|form)$/;
@@ -51,7 +52,7 @@ export class HiddenProse {
 
   includes(block: Element): boolean {
     const { runs, length, prose, lines, controls } = this.#survey(block);
-    const around = (): Survey => (holds(this.#main(), block) ? this.#inMain() : this.#inBody());
+    const around = (): Survey => (contains(this.#main(), block) ? this.#inMain() : this.#inBody());
     if (length > LARGE.length && block.end - block.index >= LARGE.elements && length > around().length) return true;
     if (2 * prose <= length || lines < LINES_PER_CONTROL * controls || this.#isApart(block)) return false;
     const label = this.#labelBefore(block);
@@ -87,7 +88,7 @@ export class HiddenProse {
   /** Some frameworks put a form around the whole page. */
   #isFurniture(element: Element): boolean {
     if (!FURNITURE.test(element.attribute('role') ?? element.name)) return false;
-    return element.name !== 'form' || element.parent !== this.#tree.body || !holds(element, this.#title());
+    return element.name !== 'form' || element.parent !== this.#tree.body || !contains(element, this.#title());
   }
 
   /** The short text before a block, which a reader could click to open it. Empty where there is none. */
@@ -132,8 +133,4 @@ function shapeOf({ name, className, parent }: Element): string {
 function elementBefore({ previous }: Element): Element | null {
   const node = previous?.isElement === false && previous.text.trim() === '' ? previous.previous : previous;
   return node?.isElement ? node : null;
-}
-
-export function holds(outer: Element, inner: Element | undefined): boolean {
-  return inner !== undefined && inner.index >= outer.index && inner.index < outer.end;
 }

@@ -15,24 +15,32 @@ import { jsonLdOf } from './structured-data.js';
 
 const OPEN_GRAPH_URL = /^(url|(image|audio|video)(:(secure_)?url)?)$/;
 
+/** The part of the metadata that needs no guess, and so takes next to no time. */
+export function declaredMeta(elements: Element[], resolve: Resolve): Pick<PageMeta, 'description' | 'canonical'> {
+  const description = elements.find(
+    (meta) => meta.name === 'meta' && keyword(meta, 'name') === 'description' && tidy(meta, 'content'),
+  );
+  const canonical = elements.find(
+    (link) =>
+      link.name === 'link' &&
+      keyword(link, 'rel').split(' ').includes('canonical') &&
+      link.attribute('href') !== undefined,
+  );
+  return {
+    description: description ? tidy(description, 'content') : null,
+    canonical: kept(canonical && resolve(canonical.attribute('href') ?? '')),
+  };
+}
+
 /** What a page says about itself. Where it says a thing twice, the first counts. */
-export function metaOf(
-  tree: Tree,
-  resolve: Resolve,
-  { url, headers }: Pick<RawResponse, 'url' | 'headers'> = { url: '', headers: {} },
-): PageMeta {
+export function metaOf(tree: Tree, resolve: Resolve, { url, headers }: Pick<RawResponse, 'url' | 'headers'>): PageMeta {
   const { elements } = tree;
   const named = byName(elements);
   const [html] = elements;
-  const metas = named.meta;
-  const description = metas.find((meta) => keyword(meta, 'name') === 'description' && tidy(meta, 'content'));
-  const links = named.link;
-  const canonical = links.find(
-    (link) => keyword(link, 'rel').split(' ').includes('canonical') && link.attribute('href') !== undefined,
-  );
-  const canonicalUrl = canonical && resolve(canonical.attribute('href') ?? '');
+  const { meta: metas, link: links } = named;
+  const { description, canonical } = declaredMeta([...metas, ...links], resolve);
   const lang = (html && (tidy(html, 'lang') || tidy(html, 'xml:lang'))) || null;
-  const page = new Page(tree, named, canonicalUrl ? [url, canonicalUrl] : [url], lang ?? undefined);
+  const page = new Page(tree, named, canonical ? [url, canonical] : [url], lang ?? undefined);
   const title = titleOf(page);
   const byline = bylineOf(page, title.heading);
   const { published, modified } = datesOf(page, byline);
@@ -45,8 +53,8 @@ export function metaOf(
     robots: [...new Set(robotsLists.flatMap((list) => rulesIn(list)))].map(detach),
     alternates: alternatesOf(links, resolve, url, String(headers.link ?? '')),
     lang,
-    description: description ? tidy(description, 'content') : null,
-    canonical: canonicalUrl ? detach(canonicalUrl) : null,
+    description,
+    canonical,
     openGraph: openGraphOf(metas, resolve),
     jsonLd: jsonLdOf(tree),
   };

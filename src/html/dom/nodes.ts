@@ -113,3 +113,8 @@ export function outermost(elements: readonly Element[]): Element[] {
     return true;
   });
 }
+
+/** An element contains itself. */
+export function contains(outer: Element, inner: Element | undefined): boolean {
+  return inner !== undefined && inner.index >= outer.index && inner.index < outer.end;
+}

@@ -3,8 +3,9 @@
 
 import { lazy } from '../../lazy.js';
 import { BLOCK, HEADING, UNSEEN, UNSEEN_FOREIGN } from '../elements.js';
-import { HiddenProse, holds } from './hidden-prose.js';
+import { HiddenProse } from './hidden-prose.js';
 import type { Element, Tree } from './nodes.js';
+import { contains } from './nodes.js';
 
 const HIDING_STYLE = /(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)\b/i;
 const PANEL_WORDS =
@@ -88,7 +89,7 @@ class Reveals {
   #wrapsPage(element: Element): boolean {
     const { body } = this.#tree;
     if (element.index <= body.index) return true;
-    return 2 * (element.end - element.index) >= body.end - body.index && holds(element, this.#heading());
+    return 2 * (element.end - element.index) >= body.end - body.index && contains(element, this.#heading());
   }
 
   #followsExpandingHeading({ previous }: Element): boolean {

@@ -1,15 +1,11 @@
 import type { Element, Tree } from '../dom/nodes.js';
+import { contains } from '../dom/nodes.js';
 import { collapse, isBlock } from '../dom/readable-text.js';
+import { isCents } from '../rules/element.js';
 import { OTHER_PRODUCTS } from './words.js';
-
-const CENTS_CLASS = /cents|decimal|fraction|penny/i;
 
 export function labelOf(element: Element): string {
   return `${element.className} ${element.attribute('id') ?? ''}`.slice(0, 300);
-}
-
-export function contains(outer: Element, inner: Element): boolean {
-  return inner.index >= outer.index && inner.index < outer.end;
 }
 
 /**
@@ -83,8 +79,8 @@ function isAside(element: Element): boolean {
 /** What goes between two text nodes: `12<sup>99</sup>` is 12.99, and two numbers or words are not run together. */
 function separator(before: string, gap: string, text: string, parent: Element): string {
   const end = before.slice(-3);
-  const isCents = /^\d\d(?!\d|[.,]\d)/.test(text) && (parent.name === 'sup' || CENTS_CLASS.test(parent.className));
-  if (isCents && /\d$/.test(end) && !/[.,]\d\d/.test(end)) return /\.\d{3}$/.test(before.slice(-4)) ? ',' : '.';
+  const isRaised = /^\d\d(?!\d|[.,]\d)/.test(text) && isCents(parent);
+  if (isRaised && /\d$/.test(end) && !/[.,]\d\d/.test(end)) return /\.\d{3}$/.test(before.slice(-4)) ? ',' : '.';
   if (/\d[.,]$|^[.,]$/.test(end) && /^\d\d(?!\d)/.test(text)) return '';
   if (/\d$/.test(end) && /^[.,](\d\d(?!\d)|$)/.test(text)) return '';
   if (/\d$/.test(end) && /^\d/.test(text)) return '\n';

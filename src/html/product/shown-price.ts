@@ -1,7 +1,8 @@
 import { NUMERAL, numberAt, textAround } from '../../values/number.js';
 import { type Price, parsePrice } from '../../values/price.js';
 import type { Element } from '../dom/nodes.js';
-import { contains, labelOf, type PageText } from './page-text.js';
+import { contains } from '../dom/nodes.js';
+import { labelOf, type PageText } from './page-text.js';
 import * as words from './words.js';
 
 export interface ShownPrice extends Price {

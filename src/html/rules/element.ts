@@ -21,8 +21,8 @@ export function metaLanguageOf({ elements, body }: Tree): string | undefined {
 }
 
 const STRUCK = new Set(['del', 's', 'strike']);
-const isCents = ({ name, className }: Element): boolean =>
-  name === 'sup' || /cents?\b|decimals?\b|fraction/i.test(className);
+export const isCents = ({ name, className }: Element): boolean =>
+  name === 'sup' || /cents|\bcent\b|decimal|fraction|penny/i.test(className);
 
 /** An element's text for `parseNumber` and `parsePrice`: with a mark before raised cents, and no struck-out number. */
 export function amountText(element: Element): string {
