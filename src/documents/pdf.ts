@@ -12,6 +12,9 @@ import { textOfMarkdown } from './plain-text.js';
 /** What programs put in the title when the author gave none. */
 const NO_TITLE = /^(?:untitled\b|about:blank$|Microsoft \w+ - )|\.(?:docx?|dvi|tex|pdf|indd|odt|rtf|qxd)$/i;
 
+/** A book has blank pages, but no more than this. */
+const MAX_BLANK_SHARE = 0.25;
+
 export async function readPdf({ body }: DocumentFile): Promise<Conversion> {
   const library = await import('@firecrawl/pdf-inspector');
   const about = explained(() => library.detectPdf(body));
@@ -53,7 +56,10 @@ export async function readPdf({ body }: DocumentFile): Promise<Conversion> {
   };
   const links = [...new Set(items.flatMap(({ linkUrl }) => linkUrl ?? []))];
   const title = NO_TITLE.test(about.title ?? '') ? undefined : about.title;
-  return { title, markdown, text: textOfMarkdown(markdown), pageStarts, links, meta };
+  const textless = read.flatMap((page, i) => (page.trim() === '' ? [i + 1] : []));
+  const pictured = new Set(items.filter(({ itemType }) => itemType === 'Image').map(({ page }) => page));
+  const unreadPages = textless.filter((page) => pictured.has(page) || textless.length > MAX_BLANK_SHARE * read.length);
+  return { unreadPages, title, markdown, text: textOfMarkdown(markdown), pageStarts, links, meta };
 }
 
 function explained<Value>(read: () => Value): Value {

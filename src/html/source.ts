@@ -20,6 +20,8 @@ export interface Conversion {
   links?: string[] | undefined;
   /** For a PDF: the offset in `markdown` at which each page begins. */
   pageStarts?: number[] | undefined;
+  /** For a PDF: the numbers of the pages that gave no text, unless they seem to be merely blank. */
+  unreadPages?: number[] | undefined;
 }
 
 export interface Conversions {

@@ -194,3 +194,13 @@ test('a line that lost its spaces gets them back, and a long word stays whole', 
   const pages = ['It isintendedtoprovidea Donaudampfschifffahrtskapitän'];
   expect(restoreSpaces(pages, () => plain)).toEqual(['It is intended to provide a Donaudampfschifffahrtskapitän']);
 });
+
+test('a PDF of which many pages give no text is named, and one with a blank page is not', async () => {
+  const site = await withHome({
+    '/part.pdf': asPdf([...RULES, '', '']),
+    '/book.pdf': asPdf([...range(5, (n) => line(`Chapter ${n} begins here.`)), '']),
+  });
+  const warnings = [];
+  await crawled(site.url('/'), { documents: true, log: { warn: (message) => warnings.push(message) } });
+  expect(warnings).toEqual([expect.stringContaining('/part.pdf gave no text for 2 pages, from page 2 on')]);
+});

@@ -10,6 +10,7 @@ import type { Conversion } from '../../html/source.js';
 import type { Answer } from '../../http/types.js';
 import { readingOptionsOf } from '../../options/content.js';
 import type { Settings } from '../../options/settings.js';
+import { formatAmount } from '../../text/units.js';
 import type { ContentPool } from '../../workers/content-pool.js';
 import { bodyDigestOf, type CrawlVisit, ownVisit } from '../lease.js';
 import { CrawledPage } from '../page.js';
@@ -32,6 +33,11 @@ export function convertStep(parts: FetcherParts, pool: ContentPool, watcher: Roo
   const convert = (visit: CrawlVisit, converted?: Conversion): CrawlVisit | Promise<CrawlVisit> => {
     const { record, answer, lease } = visit;
     if (record.outcome !== 'ok') return visit;
+    const unread = converted?.unreadPages ?? [];
+    if (unread.length > 0) {
+      const pages = `${formatAmount(unread.length, 'page')}, from page ${unread[0]} on`;
+      parts.settings.log.warn?.(`${record.url} gave no text for ${pages}. It may be partly scanned, or damaged.`);
+    }
     if (hasBody(answer)) read(parts, visit, answer, converted);
     const { content } = visit;
     if (content === undefined && lease.request.root && visit.links === undefined) watcher.sawRootFile(record);
