@@ -42,6 +42,10 @@ export interface Changes {
   failed?: number;
   /** Saved requests that were not sent again, because they may act: POSTs that are not marked `idempotent`. */
   unsent?: number;
+  /** Saved pages that `trustLastmod` did not ask for, because their dates in the sitemap had not moved. */
+  skipped?: number;
+  /** Hosts that were refreshed in full, because a page had changed although its date had not. */
+  wrongDates?: string[];
 }
 
 /** A kind of URL that kept coming and brought nothing new. */

@@ -35,6 +35,7 @@ export function summaryLines(summary: Summary): string[] {
   return [
     `${OPENINGS[ending]} ${formatAmount(run.visited, 'URL')} in ${formatDuration(run.elapsedMs)} (${rates}).`,
     ...(changes === undefined ? [] : [`The refresh found ${changeCounts.join(', ')}.${kept}${unsent}`]),
+    ...lastmodLines(changes),
     ...(totals.visited > run.visited ? [`The whole crawl has ${formatAmount(totals.visited, 'URL')}:`] : []),
     ...totalsLines(totals),
     ...actionLines(totals.skipped.action ?? 0, actionExamples),
@@ -51,6 +52,18 @@ export function summaryLines(summary: Summary): string[] {
 function outputLines({ output, rootProblem, totals, notes, partial }: Summary): string[] {
   const isUntold = output !== undefined && partial === undefined && !notes.some((note) => note.includes(output));
   return isUntold && rootProblem === undefined && totals.visited > 0 ? [`The output is in ${output}.`] : [];
+}
+
+function lastmodLines({ skipped = 0, wrongDates = [] }: Partial<NonNullable<Summary['changes']>> = {}): string[] {
+  return [
+    ...(skipped > 0
+      ? [`It skipped the requests for ${formatAmount(skipped, 'page')} whose lastmod had not moved.`]
+      : []),
+    ...wrongDates.map(
+      (host) =>
+        `The sitemap of ${host} cannot be trusted: a page changed, and its lastmod did not. So the host was refreshed in full.`,
+    ),
+  ];
 }
 
 function actionLines(count: number, examples: string[]): string[] {

@@ -49,12 +49,21 @@ async function fetchSitemap(
     warn?.(`The sitemap ${task.url} could not be read: ${describe(reply)}`);
     return { reply, outcome: { kind: 'sitemap', request: task.request, pages: [], sitemaps: [], failed: true } };
   }
-  const { pages: entries, sitemaps, problem } = await parseSitemap(reply.body, url);
+  const {
+    pages: entries,
+    sitemaps,
+    dates: listed = [],
+    problem,
+  } = await parseSitemap(reply.body, url, parts.store.durable);
   if (problem !== undefined) warn?.(`The sitemap ${task.url} was not read to its end: ${problem}`);
   const pages = entries.flatMap((entry) => normalized(entry, parts.settings) ?? []);
+  const dates = [...listed].flatMap(([entry, date]) => {
+    const page = normalized(entry, parts.settings);
+    return page === undefined ? [] : { url: page, date };
+  });
   // robots.txt may name a sitemap anywhere. An index may name only those beside it or in the scope.
   const allowed = sitemaps.filter((sitemap) => hostOf(sitemap) === hostOf(url) || parts.filter.scope.has(sitemap));
-  return { reply, outcome: { kind: 'sitemap', request: task.request, pages, sitemaps: allowed, failed: false } };
+  return { reply, outcome: { kind: 'sitemap', request: task.request, pages, dates, sitemaps: allowed, failed: false } };
 }
 
 async function findSitemaps(

@@ -264,8 +264,10 @@ export class Scheduler implements SlotOwner {
     const slot = new Slot(this, host, task, now);
     this.slots.add(slot);
     host.active++;
-    host.pace.started(now);
-    slot.pace.started(now);
+    if (task.kind !== 'page' || !task.request.fromStore) {
+      host.pace.started(now);
+      slot.pace.started(now);
+    }
     if (task.kind === 'robots' || task.kind === 'health-check') host.awaitsInternalRequest = true;
     if (task.kind !== 'connectivity-probe') this.ready.started(slot);
     return slot;

@@ -79,7 +79,7 @@ export const OPTIONS = {
     flag: '--changed', help: 'give only the records that are new, changed, gone, failed or newly unlinked' },
   ignoreText: { group: 'keeping', type: 'patterns', saved: 'carried', shared: true,
     flag: '--ignore-text <regex>', help: 'text that a refresh leaves out of its comparison' },
-  trustLastmod: { group: 'keeping', type: 'switch', needs: 'db', saved: 'resumed',
+  trustLastmod: { group: 'keeping', type: 'switch', needs: 'db',
     flag: '--trust-lastmod', help: 'let a refresh skip the pages whose date in the sitemap has not moved' },
   force: { group: 'keeping', commands: ['crawl', 'export'], type: 'switch',
     flag: '--force', help: 'let a refresh or a folder accept a change that looks like an outage' },

@@ -17,8 +17,8 @@ export interface CrawlVisit extends Visit {
   readonly lease: PageLease;
 
   // download
-  /** The server's own reply, by which its host is judged. */
-  reply: Reply;
+  /** The server's own reply, by which its host is judged. Undefined where the saved page stands in for it. */
+  reply: Reply | undefined;
   /** A digest of the cookies that the request carried. */
   cookies: string;
   /** The URL's saved page. */

@@ -6,10 +6,14 @@ import type { StoredPage } from '../rows/stored-page.js';
 /** A 304 has no body and its own connection, so these say nothing of the saved answer. */
 const NOT_UPDATED = /^(?:content-(?:length|encoding|range|type)|transfer-encoding|connection|keep-alive)$/;
 
+export function canStandIn(earlier: StoredPage, wantsBody: boolean): boolean {
+  if (earlier.record.outcome !== 'ok' || earlier.isBodyMissing) return false;
+  return !wantsBody || (earlier.body ?? earlier.bodyChunks) !== undefined;
+}
+
 /** Undefined where the saved copy could not stand in for the page. */
 export function conditionsFor(earlier: StoredPage, wantsBody: boolean): Record<string, string> | undefined {
-  if (earlier.record.outcome !== 'ok' || earlier.isBodyMissing) return undefined;
-  if (wantsBody && (earlier.body ?? earlier.bodyChunks) === undefined) return undefined;
+  if (!canStandIn(earlier, wantsBody)) return undefined;
   const { etag, 'last-modified': modified } = earlier.headers ?? {};
   if (etag === undefined && modified === undefined) return undefined;
   return { ...(etag && { 'if-none-match': etag }), ...(modified && { 'if-modified-since': modified }) };

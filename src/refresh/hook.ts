@@ -7,12 +7,18 @@ import type { Entry, RescanGoals, State } from '../rows/schema.js';
 import { onlyReads } from '../url/request.js';
 import { endRootCheck, noteSkipped, reviewHeld, saveOrHold } from './held.js';
 import { correctDuplicates } from './history.js';
+import { awaitsDates, checkDate, isTrusted, noteDates } from './lastmod.js';
 
 export const refreshHook: RefreshHook = {
   start: startRefresh,
   isDue,
+  noteDates,
+  isTrusted,
   renewContext,
-  save: saveOrHold,
+  save(tx, key, entry, result): Promise<void> {
+    checkDate(tx, key, entry, result);
+    return saveOrHold(tx, key, entry, result);
+  },
   endRootCheck,
   skipped: noteSkipped,
   async finish(tx, isComplete): Promise<boolean> {
@@ -41,7 +47,7 @@ function isDue(tx: Transaction, key: string, entry: Entry, goals: RescanGoals): 
   // A request that may act is sent again only if the user asks for that.
   const isSafe = onlyReads(entry.carried ?? {});
   const isRetry = goals.failed && entry.failed && (isSafe || tx.settings.retryFailed);
-  if (!isRetry && !isDueForRefresh(tx, entry)) return false;
+  if (!isRetry && (!isDueForRefresh(tx, entry) || awaitsDates(tx, entry))) return false;
   countUnsent(tx, key, entry, !isRetry && !isSafe);
   return isRetry || isSafe;
 }

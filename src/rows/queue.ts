@@ -12,6 +12,8 @@ export interface QueuedRequest extends Request {
   revisit?: true | undefined;
   /** The id of the record that this visit will replace. */
   previous?: number | undefined;
+  /** Its date in the sitemap has not moved, so the saved page takes the place of an answer. */
+  fromStore?: true | undefined;
   /** Attempts that failed through the URL's own fault. */
   tries?: number | undefined;
   /** Times that the host refused it, with a rate limit or a challenge. */

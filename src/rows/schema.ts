@@ -73,6 +73,18 @@ interface RefreshMarks {
   isLost?: true | undefined;
   /** It is queued only to see whether its site still works. */
   isRootCheck?: true | undefined;
+  lastmod?: Lastmod | undefined;
+}
+
+/** A page's date in a sitemap. */
+export interface Lastmod {
+  /** As written. */
+  date: string;
+  /** The records after this id are from the refresh that first saw the date, or later. */
+  afterId: number;
+  /** What a refresh that goes by dates does about the page, and the number of that refresh. */
+  decision?: 'fetch' | 'sample' | 'skip' | undefined;
+  decidedIn?: number | undefined;
 }
 
 interface Alias {
@@ -216,8 +228,11 @@ interface RulesState {
 interface RefreshState {
   /** How many refreshes have begun. */
   refreshes: number;
-  /** Set until the refresh has run to its end. A null depth is no limit. */
-  refresh?: { depth: number | null; afterId: number } | undefined;
+  /**
+   * Set until the refresh has run to its end. A null depth is no limit.
+   * `awaitsDates` is true in the first round of refresh/lastmod.ts, and false in the second.
+   */
+  refresh?: { depth: number | null; afterId: number; awaitsDates?: boolean } | undefined;
   /** The records after this id are from the last refresh, or later. */
   refreshAfterId?: number | undefined;
   changes?: Changes | undefined;

@@ -3,26 +3,31 @@ import { createGunzip } from 'node:zlib';
 import { getBOMEncoding, isomorphicDecode, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { canonicalUrl } from '../../url/canonical.js';
 import { sniffUtf16 } from '../robots/directives.js';
-import { MAX_REFERENCE_LENGTH, type OnUrl, type Reader, TextReader } from './reader.js';
+import { MAX_REFERENCE_LENGTH, type OnDate, type OnUrl, type Reader, TextReader } from './reader.js';
 import { XmlReader } from './xml.js';
 
 /** The protocol's limit for one file, uncompressed. */
 export const MAX_SITEMAP_BYTES: number = 50 * 1024 * 1024;
 /** The protocol's limit for one file, pages and sitemaps together. */
 export const MAX_SITEMAP_URLS = 50_000;
+const MAX_DATE_LENGTH = 40;
 
 export interface Sitemap {
   /** Canonical URLs in the file's order, as are `sitemaps`. */
   pages: string[];
   sitemaps: string[];
+  /** The pages' `lastmod` as written, by URL. Only for a file that was read to its end, and where they were asked for. */
+  dates?: Map<string, string> | undefined;
   /** Why the file was not read to its end, as a clause: "it is empty". The URLs before that point are kept. */
   problem: string | undefined;
 }
 
 /** Reads a sitemap, an index or a feed that was fetched from `url`, plain or gzip. Never rejects. */
-export async function parseSitemap(body: Buffer, url: string): Promise<Sitemap> {
+export async function parseSitemap(body: Buffer, url: string, wantsDates = false): Promise<Sitemap> {
   const sitemap: Sitemap = { pages: [], sitemaps: [], problem: undefined };
-  const document = new SitemapDocument(collectInto(sitemap, url));
+  if (wantsDates) sitemap.dates = new Map();
+  const { onUrl, onDate } = collectInto(sitemap, url);
+  const document = new SitemapDocument(onUrl, wantsDates ? onDate : undefined);
   let room = MAX_SITEMAP_BYTES;
   try {
     await forEachChunk(body, (chunk) => {
@@ -33,14 +38,17 @@ export async function parseSitemap(body: Buffer, url: string): Promise<Sitemap> 
     document.end();
   } catch (error) {
     sitemap.problem = (error as Error).message;
+    sitemap.dates = undefined;
   }
   return sitemap;
 }
 
-function collectInto(sitemap: Sitemap, base: string): OnUrl {
+function collectInto(sitemap: Sitemap, base: string): { onUrl: OnUrl; onDate: OnDate } {
   let count = 0;
   let bytes = 0;
-  return (kind, reference) => {
+  let latest: string | undefined;
+  const onUrl: OnUrl = (kind, reference) => {
+    latest = undefined;
     if (reference === '' || reference.length > MAX_REFERENCE_LENGTH) return;
     const url = canonicalUrl(reference, base);
     if (url === undefined) return;
@@ -49,7 +57,12 @@ function collectInto(sitemap: Sitemap, base: string): OnUrl {
     bytes += url.length;
     if (bytes > MAX_SITEMAP_BYTES) throw new Error('its URLs add up to more than 50 MB');
     sitemap[kind].push(url);
+    latest = url;
   };
+  const onDate: OnDate = (date) => {
+    if (latest !== undefined && date.length <= MAX_DATE_LENGTH) sitemap.dates?.set(latest, date);
+  };
+  return { onUrl, onDate };
 }
 
 const DECLARED_ENCODING = /<\?xml\s[^>]*?encoding\s*=\s*["']?([\w.:-]+)/i;
@@ -58,11 +71,13 @@ const DECLARATION_BYTES = 1024;
 /** Decodes a sitemap's bytes and passes them to the reader for its format, both told from how the file begins. */
 export class SitemapDocument {
   readonly #onUrl: OnUrl;
+  readonly #onDate: OnDate | undefined;
   #decoder: InstanceType<typeof TextDecoder> | undefined;
   #reader: Reader | undefined;
 
-  constructor(onUrl: OnUrl) {
+  constructor(onUrl: OnUrl, onDate?: OnDate) {
     this.#onUrl = onUrl;
+    this.#onDate = onDate;
   }
 
   write(chunk: Buffer): void {
@@ -80,7 +95,7 @@ export class SitemapDocument {
   #readerFor(start: string): Reader | undefined {
     if (start === '') return undefined;
     const isXml = start.includes('<') && !/^(?:https?:|[/#])/i.test(start);
-    return isXml ? new XmlReader(this.#onUrl) : new TextReader(this.#onUrl);
+    return isXml ? new XmlReader(this.#onUrl, this.#onDate) : new TextReader(this.#onUrl);
   }
 }
 

@@ -8,6 +8,9 @@ export interface Reader {
 /** Takes a URL as the file wrote it. */
 export type OnUrl = (kind: 'pages' | 'sitemaps', reference: string) => void;
 
+/** Takes the `lastmod` of the page that was last given to `OnUrl`. */
+export type OnDate = (date: string) => void;
+
 /** Far above the protocol's 2,048. A longer entry is junk, and is neither gathered nor parsed. */
 export const MAX_REFERENCE_LENGTH: number = 64 * 1024;
 

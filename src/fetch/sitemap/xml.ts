@@ -1,5 +1,5 @@
 import { afterSubset, type XmlBody } from '../../html/doctype.js';
-import { NOT_A_SITEMAP, type OnUrl, type Reader } from './reader.js';
+import { NOT_A_SITEMAP, type OnDate, type OnUrl, type Reader } from './reader.js';
 import { type Tag, type TagHandler, TagStream } from './tags.js';
 
 interface Format {
@@ -26,6 +26,7 @@ const MAX_SUBSET_LENGTH = 1024 * 1024;
 /** A urlset, a sitemap index, or an RSS or Atom feed. It relies on no tag being closed. */
 export class XmlReader implements Reader, TagHandler {
   readonly #onUrl: OnUrl;
+  readonly #onDate: OnDate | undefined;
   readonly #tags = new TagStream(this);
   /** The input so far, while it ends inside the subset of a DOCTYPE. */
   #start = '';
@@ -34,9 +35,13 @@ export class XmlReader implements Reader, TagHandler {
   #isIndex = false;
   #entry: Tag | undefined;
   #inAside = false;
+  #inDate = false;
+  /** What the entry has given so far. Its date may come before its address. */
+  #given: { page?: true; date?: string } = {};
 
-  constructor(onUrl: OnUrl) {
+  constructor(onUrl: OnUrl, onDate?: OnDate) {
     this.#onUrl = onUrl;
+    this.#onDate = onDate;
   }
 
   write(text: string): void {
@@ -50,15 +55,18 @@ export class XmlReader implements Reader, TagHandler {
 
   end(): void {
     if (this.#format === undefined) throw new Error(NOT_A_SITEMAP);
-    if (this.#tags.inWantedText) throw new Error('it ends in the middle of a URL');
+    if (this.#tags.inWantedText && !this.#inDate) throw new Error('it ends in the middle of a URL');
   }
 
   open(tag: Tag, attributes: ReadonlyMap<string, string>): boolean {
     const format = this.#format;
+    this.#inDate = tag.name === 'lastmod' && this.#entry?.name === 'url' && !this.#inAside && this.#isOwn(tag);
+    if (this.#inDate) return this.#onDate !== undefined;
     if (format === undefined) {
       this.#lookForRoot(tag);
     } else if (format.entries.includes(tag.name) && this.#isOwn(tag)) {
       this.#entry = tag;
+      this.#given = {};
       this.#inAside = false;
     } else if (format.asides.includes(tag.name)) {
       this.#inAside = true;
@@ -75,9 +83,18 @@ export class XmlReader implements Reader, TagHandler {
     else if (tag.name === this.#entry?.name && this.#isOwn(tag)) this.#entry = undefined;
   }
 
-  text(reference: string): void {
+  text(text: string): void {
+    const value = (this.#body?.expand(text) ?? text).trim();
     const kind = this.#isIndex || this.#entry?.name === 'sitemap' ? 'sitemaps' : 'pages';
-    this.#onUrl(kind, (this.#body?.expand(reference) ?? reference).trim());
+    if (this.#inDate) this.#given.date = value;
+    else {
+      this.#onUrl(kind, value);
+      if (kind === 'pages') this.#given.page = true;
+    }
+    const { page, date } = this.#given;
+    if (!page || date === undefined) return;
+    this.#onDate?.(date);
+    this.#given = {};
   }
 
   // Other tags may come first: a server's script often prints its warnings ahead of the XML.

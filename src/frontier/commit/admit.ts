@@ -146,7 +146,9 @@ export async function unreadType(tx: Transaction, { state, id, carried }: Entry)
 /** Queues a known URL if the options now call for it. `also` adds URLs that failed or that robots.txt disallowed. */
 export function reconsider(tx: Transaction, key: string, entry: Entry, also: RescanGoals, hops?: Hop[]): void {
   if (entry.state === 'skipped' && (entry.reason !== 'robots' || also.robots)) applyFilter(tx, key, entry, hops);
-  else if (entry.state === 'done' && tx.refresh.isDue(tx, key, entry, also)) enqueue(tx, key, entry, hops);
+  else if (entry.state === 'done' && tx.refresh.isDue(tx, key, entry, also)) {
+    enqueue(tx, key, entry, hops, tx.refresh.isTrusted(tx, key, entry) || undefined);
+  }
 }
 
 function applyFilter(tx: Transaction, key: string, entry: Entry, hops: Hop[] | undefined): void {
@@ -184,10 +186,12 @@ function countTrap({ state }: Transaction, example: string, shape: string): void
   else if (state.traps.length < TRAPS_NAMED) state.traps.push({ shape, example, count: 1 });
 }
 
-export function enqueue(tx: Transaction, key: string, entry: Entry, hops?: Hop[]): void {
+export function enqueue(tx: Transaction, key: string, entry: Entry, hops?: Hop[], fromStore?: true): void {
   const request = requestOf(key, entry);
   // No page limit holds back an asset, or the last pages of a copy would have no styles.
-  const revisit = entry.state !== 'skipped' || request.asset ? (true as const) : undefined;
+  // Nor does it hold back a new sitemap while saved pages wait for their dates.
+  const isAwaited = request.sitemap && tx.state.refresh?.awaitsDates;
+  const revisit = entry.state !== 'skipped' || request.asset || isAwaited ? (true as const) : undefined;
   if (entry.id === undefined) entry.parent = undefined;
-  tx.enqueue(entry, Object.assign(request, { hops, revisit, previous: entry.id }));
+  tx.enqueue(entry, Object.assign(request, { hops, revisit, previous: entry.id, fromStore }));
 }

@@ -19,7 +19,12 @@ const RESCANNED_AT_ONCE = 4000;
 const PAGES_REREAD_AT_ONCE = 200;
 
 export function needsMaintenance(state: State): boolean {
-  return state.hasShortcuts || state.rescan !== undefined || isTimeToWiden(state);
+  return state.hasShortcuts || state.rescan !== undefined || isTimeToWiden(state) || hasAllDates(state);
+}
+
+/** Whether the first round of a refresh that goes by sitemaps' dates is over: see refresh/lastmod.ts. */
+function hasAllDates({ refresh, rescan, revisits, waitingHosts, leftHosts }: State): boolean {
+  return refresh?.awaitsDates === true && rescan === undefined && (revisits === 0 || waitingHosts === leftHosts);
 }
 
 /** A rescan reads every URL, so the one for a wider scope waits until there is nothing else to do. */
@@ -30,6 +35,10 @@ function isTimeToWiden(state: State): boolean {
 /** Call it before anything else in an update: it reads what earlier updates wrote. */
 export async function maintain(tx: Transaction): Promise<void> {
   const { state } = tx;
+  if (state.refresh && hasAllDates(state)) {
+    state.refresh.awaitsDates = false;
+    startRescan(state, {});
+  }
   if (state.rescan === undefined && isTimeToWiden(state)) startRescan(state, {});
   if (state.hasShortcuts) await updateDepths(tx);
   if (state.rescan !== undefined) await rescan(tx, state.rescan);

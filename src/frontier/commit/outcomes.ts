@@ -7,7 +7,7 @@ import type { Onward, QueuedRequest } from '../../rows/queue.js';
 import { type Entry, entryKey, idKey, type Result } from '../../rows/schema.js';
 import { hostOf } from '../../url/parts.js';
 import type { Link } from '../../url/request.js';
-import { admit, requestOf, requeueAsPage, skip } from './admit.js';
+import { admit, admitWithKeys, requestOf, requeueAsPage, skip } from './admit.js';
 import { endChain, endWaitingChains, followRedirect, isBeingPassed } from './redirects.js';
 import { markDone, saveResult } from './save-result.js';
 import { spareSpelling } from './spellings.js';
@@ -18,7 +18,7 @@ const COOKIE_WAIT_MS = 1000;
 /** What became of a request that left the queue. */
 export type Outcome = { request: QueuedRequest } & (
   | { kind: 'visited'; result: Result; unseen?: (string | Link)[] | undefined; onward?: Onward | undefined }
-  | { kind: 'sitemap'; pages: string[]; sitemaps: string[]; failed: boolean }
+  | { kind: 'sitemap'; pages: string[]; dates?: { url: string; date: string }[]; sitemaps: string[]; failed: boolean }
   | { kind: 'retry'; changes: Partial<QueuedRequest> }
   /** `byPipeline` where a user's own step refused it, and not the filter or robots.txt. */
   | { kind: 'skipped'; reason: SkipReason; byPipeline?: true }
@@ -47,6 +47,17 @@ export async function applyOutcomes(tx: Transaction, outcomes: readonly Outcome[
     }
   }
   await admit(tx, found);
+  for (const outcome of outcomes) if (outcome.kind === 'sitemap') await applyDates(tx, outcome);
+}
+
+async function applyDates(tx: Transaction, { dates = [], request }: OutcomeOf<'sitemap'>): Promise<void> {
+  if (dates.length === 0) return;
+  // The pages are admitted already, but their entries may be those of other spellings.
+  const keys = await admitWithKeys(
+    tx,
+    dates.map(({ url }) => ({ url, depth: 0, parent: request.url })),
+  );
+  await tx.refresh.noteDates(tx, new Map(dates.map(({ date }, i) => [keys[i] as string, date])));
 }
 
 /** One read for each table is far quicker than one for each row. */

@@ -31,6 +31,10 @@ export interface RefreshHook {
   start(state: State, depth: number | undefined): boolean;
   /** Whether a visited URL is to be fetched again. */
   isDue(tx: Transaction, key: string, entry: Entry, goals: RescanGoals): boolean;
+  /** Takes the dates that a sitemap gives, by entry key. */
+  noteDates(tx: Transaction, dates: ReadonlyMap<string, string>): Promise<void>;
+  /** Whether a page that is due may be read from the store, because its date has not moved. */
+  isTrusted(tx: Transaction, key: string, entry: Entry): boolean;
   /** A link to a saved page has brought a context. */
   renewContext(tx: Transaction, key: string, entry: Entry, request: Request): void;
   save(tx: Transaction, key: string, entry: Entry, result: Result): Promise<void>;

@@ -6,8 +6,8 @@ import { refererFor } from '../../fetch/referrer.js';
 import { type FetcherParts, send } from '../../fetch/send.js';
 import { syntaxOf } from '../../html/references/source-file.js';
 import { describe, failureKind } from '../../http/failure-kind.js';
-import type { HttpRequest, Reply, StartTest } from '../../http/types.js';
-import { conditionsFor, savedAnswer } from '../../refresh/conditional.js';
+import type { Answer, HttpRequest, Reply, StartTest } from '../../http/types.js';
+import { canStandIn, conditionsFor, savedAnswer } from '../../refresh/conditional.js';
 import type { QueuedRequest } from '../../rows/queue.js';
 import { isSuccess, recordOf } from '../../rows/record.js';
 import { readStoredPage, type StoredPage } from '../../rows/stored-page.js';
@@ -23,11 +23,24 @@ const INTERRUPTED: Reply = {
   resent: false,
 };
 
+const NOT_MODIFIED: Answer = {
+  kind: 'answer',
+  status: 304,
+  headers: {},
+  mediaType: undefined,
+  body: undefined,
+  location: undefined,
+  resent: false,
+};
+
 export async function download(parts: FetcherParts, lease: PageLease): Promise<CrawlVisit> {
   const { slot, request } = lease;
   const earlier = request.previous === undefined ? undefined : await readStoredPage(parts.store, request.previous);
   const http = httpRequestFor(parts, request, earlier);
   const cookies = parts.client.cookieState(request.url);
+  if (request.fromStore && earlier && canStandIn(earlier, http.wantsBody(200, earlier.record.contentType))) {
+    return savedVisit(parts, lease, earlier, cookies);
+  }
   const startedAt = Date.now();
   const began = performance.now();
   const isConditional = http.headers !== undefined && request.method === undefined;
@@ -45,6 +58,18 @@ export async function download(parts: FetcherParts, lease: PageLease): Promise<C
   if (isNotModified && earlier.bodyChunks !== undefined) visit.digest = earlier.digest;
   takeAnswer(parts, visit, answer);
   if (visit.answer?.body !== undefined) await afterNextRequests();
+  return visit;
+}
+
+/** A visit with no request. Its record has no tries, and keeps the time of the last real fetch. */
+function savedVisit(parts: FetcherParts, lease: PageLease, earlier: StoredPage, cookies: string): CrawlVisit {
+  const { fetchedAt, bytes, rendered } = earlier.record;
+  const answer = savedAnswer(earlier, NOT_MODIFIED);
+  const record = recordOf(lease.request, answer, Date.parse(fetchedAt), 0);
+  Object.assign(record, { tries: 0 }, bytes !== undefined && { bytes }, rendered && { rendered });
+  const visit: CrawlVisit = { lease, record, reply: undefined, cookies, earlier, digest: earlier.digest };
+  if (earlier.source) visit.rendering = { source: { ...answer, ...earlier.source }, loaded: [] };
+  takeAnswer(parts, visit, answer);
   return visit;
 }
 

@@ -19,7 +19,7 @@ export function renderStep(parts: FetcherParts, renderer: Renderer, verdicts: Ve
     const visit = ownVisit(given);
     const { answer: source, record, lease } = visit;
     const { render } = parts.settings.forHost(hostOf(record.url));
-    if (!render || !hasBody(source) || !isHtml(source.mediaType)) return visit;
+    if (!render || visit.reply === undefined || !hasBody(source) || !isHtml(source.mediaType)) return visit;
     const began = performance.now() - record.durationMs;
     const send = (request: HttpRequest): Promise<Reply> => sendSubrequest(parts, lease.slot, request);
     const run = (): Promise<RenderedAnswer> =>
