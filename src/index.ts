@@ -8,6 +8,7 @@ export type {
   CrawlTypes,
   ErrorCode,
   Fields,
+  ItemChange,
   Match,
   PageMeta,
   Product,

@@ -111,6 +111,15 @@ export type PageKind = 'html' | 'document' | 'data';
 
 export type Change = 'new' | 'changed' | 'unchanged' | 'gone';
 
+/** An item that came, went or changed since the page was last fetched. */
+export interface ItemChange<Item = unknown> {
+  change: Exclude<Change, 'unchanged'>;
+  /** As it is now or, if it is gone, as it was. */
+  item: Item;
+  /** What a changed item was. */
+  before?: Item;
+}
+
 interface RecordBase<T> extends Partial<Fields> {
   url: string;
   /** Left out for GET. */
@@ -142,6 +151,8 @@ interface RecordBase<T> extends Partial<Fields> {
   data?: DataOf<T>;
   items?: ItemOf<T>[];
   change?: Change;
+  /** Under a refresh, for a page that has or had items. */
+  itemChanges?: ItemChange<ItemOf<T>>[];
   /** The fetch before this one failed in the same way. */
   stillFailing?: true;
 }

@@ -35,8 +35,10 @@ export function earlierVersion(page: StoredPage, now: Version, settings: Compare
   if (content && now.content && !hasUserStages && (each !== undefined || rules.length > 0)) {
     content.listRules = now.content.listRules;
     const selected = (digest === now.digest ? now.content : content).selectEach(each, rules.map(parseRule));
-    if (each !== undefined) record.items = selected;
-    else record.data = { ...record.data, ...selected[0] };
+    // A page that has lost its list has no rules that would find the earlier items again.
+    const hasLostList = each === 'auto' && selected.length === 0 && digest !== now.digest;
+    if (each === undefined) record.data = { ...record.data, ...selected[0] };
+    else if (!hasLostList) record.items = selected;
   }
   return { ...page, record, digest, content };
 }

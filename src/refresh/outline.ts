@@ -128,7 +128,7 @@ export function headerLines(headers: ResponseHeaders, ignoreParam: readonly stri
 }
 
 /** A URL, or each URL of a `srcset`, without what differs between requests or only defeats a cache. */
-function stableTarget(target: string, ignoreParam: readonly string[], isMedia: boolean): string {
+export function stableTarget(target: string, ignoreParam: readonly string[], isMedia: boolean): string {
   if (target.startsWith('data:')) return `data:${digestOf(target)}`;
   if (!/[?#;(]/.test(target)) return target;
   return target.replace(/\S+/g, (url) => {

@@ -26,7 +26,11 @@ export async function saveFirst(tx: Transaction, key: string, entry: Entry, resu
 export async function addRecord(tx: Transaction, key: string, id: number, result: Result): Promise<RecordRow> {
   const { record, dropped, byStages } = result;
   let row: RecordRow;
-  if (dropped) row = { record: { ...record, title: undefined, data: undefined, items: undefined }, hidden: 'dropped' };
+  if (dropped)
+    row = {
+      record: { ...record, title: undefined, data: undefined, items: undefined, itemChanges: undefined },
+      hidden: 'dropped',
+    };
   else {
     const { body, source } = await storeBodies(tx, result, idKey(id));
     markDuplicate(tx, key, result);

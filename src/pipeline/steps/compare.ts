@@ -2,6 +2,7 @@ import type { Step } from '../../../operators/types/visit.js';
 import type { Settings } from '../../options/settings.js';
 import { changeOf, diffOf, earlierVersion, type Version } from '../../refresh/change.js';
 import { fingerprintOf } from '../../refresh/fingerprint.js';
+import { itemChangesOf } from '../../refresh/item-changes.js';
 import type { Result } from '../../rows/schema.js';
 import { hostOf } from '../../url/parts.js';
 import { bodyDigestOf, stepOf } from '../lease.js';
@@ -30,6 +31,8 @@ export function compareStep(settings: Settings, refreshing: boolean): Step {
     }
     if (!refreshing || change === undefined) return;
     record.change = change;
+    const itemChanges = itemChangesOf(before, now, onHost);
+    if (itemChanges) record.itemChanges = itemChanges;
     // Unlike other fields it is stored with the record, since no single saved page could give it again.
     if (change !== 'unchanged' && settings.fields.includes('diff')) record.diff = diffOf(before, now, settings);
   });

@@ -216,7 +216,8 @@ function checkpointKey(reader: string): string {
 function weightOf(record: CrawlRecord): number {
   const field = record.html ?? record.text ?? record.markdown ?? record.links ?? record.meta ?? record.diff;
   const page = field === undefined ? 0 : (record.bytes ?? 0);
-  return page + sizeOf(record.title) + sizeOf(record.data) + sizeOf(record.items) + sizeOf(record.context);
+  const items = sizeOf(record.items) + sizeOf(record.itemChanges);
+  return page + sizeOf(record.title) + sizeOf(record.data) + items + sizeOf(record.context);
 }
 
 function sizeOf(json: unknown): number {

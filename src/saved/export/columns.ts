@@ -1,6 +1,8 @@
 // The columns that CSV and SQLite share, and their names.
 import { parseRule } from '../../../operators/select.js';
-import type { CrawlRecord, Product } from '../../../operators/types/record.js';
+import type { CrawlRecord, ItemChange, Product } from '../../../operators/types/record.js';
+import { valuesOf } from '../../refresh/item-identity.js';
+import type { ItemNews } from './item-news.js';
 import type { ExportJob } from './job.js';
 
 export interface Column {
@@ -38,9 +40,42 @@ export function valueColumn(name: string, prefix: 'data' | 'item'): Column {
   return { name, prefix, read };
 }
 
-/** An item that is no object has one column. */
-export function valuesOf(item: unknown): object {
-  return typeof item === 'object' && item !== null && !Array.isArray(item) ? item : { value: item };
+/** A symbol, since an item may have any name among its own. */
+const ITEM_CHANGE = Symbol('item change');
+
+type ChangedValues = { [ITEM_CHANGE]?: ItemChange } | undefined;
+
+/** The values of a record's rows in a table of items: all its items or, given `news`, those that are news. */
+export function itemRows(record: CrawlRecord, news: ItemNews | undefined): object[] {
+  return (
+    news?.of(record).map((change) => ({ ...valuesOf(change.item), [ITEM_CHANGE]: change })) ??
+    (record.items ?? []).map(valuesOf)
+  );
+}
+
+/** The items whose names make columns. */
+export function namedItems({ items = [], itemChanges = [] }: CrawlRecord, changed: boolean): object[] {
+  const earlier = changed ? itemChanges.map(({ item, before }) => before ?? item) : [];
+  return [...items, ...earlier].map(valuesOf);
+}
+
+/** A page's data that stands for an item has the page's change. */
+export const CHANGE: Column = {
+  name: 'change',
+  read: (record, values: ChangedValues) => (values?.[ITEM_CHANGE] ?? record).change,
+};
+
+/** The value that a changed item had in a column. */
+export function beforeColumn(name: string): Column {
+  const { read } = valueColumn(name, 'item');
+  return {
+    name: `before.${name}`,
+    prefix: 'item',
+    read(record, values: ChangedValues): unknown {
+      const before = values?.[ITEM_CHANGE]?.before;
+      return before === undefined ? undefined : read(record, valuesOf(before));
+    },
+  };
 }
 
 /** The names of the `select` rules, which are columns even if the crawl found nothing, and whether items have them. */

@@ -4,20 +4,25 @@ import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { type Options, stringify } from 'csv-stringify/sync';
 import type { CrawlRecord } from '../../../operators/types/record.js';
+import { buildDatabase } from '../../sqlite/database.js';
 import { toLine, unicodeEscape } from '../../text/escape.js';
 import { formatAmount, formatCount } from '../../text/units.js';
 import { dataRowTest } from '../crawl-items.js';
 import {
+  beforeColumn,
+  CHANGE,
   type Column,
   distinctNames,
   FIXED,
   fieldColumns,
+  itemRows,
+  namedItems,
   OCCASIONAL,
   plain,
   selectedColumns,
   valueColumn,
-  valuesOf,
 } from './columns.js';
+import { ItemNews } from './item-news.js';
 import type { ExportJob } from './job.js';
 import { inChunks, writeChunks } from './output.js';
 
@@ -36,13 +41,19 @@ const TSV: Options = { ...CSV, delimiter: '\t', quoted_match: /[\r\n]|[,;]\s*[=+
 
 const MAX_EXCEL_CELL = 32_767;
 
+export function write(job: ExportJob): Promise<void> {
+  if (!job.settings.changed) return writeTable(job, new Table(job, undefined));
+  return buildDatabase(
+    async (database) => writeTable(job, new Table(job, await ItemNews.read(database, job))),
+    async () => {},
+  );
+}
+
 /** The header comes first, so the names of the columns take a pass of their own. */
-export async function write(job: ExportJob): Promise<void> {
-  const table = new Table(job);
-  // A stream may well end on a terminal, also through a pipe.
-  const escapesControls = typeof job.output !== 'string';
+async function writeTable(job: ExportJob, table: Table): Promise<void> {
+  const isStream = typeof job.output !== 'string';
   const writeRows = async (batches: Batches): Promise<void> => {
-    await writeChunks(table.chunks(batches, escapesControls), job.output, job.gzip);
+    await writeChunks(table.chunks(batches, isStream), job.output, job.gzip);
     const { count, example } = table.longCells;
     if (count === 0) return;
     job.warn(
@@ -90,9 +101,11 @@ class Table {
   readonly #selectsItems: boolean;
   readonly #dialect: Options;
   readonly #isDataRow: (record: CrawlRecord) => boolean;
+  readonly #news: ItemNews | undefined;
   #hasItems: boolean;
 
-  constructor(job: ExportJob) {
+  constructor(job: ExportJob, news: ItemNews | undefined) {
+    this.#news = news;
     const { settings, taken, format } = job;
     this.#dialect = format === 'tsv' ? TSV : CSV;
     const { names, areItems } = selectedColumns(job);
@@ -107,20 +120,21 @@ class Table {
     for (const name in record.data) this.#dataNames.add(name);
     if (this.#isDataRow(record)) for (const name in record.data) this.#itemNames.add(name);
     for (const name of OCCASIONAL) if (record[name] !== undefined) this.#occasional.add(name);
-    for (const item of record.items ?? []) {
+    for (const item of namedItems(record, this.#news !== undefined)) {
       this.#hasItems = true;
-      for (const name in valuesOf(item)) this.#itemNames.add(name);
+      for (const name in item) this.#itemNames.add(name);
     }
   }
 
-  chunks(batches: Batches, escapesControls: boolean): AsyncIterable<string> {
+  chunks(batches: Batches, isStream: boolean): AsyncIterable<string> {
     const columns = this.#columns();
     const lines = (rows: string[][]): string => {
       const text = stringify(rows, this.#dialect);
-      return escapesControls ? text.replace(TERMINAL_CONTROLS, unicodeEscape) : text;
+      // A stream may well end on a terminal, also through a pipe.
+      return isStream ? text.replace(TERMINAL_CONTROLS, unicodeEscape) : text;
     };
     const linesOf = (record: CrawlRecord): string => {
-      const rows = this.#hasItems && !this.#isDataRow(record) ? (record.items ?? []).map(valuesOf) : [record.data];
+      const rows = this.#hasItems && !this.#isDataRow(record) ? itemRows(record, this.#news) : [record.data];
       const cells = rows.map((values) => columns.map(({ read }) => cell(read(record, values))));
       for (const row of cells) {
         for (const text of row) {
@@ -129,7 +143,9 @@ class Table {
       }
       return lines(cells);
     };
-    return inChunks(batches, linesOf, BYTE_ORDER_MARK + lines([distinctNames(columns).map(cell)]));
+    const header = BYTE_ORDER_MARK + lines([distinctNames(columns).map(cell)]);
+    // With no news a stream gets nothing, so that cron mails nothing.
+    return isStream && this.#news ? withHeader(header, inChunks(batches, linesOf)) : inChunks(batches, linesOf, header);
   }
 
   #columns(): Column[] {
@@ -137,7 +153,18 @@ class Table {
     const occasional = OCCASIONAL.filter((name) => this.#occasional.has(name)).map(plain);
     const [before, after] = this.#hasItems ? [[plain('url')], this.#fields] : [FIXED, [...this.#fields, ...occasional]];
     const names = this.#hasItems ? this.#itemNames : this.#dataNames;
-    return [...before, ...[...names].map((name) => valueColumn(name, this.#hasItems ? 'item' : 'data')), ...after];
+    const values = [...names].map((name) => valueColumn(name, this.#hasItems ? 'item' : 'data'));
+    if (this.#hasItems && this.#news) return [...before, CHANGE, ...values, ...[...names].map(beforeColumn), ...after];
+    return [...before, ...values, ...after];
+  }
+}
+
+/** Puts the header before the first chunk, if there is any. */
+async function* withHeader(header: string, chunks: AsyncIterable<string>): AsyncGenerator<string> {
+  let start = header;
+  for await (const chunk of chunks) {
+    yield start + chunk;
+    start = '';
   }
 }
 

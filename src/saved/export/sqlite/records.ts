@@ -5,16 +5,20 @@ import { type Database, MAX_COLUMNS } from '../../../sqlite/database.js';
 import { createTable, nameKey, type SqlType, widen } from '../../../sqlite/table.js';
 import { dataRowTest } from '../../crawl-items.js';
 import {
+  beforeColumn,
+  CHANGE,
   type Column,
   distinctNames,
   FIXED,
   fieldColumns,
+  itemRows,
+  namedItems,
   OCCASIONAL,
   plain,
   selectedColumns,
   valueColumn,
-  valuesOf,
 } from '../columns.js';
+import type { ItemNews } from '../item-news.js';
 import type { ExportJob } from '../job.js';
 import type { LinkCounts, LinkGraph } from './link-graph.js';
 import type { ExportedPage, TableWriter } from './table-writer.js';
@@ -29,18 +33,22 @@ const INTEGERS = new Set(['status', 'bytes', 'depth', 'tries', 'durationMs', 'as
 /** Leaves room for the columns that are not from the data. */
 const MAX_VALUE_COLUMNS = MAX_COLUMNS - 100;
 
-export function recordTables(database: Database, job: ExportJob, graph: LinkGraph): TableWriter {
+export function recordTables(
+  database: Database,
+  job: ExportJob,
+  graph: LinkGraph,
+  news: ItemNews | undefined,
+): TableWriter {
   database.exec('CREATE TABLE scratch.records (id INTEGER PRIMARY KEY, key TEXT, json TEXT)');
   const last = [...fieldColumns(job.settings.fields.filter((field) => field !== 'chunks')), ...OCCASIONAL.map(plain)];
   const pages = new Layout('pages', 'data', [...FIXED, ...AUDIT], last);
-  const items = new Layout('items', 'item', [plain('url')], []);
+  const items = new Layout('items', 'item', news ? [plain('url'), CHANGE] : [plain('url')], [], news !== undefined);
   const isDataRow = dataRowTest(job.settings, job.taken);
-  const itemsOf = (record: CrawlRecord): object[] =>
-    isDataRow(record) ? [record.data ?? {}] : (record.items ?? []).map(valuesOf);
+  const itemsOf = (record: CrawlRecord): object[] => (isDataRow(record) ? [record.data ?? {}] : itemRows(record, news));
   return {
     add({ key, record, audit, content }: ExportedPage): void {
       pages.note(record.data ?? {});
-      for (const item of itemsOf(record)) items.note(item);
+      for (const item of isDataRow(record) ? itemsOf(record) : namedItems(record, news !== undefined)) items.note(item);
       const json = JSON.stringify({
         ...record,
         chunks: undefined,
@@ -71,9 +79,12 @@ class Layout {
   readonly #before: Column[];
   readonly #after: Column[];
   readonly #types = new Map<string, SqlType | undefined>();
+  /** Whether each name has a second column, for its earlier value. */
+  readonly #hasEarlier: boolean;
   #overflows = false;
 
-  constructor(table: string, prefix: 'data' | 'item', before: Column[], after: Column[]) {
+  constructor(table: string, prefix: 'data' | 'item', before: Column[], after: Column[], hasEarlier = false) {
+    this.#hasEarlier = hasEarlier;
     this.#table = table;
     this.#prefix = prefix;
     this.#before = before;
@@ -82,8 +93,9 @@ class Layout {
 
   note(values: object): void {
     const types = this.#types;
+    const room = MAX_VALUE_COLUMNS / (this.#hasEarlier ? 2 : 1);
     for (const [name, value] of Object.entries(values)) {
-      if (types.size < MAX_VALUE_COLUMNS || types.has(name)) types.set(name, widen(types.get(name), value));
+      if (types.size < room || types.has(name)) types.set(name, widen(types.get(name), value));
       else this.#overflows = true;
     }
   }
@@ -91,10 +103,14 @@ class Layout {
   /** Creates the table, and returns the function that adds a row. */
   create(database: Database, job: ExportJob, indexed: string[]): (record: CrawlRecord, values: object) => void {
     const named = [...this.#types.keys()].map((name) => valueColumn(name, this.#prefix));
-    const columns = [...this.#before, ...named, ...this.#after];
+    const earlier = new Map(this.#hasEarlier ? named.map((column) => [beforeColumn(column.name), column]) : []);
+    const columns = [...this.#before, ...named, ...earlier.keys(), ...this.#after];
     if (this.#overflows) columns.push({ name: 'overflow', read: (_, values) => this.#overflowOf(values ?? {}) });
     const names = distinctNames(columns, nameKey);
-    const typed = columns.map((column, i): [string, SqlType] => [names[i] as string, this.#typeOf(column)]);
+    const typed = columns.map((column, i): [string, SqlType] => [
+      names[i] as string,
+      this.#typeOf(earlier.get(column) ?? column),
+    ]);
     const insert = createTable(database, this.#table, typed, indexed);
     if (this.#overflows) {
       job.warn(`The table ${this.#table} has more names than SQLite has columns. The rest are JSON in "overflow".`);

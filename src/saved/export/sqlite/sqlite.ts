@@ -4,6 +4,7 @@ import { auditOf } from '../../../html/audit.js';
 import { buildDatabase, type Database } from '../../../sqlite/database.js';
 import { reread } from '../../reread.js';
 import { keepsRoutes } from '../../saved-crawl.js';
+import { ItemNews } from '../item-news.js';
 import type { ExportJob } from '../job.js';
 import { writeChunks } from '../output.js';
 import { countPragmas } from '../result-size.js';
@@ -23,7 +24,8 @@ export function write(job: ExportJob): Promise<void> {
 async function fill(database: Database, job: ExportJob): Promise<void> {
   const hasChunks = wantsChunks(job);
   const graph = new LinkGraph(database, job, hasChunks);
-  const tables: TableWriter[] = [recordTables(database, job, graph), linksTable(database)];
+  const news = job.settings.changed ? await ItemNews.read(database, job) : undefined;
+  const tables: TableWriter[] = [recordTables(database, job, graph, news), linksTable(database)];
   if (hasChunks) tables.push(chunksTable(database, job, (key) => graph.linkTextsOf(key)));
   let count = 0;
   for await (const page of job.recordsWithContent(hasChunks ? ['audit', 'chunks'] : ['audit'])) {
