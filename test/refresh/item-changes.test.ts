@@ -86,4 +86,9 @@ test("SQLite has the changes of a stage's items, with the earlier values", async
     { change: 'gone', name: 'rooibos', now: 2, old: null },
   ]);
   database.close();
+
+  await refresh({ output: file('quiet.csv') });
+  expect(fs.readFileSync(file('quiet.csv'), 'utf8').trim()).toBe(
+    'url,change,name,item.change,before.name,before.change',
+  );
 });

@@ -112,7 +112,8 @@ class Table {
     this.#isDataRow = dataRowTest(settings, taken);
     this.#fields = fieldColumns(settings.fields);
     this.#selectsItems = areItems;
-    this.#hasItems = this.#selectsItems;
+    for (const name of news?.names ?? []) this.#itemNames.add(name);
+    this.#hasItems = this.#selectsItems || this.#itemNames.size > 0;
     this.#selectedNames = names;
   }
 

@@ -1,7 +1,7 @@
 // The rows of a table of items under `changed`. An item that left one page of a listing and came to another has only
 // moved. A listing in a new order moves all its items, so they are paired on disk.
 import type { CrawlRecord, ItemChange } from '../../../operators/types/record.js';
-import { cellsOf, keyColumns, keyOf, signatureOf } from '../../refresh/item-identity.js';
+import { cellsOf, keyColumns, keyOf, signatureOf, valuesOf } from '../../refresh/item-identity.js';
 import { digestOf } from '../../rows/schema.js';
 import type { Database } from '../../sqlite/database.js';
 import { readRows } from '../reread.js';
@@ -21,6 +21,8 @@ const TABLES = `
   CREATE INDEX scratch.moves_key ON moves (key, change)`;
 
 export class ItemNews {
+  /** The names in all saved items, so that a table has the same columns on a day with no news. */
+  readonly names: Set<string> = new Set();
   readonly #database: Database;
   readonly #listings: Listings;
   readonly #ignoreParam: readonly string[];
@@ -29,7 +31,7 @@ export class ItemNews {
     const news = new ItemNews(database, job);
     // Unchanged pages too may show how a listing is linked.
     const listed = readRows(job.store, { takes: ({ hidden, record }) => !hidden && hasItems(record) });
-    for await (const rows of listed) for (const { row } of rows) news.#listings.note(row.record);
+    for await (const rows of listed) for (const { row } of rows) news.#notePage(row.record);
     for await (const rows of job.rows()) for (const { row } of rows) news.#noteColumns(row.record);
     for await (const rows of job.rows()) for (const { row } of rows) news.#noteMoves(row.record);
     return news;
@@ -52,6 +54,11 @@ export class ItemNews {
       if (gone === undefined || come === undefined) return [itemChange];
       return itemChange.change === 'new' ? [{ ...itemChange, change: 'changed', before: JSON.parse(gone.item) }] : [];
     });
+  }
+
+  #notePage(record: CrawlRecord): void {
+    this.#listings.note(record);
+    for (const item of record.items ?? []) for (const name in valuesOf(item)) this.names.add(name);
   }
 
   /** A listing's fullest page says best which column is unique. */

@@ -59,6 +59,7 @@ export function recordTables(
     *finish(): Generator<void> {
       const selected = selectedColumns(job);
       (selected.areItems ? items : pages).note(Object.fromEntries(selected.names.map((name) => [name, null])));
+      for (const name of news?.names ?? []) items.note({ [name]: null });
       const addPage = pages.create(database, job, ['url', 'title']);
       const addItem = items.create(database, job, ['url']);
       for (let id = 1; ; id++) {
