@@ -1,4 +1,5 @@
 import { formatBytes, formatCount, formatDuration, type Progress, printable } from '../index.js';
+import { quoted } from './list-lines.js';
 
 const LINE_EVERY_MS = 10_000;
 /** The rates shown are over this much of the recent past. */
@@ -10,6 +11,7 @@ export class Display {
   readonly #printsRecords: boolean;
   #isLive = false;
   readonly #recent: Progress['run'][] = [];
+  readonly #namedShapes = new Set<string>();
   #line = '';
   #nextLineAt = LINE_EVERY_MS;
 
@@ -28,6 +30,7 @@ export class Display {
     const sharesTerminal = this.#printsRecords && progress.output === undefined && process.stdout.isTTY;
     this.#isLive = process.stderr.isTTY && process.env.TERM !== 'dumb' && !sharesTerminal;
     const line = this.#describe(progress);
+    if (this.#isLive || elapsedMs >= this.#nextLineAt) this.#nameDominant(progress);
     if (this.#isLive) this.#show(line);
     else if (elapsedMs >= this.#nextLineAt) {
       this.#nextLineAt = elapsedMs + LINE_EVERY_MS;
@@ -37,6 +40,14 @@ export class Display {
 
   close(): void {
     if (this.#isLive) this.#show('');
+  }
+
+  /** Once for each shape, and on a line of its own, since the live line is cut to the terminal's width. */
+  #nameDominant({ dominant }: Progress): void {
+    if (dominant === undefined || this.#namedShapes.has(dominant.shape)) return;
+    const { shape, exclude } = dominant;
+    this.#namedShapes.add(shape);
+    this.print(printable(`Most queued URLs are like ${shape}. To leave them out: --exclude ${quoted(exclude)}`));
   }
 
   #show(line: string): void {

@@ -18,7 +18,7 @@ export function listLines(lists: FoundList[]): string[] {
 }
 
 /** As a POSIX shell takes it. */
-function quoted(text: string): string {
+export function quoted(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 

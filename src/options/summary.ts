@@ -6,6 +6,8 @@ export interface Progress {
   totals: Totals;
   /** Of this run alone. */
   run: { visited: number; bytes: number; elapsedMs: number };
+  /** Set while most queued URLs have one shape: that shape, and a pattern for `exclude` that matches them. */
+  dominant?: { shape: string; exclude: string } | undefined;
   /** The file or folder that the output goes to. */
   output?: string | undefined;
   /** Set once the crawl is over and its output is being written: how many URLs have been dealt with. */

@@ -6,6 +6,7 @@ import { referrerPolicyOf } from '../fetch/referrer.js';
 import type { UrlFilter } from '../frontier/url-filter.js';
 import { unlessTooLarge } from '../html/dom/limits.js';
 import { entryKey } from '../rows/schema.js';
+import { VIEW_PRIORITY, ViewOrder } from '../traps/views.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { FingerprintMap } from '../url/fingerprint-map.js';
 import { hostOf } from '../url/parts.js';
@@ -28,6 +29,7 @@ export class LinkCollector {
   readonly #refreshing: boolean;
   /** The least depth at which each URL was lately passed on. It spares the store most look-ups. */
   readonly #seen = new FingerprintMap(SEEN_CACHE_SLOTS);
+  readonly #views = new ViewOrder((url) => this.#seen.get(url) !== undefined);
 
   constructor(filter: UrlFilter, refreshing: boolean) {
     this.#filter = filter;
@@ -81,10 +83,19 @@ export class LinkCollector {
       all?.push(link);
       if (link === url) {
         if (url !== found) this.#seen.lower(found, depth);
-        if (this.#seen.lower(url, depth)) unseen.push(url);
+        if (this.#seen.lower(url, depth)) unseen.push(this.#ranked(url, visit));
         // A link with a doubt must not hide a later one that would lift the doubt.
-      } else if (this.isNew(url, depth) && this.#seen.lower(`${acts} ${named} ${url}`, depth)) unseen.push(link);
+      } else if (this.isNew(url, depth) && this.#seen.lower(`${acts} ${named} ${url}`, depth)) {
+        unseen.push(named ? link : this.#ranked(link, visit));
+      }
     }
+  }
+
+  /** Puts a view of a known page after new pages. */
+  #ranked(link: string | Link, { record }: CrawlVisit): string | Link {
+    const url = typeof link === 'string' ? link : link.url;
+    if (!this.#views.isView(url, record.url)) return link;
+    return { ...(typeof link === 'string' ? { url } : link), priority: VIEW_PRIORITY };
   }
 
   /** A site in a folder has no robots.txt of its own, and names its sitemap in its pages' heads. */

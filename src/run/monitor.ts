@@ -10,6 +10,7 @@ import type { CrawledPage } from '../pipeline/page.js';
 import type { Verdicts } from '../render/auto/verdicts.js';
 import type { State } from '../rows/schema.js';
 import { fetchedAny } from '../rows/totals.js';
+import { QueueSample } from '../traps/queue-sample.js';
 import { withoutTokens } from '../url/actions.js';
 import { hostOf } from '../url/parts.js';
 import { type Clues, hintsFor } from './hints.js';
@@ -43,6 +44,8 @@ export class Monitor {
   readonly #clues: Clues = { rootHosts: new Set(), roots: 0, shells: 0, nofollow: 0, skippedHosts: new Map() };
   /** Set where the records carry Markdown. An export at the end does its own counting. */
   readonly #passedOver: PassedOver | undefined;
+  readonly #queue = new QueueSample();
+  readonly #rootUrls: string[] = [];
   #visited = 0;
   #bytes = 0;
   #rootProblem: string | undefined;
@@ -63,6 +66,7 @@ export class Monitor {
     const clues = this.#clues;
     if (clues.roots === ROOTS_SAMPLED) return;
     clues.roots++;
+    this.#rootUrls.push(page.url);
     clues.rootHosts.add(hostOf(page.url));
     if (page.isShell) clues.shells++;
     if (page.nofollow) clues.nofollow++;
@@ -82,7 +86,8 @@ export class Monitor {
     if (!(keepsPages && matchesType(saveType, record.contentType))) this.#clues.rootFile ??= record;
   }
 
-  committed({ saved, skipped, refused }: Transaction): void {
+  committed({ saved, skipped, refused, hosts }: Transaction): void {
+    for (const { added } of hosts.changes.values()) for (const request of added) this.#queue.add(request);
     const { skippedHosts } = this.#clues;
     for (const url of refused) {
       this.#settings.log.warn?.(
@@ -92,6 +97,7 @@ export class Monitor {
     for (const record of saved) this.#noteRecord(record);
     for (const { url, entry } of skipped) {
       const { reason = '' } = entry;
+      this.#queue.delete(url);
       this.#settings.log.debug?.(`Skipped (${reason}) ${withoutTokens(url)}`);
       if (entry.root) this.#rootProblem ??= `${withoutTokens(url)} is ${SKIPPED_ROOT[reason] ?? `skipped (${reason})`}`;
       if (reason !== 'scope') continue;
@@ -103,7 +109,8 @@ export class Monitor {
 
   progress({ totals }: State): Progress {
     const run = { visited: this.#visited, bytes: this.#bytes, elapsedMs: performance.now() - this.#began };
-    return { totals, run, output: this.#output, exported: this.exported };
+    const dominant = this.#queue.dominant(totals.queued, this.#rootUrls);
+    return { totals, run, dominant, output: this.#output, exported: this.exported };
   }
 
   summary(state: State, ending: Ending): Summary {
@@ -142,6 +149,7 @@ export class Monitor {
   #noteRecord(record: CrawlRecord): void {
     const { log, saveType, assets } = this.#settings;
     this.#visited++;
+    this.#queue.delete(record.url);
     this.#passedOver?.saw(record);
     if (record.outcome === 'ok') {
       const isPage = record.kind !== undefined;

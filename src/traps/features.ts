@@ -5,6 +5,7 @@ import { withoutRandomWords } from '../html/embedded.js';
 import { lazy } from '../lazy.js';
 import { shapeOf, targetOf } from '../url/parts.js';
 import { stableAddress } from './noise.js';
+import { valuesIn } from './views.js';
 
 const LOCALES = ['en', 'de', 'fr', 'es', 'it', 'pt', 'nl', 'sv', 'pl', 'ru'];
 /** A line of prose is new or not whatever its dates, and is not worth searching. */
@@ -154,7 +155,10 @@ export function linkParts(links: readonly string[], url: string, counts: (link: 
     const [place = '', query] = stableAddress(link, url).split(/\?(.*)/);
     const parameters = [...new URLSearchParams(query)].filter(([name]) => !sessionNames.includes(name));
     const folder = shapeOf(place);
-    return [place, ...parameters.map(([name, value]) => `${folder} ${name}=${value}`)];
+    return [
+      place,
+      ...parameters.flatMap(([name, value]) => valuesIn(name, value).map((each) => `${folder} ${name}=${each}`)),
+    ];
   });
 }
 

@@ -7,6 +7,7 @@ import { hostOf, shapeOf } from '../url/parts.js';
 import { echoRemover, isNumbered, linkParts, withoutDates, withoutPageNumbers } from './features.js';
 import { withoutClocks } from './noise.js';
 import { type ReadablePage, Reading } from './reading.js';
+import { choiceNames, ViewEvidence } from './views.js';
 
 /** This many barren pages in a row make a trap. It is also the longest gap that a sparse archive may have. */
 const TRAP_RUN = 400;
@@ -77,8 +78,11 @@ export class Traps {
   readonly #seen = new FingerprintMap(MAX_FEATURES);
   readonly #shapes = new LRUCache<string, Shape>({ max: MAX_SHAPES });
   readonly #hosts = new LRUCache<string, Host>({ max: MAX_HOSTS });
-  /** Names of groups that are traps, each with whether the store is known to have it. */
-  readonly #verdicts = new Map<string, boolean>();
+  readonly #views = new ViewEvidence();
+  /** Names of groups that are traps and of choices that are barren. */
+  readonly #verdicts = new Set<string>();
+  /** The verdicts that the store is not known to have. */
+  readonly #unsaved = new Set<string>();
   readonly #written = new WeakMap<Update, string[]>();
 
   /** If the page is barren, the name of its group, with which to mark its links. */
@@ -128,6 +132,7 @@ export class Traps {
       const parent = host.isWatched && request.parent !== null ? this.#shapes.get(shapeOf(request.parent)) : undefined;
       if (parent !== undefined) parent.fruitless = 0;
       this.#endRuns(known, mark);
+      this.#views.sawContent(url);
       return undefined;
     }
 
@@ -137,8 +142,10 @@ export class Traps {
     shape.fruitless++;
     if (this.#linksToNews(url, own, reading.links)) {
       this.#endRuns(shape, mark);
+      this.#views.sawContent(url);
       return undefined;
     }
+    for (const name of this.#views.sawBarren(url, reading.links)) this.#addVerdict(name);
     // Pages that say the same belong together whatever their URLs: a soft 404 answers in every folder.
     const { text } = reading;
     const sameText = `${hostOf(url)} ${text.length} ${text.slice(0, 200)}`;
@@ -149,19 +156,21 @@ export class Traps {
     return group.name;
   }
 
-  /** Whether only barren pages have linked to this request, and they have proved to be a trap. */
-  setsAside({ barrenShape: mark }: Pick<Request, 'barrenShape'>): boolean {
+  /** Whether only barren pages have linked to this request, and they or all its choices have proved to be a trap. */
+  setsAside({ url, barrenShape: mark }: Pick<Request, 'url' | 'barrenShape'>): boolean {
     if (mark === undefined || this.#verdicts.size === 0) return false;
     // The mark may name a group that has since become part of a trap.
     if (this.#isTrap(this.#shapes.get(mark)?.group)) this.#addVerdict(mark);
-    return this.#verdicts.has(mark);
+    if (this.#verdicts.has(mark)) return true;
+    const choices = choiceNames(url);
+    return choices.length > 0 && choices.every((name) => this.#verdicts.has(name));
   }
 
   /** Takes in the verdicts of earlier runs and of other workers. */
   async load(store: StoreReader): Promise<void> {
     for await (const rows of scan(store, 'traps')) {
       for (const [name] of rows) {
-        this.#verdicts.set(name, true);
+        this.#verdicts.add(name);
         this.#merge([name]);
         this.#host(name.slice(0, name.indexOf('/'))).isWatched = true;
       }
@@ -170,14 +179,14 @@ export class Traps {
 
   /** Adds the new verdicts to an update. They stay new until `saved`, since a store may run an update again. */
   save(update: Update): void {
-    const names = [...this.#verdicts].flatMap(([name, isSaved]) => (isSaved ? [] : [name]));
+    const names = [...this.#unsaved];
     for (const key of names) update.writes.push({ table: 'traps', key, value: '' });
     if (names.length > 0) this.#written.set(update, names);
   }
 
   /** To be called once an update that `save` had has been committed. */
   saved(update: Update): void {
-    for (const name of this.#written.get(update) ?? []) this.#verdicts.set(name, true);
+    for (const name of this.#written.get(update) ?? []) this.#unsaved.delete(name);
   }
 
   #isNew(url: string, feature: string): boolean {
@@ -242,7 +251,8 @@ export class Traps {
   }
 
   #addVerdict(name: string): void {
-    if (!this.#verdicts.has(name)) this.#verdicts.set(name, false);
+    if (!this.#verdicts.has(name)) this.#unsaved.add(name);
+    this.#verdicts.add(name);
   }
 
   #shape(name: string): Shape {
