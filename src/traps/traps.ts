@@ -157,11 +157,17 @@ export class Traps {
   }
 
   /** Whether only barren pages have linked to this request, and they or all its choices have proved to be a trap. */
-  setsAside({ url, barrenShape: mark }: Pick<Request, 'url' | 'barrenShape'>): boolean {
-    if (mark === undefined || this.#verdicts.size === 0) return false;
+  setsAside({ url, parent, barrenShape: mark }: Pick<Request, 'url' | 'parent' | 'barrenShape'>): boolean {
+    if (this.#verdicts.size === 0) return false;
+    // A later run has forgotten the text that it saw, so there a barren view looks new and marks no links.
+    if (mark === undefined) return parent !== null && this.hasBarrenChoices(parent) && this.hasBarrenChoices(url);
     // The mark may name a group that has since become part of a trap.
     if (this.#isTrap(this.#shapes.get(mark)?.group)) this.#addVerdict(mark);
-    if (this.#verdicts.has(mark)) return true;
+    return this.#verdicts.has(mark) || this.hasBarrenChoices(url);
+  }
+
+  /** Whether the URL is a view, and every one of its choices has proved barren. */
+  hasBarrenChoices(url: string): boolean {
     const choices = choiceNames(url);
     return choices.length > 0 && choices.every((name) => this.#verdicts.has(name));
   }

@@ -7,7 +7,7 @@ import { count } from '../../rows/totals.js';
 import { withoutTokens } from '../../url/actions.js';
 import { withoutSessionIds } from '../../url/identity.js';
 import { areLost } from '../../url/own-headers.js';
-import { originOf } from '../../url/parts.js';
+import { originOf, shapeOf } from '../../url/parts.js';
 import { onlyReads } from '../../url/request.js';
 import { folderOf } from '../scope.js';
 import { keyAmongSpellings } from './spellings.js';
@@ -176,7 +176,9 @@ export function skip(tx: Transaction, key: string, entry: Entry, reason: SkipRea
     if (entry.root || entry.carried?.named) tx.refused.push(url);
   }
   if (reason === 'session') state.sessionExample ??= withoutSessionIds(withoutTokens(url));
-  if (reason === 'trap') countTrap(tx, url, entry.carried?.barrenShape ?? 'a path that repeats itself');
+  if (reason !== 'trap') return;
+  const unmarked = tx.filter.traps.hasBarrenChoices(url) ? shapeOf(url) : 'a path that repeats itself';
+  countTrap(tx, url, entry.carried?.barrenShape ?? unmarked);
 }
 
 function countTrap({ state }: Transaction, example: string, shape: string): void {
