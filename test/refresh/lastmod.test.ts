@@ -77,3 +77,10 @@ test('a date belongs to its own entry, on either side of the address', async () 
   const { dates } = await parseSitemap(Buffer.from(xml), 'http://site.test/', true);
   expect(Object.fromEntries(dates)).toEqual({ 'http://site.test/a': '1', 'http://site.test/c': '4' });
 });
+
+test('an output that takes only news lets the skipped pages pass', async () => {
+  const { refresh } = await savedSite();
+  const { records, summary } = await refresh({ changed: true, output: scratch()('news.jsonl') });
+  expect(records).toEqual([]);
+  expect(summary.changes.skipped).toBe(90);
+});

@@ -193,7 +193,8 @@ export class Outbox {
         if (lines.length > CHARACTERS_A_WRITE) break;
       }
       const { id } = this.#unwritten[count - 1] as Delivery;
-      if (lines !== '') await sink.write(lines, id);
+      // It waits even with nothing to write, or this loop would end before `add` had set `#writing`, which would stay set.
+      await (lines === '' ? undefined : sink.write(lines, id));
       if (sink.mark) this.#checkpoint.file = { ...sink.mark, after: Math.max(sink.mark.after, id) };
       if (this.#isClosed) break;
       for (const delivery of this.#unwritten.splice(0, count)) this.#ready.push(delivery);
