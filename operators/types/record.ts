@@ -146,6 +146,10 @@ interface RecordBase<T> extends Partial<Fields> {
   rendered?: true;
   /** The URL of an earlier page with the same body. */
   duplicateOf?: string;
+  /** A refresh has found that no other page or sitemap names it any more. */
+  unlinked?: true;
+  /** Set beside `unlinked` by the refresh that first finds it so. */
+  newlyUnlinked?: true;
   /** What its request was given, if anything. */
   context?: ContextOf<T>;
   data?: DataOf<T>;

@@ -63,7 +63,8 @@ async function fetchSitemap(
   });
   // robots.txt may name a sitemap anywhere. An index may name only those beside it or in the scope.
   const allowed = sitemaps.filter((sitemap) => hostOf(sitemap) === hostOf(url) || parts.filter.scope.has(sitemap));
-  return { reply, outcome: { kind: 'sitemap', request: task.request, pages, dates, sitemaps: allowed, failed: false } };
+  const failed = problem !== undefined;
+  return { reply, outcome: { kind: 'sitemap', request: task.request, pages, dates, sitemaps: allowed, failed } };
 }
 
 async function findSitemaps(

@@ -9,6 +9,7 @@ import { entryKey } from '../rows/schema.js';
 import { VIEW_PRIORITY, ViewOrder } from '../traps/views.js';
 import { canonicalUrl } from '../url/canonical.js';
 import { FingerprintMap } from '../url/fingerprint-map.js';
+import { identityOf } from '../url/identity.js';
 import { hostOf } from '../url/parts.js';
 import { type Link, normalized } from '../url/request.js';
 import type { CrawlVisit } from './lease.js';
@@ -73,10 +74,14 @@ export class LinkCollector {
     const links = checkedLinks(visit);
     const acting = new Set(settings.allowActions ? [] : (page ?? visit.rendering?.partial)?.actionLinks);
     const canonical = canonicalizer(links, visit, page, settings.mayRender);
+    // A refresh notes which pages are linked to, and a page's link to itself does not count.
+    const { url: ownUrl, method } = visit.lease.request;
+    const self = this.#refreshing && method === undefined ? identityOf(ownUrl, settings.ignoreParam) : undefined;
     for (const reference of links) {
       const found = canonical(reference);
       const url = found && normalized(found, settings);
       if (found === undefined || url === undefined) continue;
+      if (self !== undefined && identityOf(url, settings.ignoreParam) === self) continue;
       const acts = acting.has(found) || undefined;
       const named = page?.isNamed(found) || undefined;
       const link = named ? { url, acts, named } : acts || barrenShape ? { url, acts, barrenShape } : url;

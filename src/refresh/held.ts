@@ -1,7 +1,7 @@
 // Keeps an outage from replacing saved pages. A result that would replace a saved page is held until the run ends,
 // and is then judged together with its host's other results, by the rules in judgement.ts. The rows of the table `held`:
 //
-//   'copy ENTRY-KEY'    -> Result, for a duplicate whose original may yet change
+//   'copy ENTRY-KEY'    -> Result, for a duplicate whose original may yet change, or a page that may be unlinked
 //   'count HOST SIGN'   -> Count
 //   'disallowed KEY'    -> true, for a saved page that robots.txt now disallows
 //   'new ENTRY-KEY'     -> its parent, for a URL that this refresh met first
@@ -33,6 +33,8 @@ import {
   type Sign,
   signsOf,
 } from './judgement.js';
+import { lacksLink } from './naming.js';
+import { reviewLinks } from './unlinked.js';
 
 /** The root is fetched again when this many pages are gone, and each time that their number has grown fourfold. */
 const FIRST_ROOT_CHECK = 4;
@@ -72,7 +74,9 @@ export async function saveOrHold(tx: Transaction, key: string, entry: Entry, res
     site.pages = (site.pages ?? 0) + 1;
   }
   const isHeld = await isDoubtful(tx, entry, result);
-  if (!isHeld && !(await awaitsOriginal(tx, key, result))) return replaceRecord(tx, key, entry, result);
+  if (refresh !== undefined && !isFailure(result.record)) entry.readIn = refreshes;
+  const awaitsLink = entry.id !== undefined && result.record.outcome === 'ok' && lacksLink(tx.state, entry);
+  if (!isHeld && !awaitsLink && !(await awaitsOriginal(tx, key, result))) return replaceRecord(tx, key, entry, result);
 
   const stored = await storeBodies(tx, result, idKey(++tx.state.lastId));
   markDone(tx, key, entry);
@@ -153,6 +157,8 @@ const STEPS: [prefix: string, work: (tx: Transaction, key: string) => Promise<vo
 /** Does a bounded piece of the work of deciding on the held results. Returns whether there is more. */
 export async function reviewHeld(tx: Transaction, isComplete: boolean): Promise<boolean> {
   const { review } = tx.state;
+  const isJudged = review === undefined || review.step >= STEPS.findIndex(([, work]) => work === decide);
+  if (isComplete && isJudged && (await reviewLinks(tx, fateOf))) return true;
   const step = review && STEPS.slice(0, isComplete ? undefined : -1)[review.step];
   if (review === undefined || step === undefined) {
     if (isComplete) tx.state.review = undefined;
@@ -260,23 +266,34 @@ async function outageOf(
   return outage ?? (hasHealthyRoot ? undefined : rootFailure && `its root failed: ${rootFailure}`) ?? own;
 }
 
+async function fateOf(tx: Transaction, key: string): Promise<'saved' | 'refused' | undefined> {
+  const result = (await tx.held.fetch(`page ${key}`)) as HeldResult | undefined;
+  if (result === undefined) return (await tx.held.fetch(`copy ${key}`)) === undefined ? undefined : 'saved';
+  const isDoubted = (await outageOf(tx, key, result)) !== undefined || (await isDeadEnd(tx, key, result));
+  return isFailure(result.record) || (isDoubted && !tx.settings.force) ? 'refused' : 'saved';
+}
+
+async function isDeadEnd(tx: Transaction, key: string, { record }: Result): Promise<boolean> {
+  return record.outcome === 'redirect' && !(await chainEnd(tx, key)).works;
+}
+
 async function decide(tx: Transaction, key: string): Promise<void> {
   const result = tx.held.get(`page ${key}`) as HeldResult;
   const entry = (await tx.urls.fetch(key)) as Entry;
   const { record } = result;
   const outage = tx.settings.force ? undefined : await outageOf(tx, key, result);
   tx.held.set(`suspect ${key}`, outage);
-  const isDeadEnd = record.outcome === 'redirect' && !(await chainEnd(tx, key)).works;
+  const leadsNowhere = await isDeadEnd(tx, key, result);
   tx.held.set(`page ${key}`, undefined);
   // Queued again meanwhile, so a newer result is on its way.
   if (entry.state !== 'done') return releaseBodies(tx, result.stored ?? {});
-  if (tx.settings.force || (outage === undefined && !isDeadEnd)) return replaceRecord(tx, key, entry, result);
+  if (tx.settings.force || (outage === undefined && !leadsNowhere)) return replaceRecord(tx, key, entry, result);
 
   if (outage !== undefined) tx.state.outage ??= `${hostOf(key)}: ${outage}`;
   const message = `the saved page is kept, because ${outage ?? 'it redirects to a page that does not work'}`;
   const { url, parent, depth, status, context, tries, fetchedAt, durationMs } = record;
   const bare = { url, parent, depth, outcome: 'failed', status, context, tries, fetchedAt, durationMs } as CrawlRecord;
-  entry.onward = undefined;
+  entry.onward = entry.readIn = undefined;
   entry.failed = isFailure(record) || undefined;
   tx.urls.set(key, entry);
   const told = isFailure(record) ? record : failed(bare, 'outage', message);

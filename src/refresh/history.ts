@@ -13,6 +13,7 @@ import {
 import type { Transaction } from '../frontier/commit/transaction.js';
 import { isGone, isWorthRetrying } from '../http/failure-kind.js';
 import { type Entry, idKey, type RecordRow, type Result, type State } from '../rows/schema.js';
+import { markUnlinked } from './naming.js';
 
 /** A row of `held`, after all others: the last key that the pass which corrects `duplicateOf` has reached. */
 const CORRECTED_UP_TO = '~duplicates';
@@ -40,6 +41,7 @@ export async function replaceRecord(tx: Transaction, key: string, entry: Entry, 
   }
 
   const id = ++tx.state.lastId;
+  markUnlinked(tx.state, entry, record);
   countRecord(tx, earlier, -1);
   const row = await addRecord(tx, key, id, result);
   // A lost page's record has been delivered already, so the page goes back under the same id.

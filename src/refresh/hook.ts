@@ -8,12 +8,14 @@ import { onlyReads } from '../url/request.js';
 import { endRootCheck, noteSkipped, reviewHeld, saveOrHold } from './held.js';
 import { correctDuplicates } from './history.js';
 import { awaitsDates, checkDate, isTrusted, noteDates } from './lastmod.js';
+import { noteNamed } from './naming.js';
 
 export const refreshHook: RefreshHook = {
   start: startRefresh,
   isDue,
   noteDates,
   isTrusted,
+  named: noteNamed,
   renewContext,
   save(tx, key, entry, result): Promise<void> {
     checkDate(tx, key, entry, result);

@@ -69,6 +69,13 @@ interface RefreshMarks {
   refreshedIn?: number | undefined;
   /** The number of the last refresh that left it out, because sending it again might act. */
   unsentIn?: number | undefined;
+  /** The numbers of the last refreshes that read its links, and that found a link to it. */
+  readIn?: number | undefined;
+  namedIn?: number | undefined;
+  /** The number of the refresh that found nothing to name it any more. */
+  unlinkedIn?: number | undefined;
+  /** It is a sitemap that has listed something. */
+  hadUrls?: true | undefined;
   /** The store lost its page, which is being fetched again for the same record. */
   isLost?: true | undefined;
   /** It is queued only to see whether its site still works. */
@@ -232,7 +239,7 @@ interface RefreshState {
    * Set until the refresh has run to its end. A null depth is no limit.
    * `awaitsDates` is true in the first round of refresh/lastmod.ts, and false in the second.
    */
-  refresh?: { depth: number | null; afterId: number; awaitsDates?: boolean } | undefined;
+  refresh?: { depth: number | null; afterId: number; awaitsDates?: boolean; links?: LinkReview } | undefined;
   /** The records after this id are from the last refresh, or later. */
   refreshAfterId?: number | undefined;
   changes?: Changes | undefined;
@@ -242,6 +249,16 @@ interface RefreshState {
   outage?: string | undefined;
   /** Whether any root has given a page since the last refresh began. */
   rootFetched?: boolean | undefined;
+}
+
+/** How far the search for unlinked pages has got. */
+export interface LinkReview {
+  pass: number;
+  after: string;
+  /** Some page or sitemap was not read, and no copy of it is kept. */
+  lacksLinks?: true;
+  /** Some page was not read whose stages may have enqueued requests. */
+  lacksEnqueued?: true;
 }
 
 /** For the summary: examples of what a guess left out. */

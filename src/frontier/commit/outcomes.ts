@@ -44,6 +44,9 @@ export async function applyOutcomes(tx: Transaction, outcomes: readonly Outcome[
     else {
       markDone(tx, key, entry);
       entry.failed = outcome.failed || undefined;
+      if (outcome.pages.length + outcome.sitemaps.length > 0) entry.hadUrls = true;
+      // An error page in a sitemap's place reads as a sitemap that lists nothing.
+      else if (entry.hadUrls) entry.failed = true;
     }
   }
   await admit(tx, found);

@@ -35,6 +35,8 @@ export interface RefreshHook {
   noteDates(tx: Transaction, dates: ReadonlyMap<string, string>): Promise<void>;
   /** Whether a page that is due may be read from the store, because its date has not moved. */
   isTrusted(tx: Transaction, key: string, entry: Entry): boolean;
+  /** During a refresh, a page or a sitemap has named the entry `key`. */
+  named(tx: Transaction, key: string): Promise<void>;
   /** A link to a saved page has brought a context. */
   renewContext(tx: Transaction, key: string, entry: Entry, request: Request): void;
   save(tx: Transaction, key: string, entry: Entry, result: Result): Promise<void>;
