@@ -58,7 +58,12 @@ test('a link counts through a redirect, and from a page that answers 304', async
 
 test('a sitemap names pages, and proves nothing while it cannot be read', async () => {
   let answer = (host): object => ({ body: `http://${host}/a\nhttp://${host}/b\n` });
-  const routes = { '/': 'home', '/a': 'first', '/b': 'second', '/sitemap.xml': ({ request: { headers } }) => answer(headers.host) };
+  const routes = {
+    '/': 'home',
+    '/a': 'first',
+    '/b': 'second',
+    '/sitemap.xml': ({ request: { headers } }) => answer(headers.host),
+  };
   const { refresh } = await watch(routes, { sitemap: true });
   expect(await refresh()).toEqual([]);
   for (const broken of [{ status: 404 }, { body: '<html><p>Back soon' }, { body: '<urlset><url><lo' }, { body: '' }]) {

@@ -24,7 +24,7 @@ export const FIXED: Column[] = [
 ];
 
 /** Most crawls have none of these. */
-export const OCCASIONAL = ['method', 'duplicateOf', 'asset', 'context'] as const;
+export const OCCASIONAL = ['method', 'duplicateOf', 'asset', 'unlinked', 'context'] as const;
 
 const PRODUCT: (keyof Product)[] = ['name', 'price', 'currency', 'sku', 'gtin', 'brand', 'availability', 'image'];
 
