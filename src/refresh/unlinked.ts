@@ -47,7 +47,8 @@ async function nameSavedLinks({ tx, review, fateOf }: Pass, key: string, entry: 
   if (parseEntryKey(key).sitemap) {
     // No copy of a sitemap is kept. One that its index has dropped need not be readable.
     const isListed = entry.namedIn === refreshes || entry.parent === null;
-    if (entry.hadUrls && isListed && isUnreadable(entry)) review.lacksLinks = true;
+    const isRead = entry.state === 'done' && entry.refreshedIn === refreshes && !entry.failed;
+    if (entry.hadUrls && isListed && !isRead) review.lacksLinks = true;
     return;
   }
   if (entry.carried?.asset || (entry.readIn === refreshes && (await fateOf(tx, key)) !== 'refused')) return;
@@ -103,15 +104,12 @@ async function isProven({ tx, review }: Pass, { carried, parent }: Entry): Promi
   if (carried?.named && (review.lacksEnqueued || !tx.settings.hasUserStages)) return false;
   if (!parent) return true;
   const sitemap = await tx.urls.fetch(entryKey({ url: parent, sitemap: true }));
-  if (sitemap !== undefined) return !isUnreadable(sitemap) || (sitemap.hadUrls ?? false);
+  // In a store from an earlier version, the sitemap lacks `hadUrls` until it has been read again.
+  if (sitemap !== undefined) return sitemap.hadUrls ?? false;
   // A redirect that has failed no longer says where it led.
   const source = await tx.urls.fetch(parent);
   const outcome = source?.failed && (await currentRow(tx, source))?.record.outcome;
   return outcome === undefined || outcome === 'ok';
-}
-
-function isUnreadable({ state, failed }: Entry): boolean {
-  return state !== 'done' || failed === true;
 }
 
 async function removeMark(tx: Transaction, key: string, entry: Entry): Promise<void> {
