@@ -46,6 +46,8 @@ export interface Changes {
   skipped?: number;
   /** Hosts that were refreshed in full, because a page had changed although its date had not. */
   wrongDates?: string[];
+  /** Pages that count as unchanged, because they differed only where a second fetch did too. */
+  noisy?: { count: number; example: string };
 }
 
 /** A kind of URL that kept coming and brought nothing new. */

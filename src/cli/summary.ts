@@ -36,6 +36,7 @@ export function summaryLines(summary: Summary): string[] {
     `${OPENINGS[ending]} ${formatAmount(run.visited, 'URL')} in ${formatDuration(run.elapsedMs)} (${rates}).`,
     ...(changes === undefined ? [] : [`The refresh found ${changeCounts.join(', ')}.${kept}${unsent}`]),
     ...lastmodLines(changes),
+    ...noiseLines(changes?.noisy),
     ...(totals.visited > run.visited ? [`The whole crawl has ${formatAmount(totals.visited, 'URL')}:`] : []),
     ...totalsLines(totals),
     ...actionLines(totals.skipped.action ?? 0, actionExamples),
@@ -63,6 +64,15 @@ function lastmodLines({ skipped = 0, wrongDates = [] }: Partial<NonNullable<Summ
       (host) =>
         `The sitemap of ${host} cannot be trusted: a page changed, and its lastmod did not. So the host was refreshed in full.`,
     ),
+  ];
+}
+
+function noiseLines(noisy: NonNullable<Summary['changes']>['noisy']): string[] {
+  if (noisy === undefined) return [];
+  const pages = formatAmount(noisy.count, 'page');
+  return [
+    `${pages} changed only in what differs at every fetch (export --history has the versions), such as:`,
+    `  ${noisy.example}`,
   ];
 }
 

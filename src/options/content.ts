@@ -28,7 +28,7 @@ export interface ContentSettings
 }
 
 /** The settings that hold on one host. */
-export type HostSettings = ContentSettings & Pick<Values, SiteOptionName | 'ignoreParam'>;
+export type HostSettings = ContentSettings & Pick<Values, SiteOptionName | 'ignoreParam' | 'ignoreText'>;
 
 /** Settings that some hosts replace with their own. `stages` runs each page through its own host's stages. */
 export interface SiteSettings extends HostSettings, Pick<Values, 'sites'> {

@@ -33,6 +33,8 @@ export interface CrawlVisit extends Visit {
   // convert
   /** The page as it was made. A user's step may put a copy in `page`. */
   content?: CrawledPage | undefined;
+  /** Under a refresh, for a page that looks changed: what the server sent a moment later. */
+  secondAnswer?: Answer | undefined;
   // compare
   comparison?: Partial<Result> | undefined;
   // save

@@ -5,6 +5,7 @@ import type { FetcherParts } from '../fetch/send.js';
 import type { StoredFrontier } from '../frontier/frontier.js';
 import type { ListFinder } from '../lists/list-finder.js';
 import type { Settings } from '../options/settings.js';
+import { ignoredTextFilter } from '../refresh/ignored-text.js';
 import type { Verdicts } from '../render/auto/verdicts.js';
 import type { Renderer } from '../render/types.js';
 import type { ContentPool } from '../workers/content-pool.js';
@@ -14,6 +15,7 @@ import { assetsStep } from './steps/assets.js';
 import { compareStep } from './steps/compare.js';
 import { convertStep, type RootWatcher } from './steps/convert.js';
 import { listsStep } from './steps/lists.js';
+import { withRecheck } from './steps/recheck.js';
 import { renderStep } from './steps/render.js';
 import { saveStep } from './steps/save.js';
 import { trapsStep } from './steps/traps.js';
@@ -43,8 +45,10 @@ export function pipelineParts(run: RunParts): Parts & { frontier: Leases } {
   const { settings, filter, renderer, refreshing } = run;
   // With assets, a file that was only recorded is fetched again within one run.
   const mayReplace = refreshing || run.hasRecords || settings.assets;
+  const textFilter = ignoredTextFilter(settings);
+  const converter = convertStep(run, run.pool, run.watcher);
   const lastSteps: LastSteps = {
-    comparer: mayReplace ? compareStep(settings, refreshing) : undefined,
+    comparer: mayReplace ? compareStep(settings, refreshing, textFilter) : undefined,
     assetFinder: settings.assets ? assetsStep : undefined,
     trapDetector: settings.allowTraps ? undefined : trapsStep(filter),
   };
@@ -52,7 +56,7 @@ export function pipelineParts(run: RunParts): Parts & { frontier: Leases } {
   const fetcher: Fetcher = {
     download: (lease) => frontier.download(lease),
     renderer: renderer && renderStep(run, renderer, run.verdicts),
-    converter: convertStep(run, run.pool, run.watcher),
+    converter: refreshing ? withRecheck(converter, run, textFilter) : converter,
     listFinder: run.lists && listsStep(run.lists),
   };
   return { settings, frontier, fetcher, store: { save: settings.keepsPages ? saveStep : undefined }, ...lastSteps };

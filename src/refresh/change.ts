@@ -5,15 +5,21 @@ import type { Change, CrawlRecord } from '../../operators/types/record.js';
 import { HtmlContent } from '../html/content.js';
 import { syntaxOfType } from '../html/media-type.js';
 import { isGone } from '../http/failure-kind.js';
+import type { Answer } from '../http/types.js';
 import { readingOptionsOf } from '../options/content.js';
 import type { Settings } from '../options/settings.js';
 import { digestOf } from '../rows/schema.js';
 import type { StoredPage } from '../rows/stored-page.js';
+import type { TextFilter } from './ignored-text.js';
 import { jsonLines } from './json-lines.js';
+import { isOnlyNoise } from './noise.js';
 import { headerLines, outlineLines, outlineOf } from './outline.js';
 import { hasSameWords, unifiedDiff } from './text-diff.js';
 
-type CompareSettings = Pick<Settings, 'content' | 'omit' | 'each' | 'rules' | 'hasUserStages' | 'ignoreParam'>;
+type CompareSettings = Pick<
+  Settings,
+  'content' | 'omit' | 'each' | 'rules' | 'hasUserStages' | 'ignoreParam' | 'ignoreText'
+>;
 
 /** A page at one visit, with its content if that can be read as text. */
 export interface Version extends StoredPage {
@@ -59,6 +65,27 @@ export function changeOf(before: Version | undefined, now: Version, settings: Co
   const isSame =
     earlier.outcome === 'ok' && hasSameData(before, now, settings) && hasSameContent(before, now, settings);
   return isSame ? 'unchanged' : 'changed';
+}
+
+/** Why a page that has changed is no news: all that differs is text that the user ignores, or noise. */
+export function excuseFor(
+  before: Version,
+  now: Version,
+  second: Answer | undefined,
+  settings: CompareSettings,
+  filter: TextFilter,
+): 'ignored' | 'noise' | undefined {
+  const { record } = now;
+  if (record.outcome === 'redirect')
+    return second?.location !== undefined && second.location !== record.location ? 'noise' : undefined;
+  if (before.record.outcome !== 'ok' || (second === undefined && settings.ignoreText.length === 0)) return undefined;
+  const whole = [before, now].map((version) => comparedLines(version, settings.ignoreParam)) as [string, string];
+  const [old, current] = whole.map(filter) as [string, string];
+  if (!hasSameWords(...whole) && hasSameWords(old, current)) return 'ignored';
+  if (second?.body === undefined) return undefined;
+  const again = earlierVersion({ record, headers: second.headers, body: second.body }, now, settings);
+  if (record.kind === 'html') again.record.title = again.content?.title;
+  return isOnlyNoise(old, current, filter(comparedLines(again, settings.ignoreParam))) ? 'noise' : undefined;
 }
 
 function hasSameData(before: Version, now: Version, { each, hasUserStages }: CompareSettings): boolean {
@@ -123,15 +150,20 @@ function markupLines({ record, content }: Version, ignoreParam: readonly string[
 }
 
 /** A unified diff of all that `change` goes by. */
-export function diffOf(before: Version | undefined, now: Version, { ignoreParam }: CompareSettings): string {
+export function diffOf(
+  before: Version | undefined,
+  now: Version,
+  { ignoreParam }: CompareSettings,
+  filter: TextFilter,
+): string {
   return unifiedDiff(
     now.record.url,
-    { text: before ? comparedLines(before, ignoreParam) : '', time: before?.record.fetchedAt },
-    { text: comparedLines(now, ignoreParam), time: now.record.fetchedAt },
+    { text: before ? filter(comparedLines(before, ignoreParam)) : '', time: before?.record.fetchedAt },
+    { text: filter(comparedLines(now, ignoreParam)), time: now.record.fetchedAt },
   );
 }
 
-function comparedLines(version: Version, ignoreParam: readonly string[]): string {
+export function comparedLines(version: Version, ignoreParam: readonly string[]): string {
   const { record, headers = {}, digest = '' } = version;
   if (record.outcome === 'redirect') return `redirect: ${record.location}`;
   if (record.outcome !== 'ok') return '';

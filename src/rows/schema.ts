@@ -160,6 +160,8 @@ export interface Result extends Details, Pick<RecordRow, 'byStages'> {
   stored?: StoredBodies | undefined;
   /** Against the earlier record, if there is one. The record itself says so only under a refresh. */
   change?: Change | undefined;
+  /** The page differs only where a second fetch did too. */
+  isNoise?: true | undefined;
   /** For a page that has changed. Only the refresh reads them. */
   fingerprints?: { before: unknown; now: unknown } | undefined;
 }

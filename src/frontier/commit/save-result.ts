@@ -54,12 +54,14 @@ export function currentRow(tx: Transaction, { id }: Entry): Promise<RecordRow | 
   return id === undefined ? undefined : tx.records.fetch(idKey(id));
 }
 
-export function deliver(tx: Transaction, id: number, { record, dropped, fields }: Result): void {
+export function deliver(tx: Transaction, id: number, { record, dropped, fields, isNoise }: Result): void {
   const { changes } = tx.state;
   tx.saved.push(record);
   if (dropped) return;
   tx.deliveries.push({ id, record: fields === undefined ? record : { ...record, ...fields } });
   if (changes && record.change && record.change !== 'unchanged') changes[record.change]++;
+  if (changes && isNoise)
+    changes.noisy = { count: (changes.noisy?.count ?? 0) + 1, example: changes.noisy?.example ?? record.url };
 }
 
 export function writeRow(tx: Transaction, id: number, row: RecordRow, result: Result): void {
