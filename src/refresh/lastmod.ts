@@ -100,12 +100,12 @@ export function isTrusted(tx: Transaction, key: string, entry: Entry): boolean {
 }
 
 /** Counts a skipped page, and notes the host of a page that has changed although its date has not. */
-export function checkDate(tx: Transaction, key: string, entry: Entry, { record, change }: Result): void {
+export function checkDate(tx: Transaction, key: string, entry: Entry, { record }: Result): void {
   const { changes } = tx.state;
   const decision = decisionOn(tx, entry);
   if (changes === undefined || decision === undefined) return;
   if (record.tries === 0) changes.skipped = (changes.skipped ?? 0) + 1;
-  if (decision !== 'sample' || (change ?? 'unchanged') === 'unchanged') return;
+  if (decision !== 'sample' || (record.change ?? 'unchanged') === 'unchanged') return;
   changes.wrongDates ??= [];
   if (!changes.wrongDates.includes(hostOf(key))) changes.wrongDates.push(hostOf(key));
 }
