@@ -32,6 +32,7 @@ const MAX_NAME = 60;
 /** Names of values that belong to the request, and not to the page. */
 const VOLATILE_NAME = new RegExp(
   'csrf|xsrf|nonce|token|session|signature|random|cachebust|correlat|timestamp|elapsed|generated|rendered|' +
+    'cputime|walltime|timingprofile|' +
     '(?:request|req|trace|span|build|visitor?|view|impression|transaction)[_-]?id|' +
     '(?:server|current|request|response|render|load|queue|application|exec\\w*)[_-]?time|' +
     '^_*(?:now|ts|cb|ord|rnd|rand|seed|sid|took|expires?|ads?|ad[_-]?(?:id|slot|unit)|slot)$',
