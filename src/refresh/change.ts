@@ -10,6 +10,7 @@ import { readingOptionsOf } from '../options/content.js';
 import type { Settings } from '../options/settings.js';
 import { digestOf } from '../rows/schema.js';
 import type { StoredPage } from '../rows/stored-page.js';
+import { withoutFetchTime } from './fetch-time.js';
 import type { TextFilter } from './ignored-text.js';
 import { jsonLines } from './json-lines.js';
 import { isOnlyNoise } from './noise.js';
@@ -82,10 +83,15 @@ export function excuseFor(
   const whole = [before, now].map((version) => comparedLines(version, settings.ignoreParam)) as [string, string];
   const [old, current] = whole.map(filter) as [string, string];
   if (!hasSameWords(...whole) && hasSameWords(old, current)) return 'ignored';
+  const [oldTimeless, timeless] = [withoutFetchTime(old, before.record), withoutFetchTime(current, record)];
+  if (!hasSameWords(old, current) && hasSameWords(oldTimeless, timeless)) return 'noise';
   if (second?.body === undefined) return undefined;
   const again = earlierVersion({ record, headers: second.headers, body: second.body }, now, settings);
   if (record.kind === 'html') again.record.title = again.content?.title;
-  return isOnlyNoise(old, current, filter(comparedLines(again, settings.ignoreParam))) ? 'noise' : undefined;
+  const later = filter(comparedLines(again, settings.ignoreParam));
+  const isNoise =
+    isOnlyNoise(old, current, later) || isOnlyNoise(oldTimeless, timeless, withoutFetchTime(later, record));
+  return isNoise ? 'noise' : undefined;
 }
 
 function hasSameData(before: Version, now: Version, { each, hasUserStages }: CompareSettings): boolean {

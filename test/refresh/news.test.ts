@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { exportCrawl, openStore } from '../../src/index.js';
+import { withoutFetchTime } from '../../src/refresh/fetch-time.js';
 import { isOnlyNoise } from '../../src/refresh/noise.js';
 import { crawled } from '../support/crawl.js';
 import { scratch } from '../support/scratch.js';
@@ -71,6 +72,12 @@ test('noise is no news, an edit beside it is, and old versions are kept', async 
   for await (const _ of saved.records({ history: true })) versions++;
   expect(versions).toBe(6);
   await saved.close();
+});
+
+test('the time of the fetch is left out, and no other time or date is', () => {
+  const record = { fetchedAt: '2027-01-02T08:24:10.000Z', durationMs: 5 };
+  const text = 'From 08:24, 2 January 2027; ?from=20270102082410; opens 08:31; due 9 March 08:24';
+  expect(withoutFetchTime(text, record)).toBe('From (now); ?from=(now); opens 08:31; due 9 March (now)');
 });
 
 test.each([
