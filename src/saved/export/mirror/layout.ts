@@ -2,7 +2,6 @@ import { LRUCache } from 'lru-cache';
 import type { CrawlRecord } from '../../../../operators/types/record.js';
 import { findEntry } from '../../../rows/read.js';
 import type { RecordRow } from '../../../rows/schema.js';
-import { detach } from '../../../text/detach.js';
 import { canonicalUrl } from '../../../url/canonical.js';
 import { FingerprintMap } from '../../../url/fingerprint-map.js';
 import type { RereadPage } from '../../reread.js';
@@ -88,7 +87,7 @@ export class Layout {
       : this.#urls[this.#copies.get(copy) as number];
     if (original === undefined) {
       this.#urls.push(url);
-      this.files.names.set(url, detach(folder.claim(url, splitForType(typeOf(record)))));
+      this.files.names.set(url, folder.claim(url, splitForType(typeOf(record))));
     } else this.files.onward.set(url, { url: original });
     if (charset !== undefined) this.charsets.add(charset);
     await this.#noteStart({ record, name: this.files.names.get(original ?? url) as string });

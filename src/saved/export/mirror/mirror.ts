@@ -15,7 +15,7 @@ import { relativeUrl } from './targets.js';
 
 // Each thread holds a copy of the map of files, and more threads would wait for the main one to read the store.
 const MAX_THREADS = 2;
-const MAX_FILES_FOR_THREADS = 30_000;
+const MAX_FILES_FOR_THREADS = 250_000;
 
 /** Writes a copy of the site that works from `file://`. The first pass names the files, and the second links them. */
 export async function write(job: ExportJob): Promise<void> {
