@@ -34,7 +34,8 @@ test('pages whose dates have not moved are read from the store, but for a sample
   dates['/p1'] = '2020-02-02';
   answers['/p1'] = '<title>/p1</title>Edited';
   const { asked, records, summary, at } = await refresh({ fields: 'text' });
-  expect(asked).toHaveLength(11);
+  // The edited page is fetched twice, to tell its edit from noise.
+  expect(asked).toHaveLength(12);
   expect(records).toHaveLength(101);
   expect(at('/p1').change).toBe('changed');
   expect(summary.changes).toMatchObject({ changed: 1, skipped: 89 });
@@ -67,7 +68,7 @@ test('a host whose dates are wrong is refreshed in full', async () => {
   const { answers, refresh } = await savedSite();
   for (const path of PAGES.slice(5)) answers[path] = `<title>${path}</title>The page ${path} has ${path.repeat(2)}`;
   const { asked, summary } = await refresh({ force: true });
-  expect(asked).toHaveLength(100);
+  expect(new Set(asked).size).toBe(100);
   expect(summary.changes).toMatchObject({ changed: 95, wrongDates: [expect.stringContaining('127.')] });
 });
 
