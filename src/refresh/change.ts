@@ -85,7 +85,8 @@ export function excuseFor(
   if (!hasSameWords(...whole) && hasSameWords(old, current)) return 'ignored';
   const [oldTimeless, timeless] = [withoutFetchTime(old, before.record), withoutFetchTime(current, record)];
   if (!hasSameWords(old, current) && hasSameWords(oldTimeless, timeless)) return 'noise';
-  if (second?.body === undefined) return undefined;
+  // No stage has seen the second answer, so it cannot be compared with text that a stage assigned.
+  if (second?.body === undefined || now.content?.assigned || now.body?.equals(second.body)) return undefined;
   const again = earlierVersion({ record, headers: second.headers, body: second.body }, now, settings);
   if (record.kind === 'html') again.record.title = again.content?.title;
   const later = filter(comparedLines(again, settings.ignoreParam));
