@@ -1,4 +1,3 @@
-import type { Page } from 'playwright-core';
 import type { CrawlError, ResponseHeaders } from '../../operators/types/record.js';
 import type { HttpClient, HttpRequest, Reply } from '../http/types.js';
 import type { Log } from '../log.js';
@@ -12,7 +11,8 @@ export interface RenderOptions {
   scroll: number;
   /** CSS selectors of what to click. */
   click?: string[] | undefined;
-  browse?: ((tab: Page, request: BrowsedRequest) => unknown) | undefined;
+  /** `tab` is a Playwright page. Naming its type here would put it among the types that users load. */
+  browse?: ((tab: unknown, request: BrowsedRequest) => unknown) | undefined;
   tries: number;
   allowActions: boolean;
   /** May turn true during the crawl. */

@@ -82,6 +82,7 @@ test.each([
   [['Turn a manual into Markdown'], 'manual/docs.example/setup.md', '# Setup'],
   [['Make an offline copy'], 'copy/index.html', 'docs.example/index.html'],
   [['Archive'], 'site.warc.gz', 'WARC-Target-URI: https://docs.example/setup'],
+  [['Watch a site', 'Get only the news'], 'news.csv', 'https://shop.example/teas,new,Green tea 1'],
   [['Save a site, and resume', 'See the crawl'], 'report.html', 'https://docs.example/gone'],
 ])('%s writes %s', async (headings, name, content) => {
   const { code, stderr, read } = await follow(...headings);
