@@ -1,7 +1,8 @@
+import { contains } from '../dom/nodes.js';
 import { isThing } from '../dom/structured-data.js';
 import type { Byline } from './byline.js';
 import { MODIFIED } from './dates.js';
-import { contains, keyOf, type Page, plain } from './page.js';
+import { keyOf, type Page, plain } from './page.js';
 
 const TAGS = [
   'citation_author',

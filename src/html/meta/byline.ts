@@ -1,7 +1,9 @@
 // What a page shows of its author and dates, apart from its comments, teasers and menus.
+
 import type { Element, Node } from '../dom/nodes.js';
+import { contains } from '../dom/nodes.js';
 import { collapse, isBlock } from '../dom/readable-text.js';
-import { contains, type Page, shortText } from './page.js';
+import { type Page, shortText } from './page.js';
 
 const OTHER_TAGS = new Set(['nav', 'aside', 'figcaption', 'blockquote', 'pre', 'code', 'select', 'script', 'style']);
 const OTHER_NAMES =

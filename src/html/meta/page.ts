@@ -107,7 +107,3 @@ export function shortText(element: Element): string {
 export function keyOf(text: string): string {
   return text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
 }
-
-export function contains(outer: Element, inner: Element | undefined): boolean {
-  return inner !== undefined && outer.index <= inner.index && inner.index < outer.end;
-}
