@@ -3,6 +3,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { withoutRandomWords } from '../html/embedded.js';
 import { lazy } from '../lazy.js';
+import { escapeRegExp } from '../text/regexp.js';
 import { shapeOf, targetOf } from '../url/parts.js';
 import { stableAddress } from './noise.js';
 import { valuesIn } from './views.js';
@@ -92,7 +93,7 @@ export function echoRemover(pageText: string, url: string): (text: string) => st
     ...[...path.matchAll(/(?<=.)\/(?=\p{L})/gu)].map(({ index }) => path.slice(index)),
     ...(hasFilters ? [...searchParams].flat().filter((word) => /\p{L}/u.test(word)) : []),
   ].filter((echo) => echo.length > 1);
-  const pattern = echoes.slice(0, MAX_ECHOES).map((echo) => echo.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'));
+  const pattern = echoes.slice(0, MAX_ECHOES).map(escapeRegExp);
   // The punctuation before them goes too, since it would still tell how many there were.
   const echo = new RegExp(`[,:;|+ ]{0,3}(?<!\\w)(?:${pattern.join('|')})(?!\\w)`, 'gi');
   return (text) => {

@@ -1,5 +1,6 @@
 import type { Progress } from '../options/summary.js';
 import type { QueuedRequest } from '../rows/queue.js';
+import { escapeRegExp } from '../text/regexp.js';
 import { hostOf, shapeOf, targetOf } from '../url/parts.js';
 
 const SAMPLE = { min: 16, max: 256 };
@@ -50,17 +51,15 @@ function patternOf(shape: string, urls: readonly string[]): string {
   const host = hostOf(urls[0] as string);
   const [, place = '', query] = /^([^?]*)\*(?:\?(.*))?$/.exec(shape.slice(host.length)) ?? [];
   const paths = new Set(urls.map((url) => targetOf(url).split('?', 1)[0] as string));
-  const folders = place.split('/').map((folder) => (folder === 'N' ? '[^/]*\\d[^/]*' : escaped(folder)));
+  const folders = place.split('/').map((folder) => (folder === 'N' ? '[^/]*\\d[^/]*' : escapeRegExp(folder)));
   // What follows a semicolon in a path is often a session id, which must not be shown.
   const isOnePath = paths.size === 1 && ![...paths][0]?.includes(';');
-  const path = isOnePath ? escaped([...paths].join('')) : folders.join('/') + (folders.length > 3 ? '[^?]*' : '[^/?]*');
-  const start = `^https?://${escaped(host)}${path}`;
+  const path = isOnePath
+    ? escapeRegExp([...paths].join(''))
+    : folders.join('/') + (folders.length > 3 ? '[^?]*' : '[^/?]*');
+  const start = `^https?://${escapeRegExp(host)}${path}`;
   if (query === undefined) return `${start}$`;
   // In a shape, N stands for a number in a parameter's name, or for itself.
-  const names = query.split('&').map((name) => `(.*[&;])?${escaped(name).replaceAll('N', '(N|\\d+)')}([=&;]|$)`);
+  const names = query.split('&').map((name) => `(.*[&;])?${escapeRegExp(name).replaceAll('N', '(N|\\d+)')}([=&;]|$)`);
   return `${start}\\?${names.length === 1 ? names[0] : names.map((name) => `(?=${name})`).join('')}`;
-}
-
-function escaped(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
