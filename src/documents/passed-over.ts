@@ -7,6 +7,14 @@ export class PassedOver {
   #count = 0;
   #example = '';
 
+  /** Undefined where nothing is missed: the documents are read, or the output has no Markdown. */
+  static for(settings: { documents: boolean; fields: readonly string[] }, format?: string): PassedOver | undefined {
+    const { documents, fields } = settings;
+    const makesMarkdown =
+      format === 'markdown' || format === 'sqlite' || fields.includes('markdown') || fields.includes('chunks');
+    return makesMarkdown && !documents ? new PassedOver() : undefined;
+  }
+
   saw(record: CrawlRecord): void {
     if (isUnreadDocument(record) && this.#count++ === 0) this.#example = record.url;
   }

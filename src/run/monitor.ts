@@ -57,8 +57,7 @@ export class Monitor {
     this.#settings = settings;
     this.#output = typeof output === 'string' ? output : undefined;
     this.selectors = new SelectorWatch(settings);
-    const makesMarkdown = settings.fields.some((field) => field === 'markdown' || field === 'chunks');
-    this.#passedOver = makesMarkdown && !settings.documents ? new PassedOver() : undefined;
+    this.#passedOver = PassedOver.for(settings);
     if (damage !== undefined) this.notes.push(damage);
   }
 

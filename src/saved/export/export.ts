@@ -30,14 +30,10 @@ export async function exportCrawl(saved: SavedCrawl, { onProgress, ...options }:
   if (format.isFolder || format.needsAssets) settings.changed = false;
   const job = new ExportJob({ store: saved.store, state, settings, taken, format, output, onProgress });
   await write(job);
-  if (makesMarkdown(format.name, settings.fields) && !settings.documents && state.totals.other.count > 0) {
-    const passedOver = new PassedOver();
+  const passedOver = PassedOver.for(settings, format.name);
+  if (passedOver !== undefined && state.totals.other.count > 0) {
     for await (const rows of job.rows()) for (const { row } of rows) passedOver.saw(row.record);
     for (const note of passedOver.notes()) job.note(note);
   }
   return job.finish();
-}
-
-function makesMarkdown(format: FormatName, fields: readonly string[]): boolean {
-  return format === 'markdown' || format === 'sqlite' || fields.includes('markdown') || fields.includes('chunks');
 }
